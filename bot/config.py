@@ -25,12 +25,12 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from bot.core.areas import AreaRule, check_glob
+from bot.core.areas.rules import AreaRule, check_glob
+from bot.core.commits.hosts import Host, HostKind
+from bot.core.commits.paths import folded
 from bot.core.errors import InputError
-from bot.core.hosts import Host, HostKind
-from bot.core.language import VERBS
-from bot.core.paths import folded
-from bot.core.schedule import WEEKDAYS, Cadence, Schedule
+from bot.core.language.schedule import WEEKDAYS, Cadence, Schedule
+from bot.core.language.vocabulary import VERBS
 
 _FINAL_VERSION = (
     r"(?i)(?!.*\b(?:alpha|beta|rc|pre|preview|dev|nightly|daily|snapshot|canary|candidate|test|before|after)\b)"

@@ -13,9 +13,10 @@ from apscheduler.triggers.interval import IntervalTrigger
 
 from bot.config import Repo
 from bot.core.errors import CommitcastError, SourceError
-from bot.services import ingest, slots, sync
 from bot.services.context import Context
-from bot.services.scope import Scope
+from bot.services.history.scope import Scope
+from bot.services.intake import ingest, sync
+from bot.services.posting import digest_schedule
 
 FIRST_RETRY_SECONDS = 5.0
 _LONGEST_BACKOFF_SECONDS = 300
@@ -133,7 +134,7 @@ async def send_digests(context: Context, pollers: list[Poller], on_queued: Calla
                             *(_read_inbox(context, repo, on_queued) for repo in context.config.repos),
                         )
                 try:
-                    await asyncio.to_thread(slots.queue_due, context, now)
+                    await asyncio.to_thread(digest_schedule.queue_due, context, now)
                     on_queued()
                     done_for = slot
                 except Exception as error:

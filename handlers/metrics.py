@@ -2,7 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 
-from bot.core.answers import Status
+from bot.core.reports.status import Status
 
 
 class Metrics:

@@ -14,10 +14,10 @@ from aiohttp import web
 from bot.config import Config
 from bot.core.errors import InputError
 from bot.render.wording import Wording
-from bot.services import slots
 from bot.services.context import Context
-from bot.services.deliver import Deliverer
-from bot.services.intake import Intake
+from bot.services.intake.batching import Intake
+from bot.services.posting import digest_schedule
+from bot.services.posting.dispatcher import Dispatcher
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from handlers import jobs
@@ -54,14 +54,14 @@ async def running(config: Config) -> AsyncIterator[Running]:
     async with AsyncExitStack() as stack:
         context, metrics, wording = stack.enter_context(Context(config)), Metrics(), Wording(config)
         slack = await stack.enter_async_context(Slack(secrets, lambda code: metrics.slack_errors.labels(code).inc()))
-        deliverer = Deliverer(context, slack, wording)
-        pollers = {repo.name: jobs.Poller(context, repo, deliverer.wake) for repo in config.repos if repo.is_polled}
+        dispatcher = Dispatcher(context, slack, wording)
+        pollers = {repo.name: jobs.Poller(context, repo, dispatcher.wake) for repo in config.repos if repo.is_polled}
         slack_app = SlackApp(slack, Conversation(context, slack, wording), metrics)
         stack.push_async_callback(slack_app.close)
-        slots.queue_due(context, time.time(), send=False)
+        digest_schedule.queue_due(context, time.time(), send=False)
 
         app = web.Application(middlewares=[known_errors])
-        app.add_routes(intake.routes(context, Intake(context, deliverer.wake), pollers))
+        app.add_routes(intake.routes(context, Intake(context, dispatcher.wake), pollers))
         app.add_routes(transports.routes(slack_app.bolt, signing_secret) + health.routes(context, metrics))
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=_GRACE_SECONDS)
         await runner.setup()
@@ -69,11 +69,11 @@ async def running(config: Config) -> AsyncIterator[Running]:
 
         work = [
             _check_token(slack, is_fatal=bool(app_token)),
-            deliverer.run(),
+            dispatcher.run(),
             jobs.warm_up(context),
-            jobs.send_digests(context, list(pollers.values()), deliverer.wake),
+            jobs.send_digests(context, list(pollers.values()), dispatcher.wake),
             *(poller.run() for poller in pollers.values()),
-            *(jobs.watch_inbox(context, repo, deliverer.wake) for repo in config.repos if repo.inbox),
+            *(jobs.watch_inbox(context, repo, dispatcher.wake) for repo in config.repos if repo.inbox),
             *([transports.SocketMode(slack_app.bolt, slack, app_token).run()] if app_token else []),
         ]
         try:
@@ -81,9 +81,9 @@ async def running(config: Config) -> AsyncIterator[Running]:
                 tasks = list(map(group.create_task, work))
                 log.info("serving", url=url, database=context.database.name)
                 try:
-                    yield Running(context, url, deliverer.wake)
+                    yield Running(context, url, dispatcher.wake)
                 finally:
-                    await asyncio.gather(runner.cleanup(), deliverer.stop(_GRACE_SECONDS))
+                    await asyncio.gather(runner.cleanup(), dispatcher.stop(_GRACE_SECONDS))
                     for task in tasks:
                         task.cancel()
         except ExceptionGroup as group_of_errors:

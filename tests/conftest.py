@@ -3,8 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from bot.services import lane
 from bot.services.context import Context
+from bot.services.posting import channel as sending
 from handlers.preview.workspace import Workspace
 from tests.support import postgres as postgresql
 from tests.support.bot import make_config
@@ -41,8 +41,8 @@ def database_url(request, tmp_path):
 @pytest.fixture
 async def workspace(monkeypatch):
     """The local Slack with #amd, #cpu and #general, and no waiting between posts. It must see nothing amiss."""
-    monkeypatch.setattr(lane, "POST_INTERVAL_SECONDS", 0.001)
-    monkeypatch.setattr(lane, "SECOND_LOOK_SECONDS", 0.2)
+    monkeypatch.setattr(sending, "POST_INTERVAL_SECONDS", 0.001)
+    monkeypatch.setattr(sending, "SECOND_LOOK_SECONDS", 0.2)
     async with Workspace() as slack:
         slack.rate_limited = False
         for name in ("amd", "cpu", "general"):

@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from bot.config import load_config
-from bot.core.areas import Areas
+from bot.core.areas.rules import Areas
 from bot.slack.manifest import SCOPES, manifest
 
 ROOT = Path(__file__).parent.parent

@@ -8,12 +8,13 @@ from pathlib import Path
 import pytest
 
 from bot.config import Area, Config, Digest, Repo, build_config
-from bot.core.answers import Listing, SourceStatus, Status
-from bot.core.commit import Identity
-from bot.core.language import USAGES
-from bot.core.records import parse_records
-from bot.services import sync
+from bot.core.commits.commit import Identity
+from bot.core.commits.records import parse_records
+from bot.core.language.vocabulary import USAGES
+from bot.core.reports.results import Listing
+from bot.core.reports.status import SourceStatus, Status
 from bot.services.context import Context
+from bot.services.intake import sync
 from handlers.cli import commands
 from handlers.metrics import Metrics
 from tests.support.bot import make_config
@@ -100,7 +101,7 @@ def test_each_example_of_the_language_is_understood_as_its_kind(tmp_path):
             for text in re.findall(r"`([^`]+)`", examples):
                 answer = ask(context, text, identity=Identity("Ada Quill", ""))
                 assert isinstance(answer, Listing)
-                (clauses,) = answer.understood.filters
+                (clauses,) = answer.restated.filters
                 assert len(clauses) == bool(kinds[kind]), text
                 assert all(term.kind in kinds[kind] for clause in clauses for term in clause.terms), text
                 assert all(clause.negated == (kind == "Negation") for clause in clauses), text

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from bot.core.answers import Ask
+from bot.core.language.typed_question import TypedQuestion
 
 Json = dict[str, Any]
 Inline = list[Json]
@@ -97,8 +97,8 @@ def header(words: str) -> list[Json]:
     return [{"type": "header", "text": plain(words, 150)}]
 
 
-def button(label: str, action: str, value: Ask | str) -> Json:
-    value = value.dump() if isinstance(value, Ask) else value
+def button(label: str, action: str, value: TypedQuestion | str) -> Json:
+    value = value.dump() if isinstance(value, TypedQuestion) else value
     return {"type": "button", "text": plain(label, 75), "action_id": action, "value": value}
 
 

@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
-from bot.core.answers import Entry
-from bot.core.commit import Commit
-from bot.core.digest import Change, Digest, Group, Reversal
-from bot.core.relevance import Routine
-from bot.core.timespans import WEEK
+from bot.core.commits.commit import Commit
+from bot.core.language.timespans import WEEK
+from bot.core.reports.digest import Change, Digest, Group, Reversal
+from bot.core.reports.entry import Entry
+from bot.core.reports.relevance import Routine
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
-from bot.render.wording import Wording, author, count, day, period, reverted, some
+from bot.render.phrases import count, day, some
+from bot.render.terms import period
+from bot.render.wording import Wording, author, reverted
 
 _REVERSALS = 5
 _ROUTINE: dict[Routine, str] = {
@@ -20,13 +22,13 @@ _ROUTINE: dict[Routine, str] = {
 
 
 def digest(wording: Wording, found: Digest, buttons: Iterable[Json | None] = ()) -> Json:
-    subject = b.clip(wording.subject(found.understood.filters), 120)
+    subject = b.clip(wording.subject(found.restated.filters), 120)
     title = f"{subject} · {found.cadence or 'digest'}"
     tally = count(found.total, "commit")
     if found.total_anywhere > found.total:
         tally += f", of {found.total_anywhere:,} in all"
-    browse = b.button(f"Browse all {found.total:,}", "ask", replace(found.ask, as_list=True))
-    top = b.header(title) + b.context(" · ".join(filter(None, [period(found.understood), tally])))
+    browse = b.button(f"Browse all {found.total:,}", "ask", replace(found.typed, as_list=True))
+    top = b.header(title) + b.context(" · ".join(filter(None, [period(found.restated), tally])))
     releases = _releases(wording, found)
     bottom = _people(found) + _chart(found) + b.actions(browse if found.total > 1 else None, *buttons)
     # Long titles and links can outgrow a message, and fewer lines are better than fewer links.
@@ -68,7 +70,7 @@ def _reversals(wording: Wording, found: Digest, lines: int) -> list[Json]:
 
 def _reversal(wording: Wording, found: Digest, reversal: Reversal) -> Inline:
     def when(commit: Commit) -> str:
-        zone, start = found.understood.zone, found.understood.window.start or 0
+        zone, start = found.restated.zone, found.restated.window.start or 0
         is_that_week = start <= commit.landed < start + WEEK and found.trend_unit == "week"
         return f"{datetime.fromtimestamp(commit.landed, zone):%a}" if is_that_week else day(commit.landed, zone, start)
 
@@ -90,7 +92,7 @@ def _releases(wording: Wording, found: Digest) -> list[Json]:
     rows = [
         b.text(f"{release.repo} " * wording.has_several_repos)
         + b.text(b.clip(release.name, 80), wording.hosts[release.repo].tag(release.name))
-        + b.text(f" · {day(release.time, found.understood.zone, found.understood.now)}")
+        + b.text(f" · {day(release.time, found.restated.zone, found.restated.now)}")
         for release in found.releases[-3:]
     ]
     return _section("Released", rows, len(found.releases))
@@ -126,6 +128,6 @@ def _people(found: Digest) -> list[Json]:
 
 
 def _chart(found: Digest) -> list[Json]:
-    zone = found.understood.zone
+    zone = found.restated.zone
     points = [(day(start, zone, start), commits) for start, commits in found.trend]
     return b.chart(f"Commits per {found.trend_unit}", points) if any(commits for _, commits in points) else []

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from bot.core.answers import Announcement, Ask
-from bot.core.commit import Commit
+from bot.core.language.typed_question import TypedQuestion
+from bot.core.reports.entry import Announcement
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
-from bot.render.wording import Wording, author, authors, count, file_names, some, title_of
+from bot.render.phrases import count, some
+from bot.render.wording import Wording, author, authors, file_names, title_of
 
 # A list leaves room for the marks that later reverts add.
 _LIST_SIZE = 9_000
 _LIST_LENGTH = 25
-_NOTICE_LENGTH = 10
 
 
 def post(wording: Wording, told: Sequence[Announcement], total: int, position: int) -> Json:
     """One message of those that tell of `total` commits, starting at `position` among them."""
     if total == 1:
-        return _quiet(wording, told[0]) if told[0].relevance.incidental else _single(wording, told[0])
+        return _routine(wording, told[0]) if told[0].relevance.routine else _single(wording, told[0])
     parts = []
     for merge, run in groupby(told, key=lambda each: each.merge):
         parts += [b.line(wording.merge_title(merge, bold=True))] if merge else []
@@ -28,7 +28,7 @@ def post(wording: Wording, told: Sequence[Announcement], total: int, position: i
     if position:
         progress = f"{position + 1:,}–{position + len(told):,} of {total:,}"
         return b.message(f"Commits {progress}", b.rich(*parts) + b.context(progress))
-    is_routine = len(told) == total and all(each.relevance.incidental for each in told)
+    is_routine = len(told) == total and all(each.relevance.routine for each in told)
     areas = list(dict.fromkeys(name for each in told for name in each.relevance.here))
     heading = count(total, "routine commit" if is_routine else "commit")
     heading += f" in {some(areas, 3)}" if areas and len(told) == total else ""
@@ -61,7 +61,7 @@ def split(wording: Wording, told: Sequence[Announcement]) -> list[Sequence[Annou
 
 def _row(wording: Wording, told: Announcement) -> Inline:
     place = wording.place(told.entry.commit, told.branch)
-    return wording.row(told.entry, place, is_quiet=bool(told.relevance.incidental))
+    return wording.row(told.entry, place, is_routine=bool(told.relevance.routine))
 
 
 def _single(wording: Wording, told: Announcement) -> Json:
@@ -87,7 +87,7 @@ def _files(told: Announcement, named: bool = True) -> str:
     return f"{share}: {file_names(files)}" if named else share
 
 
-def _quiet(wording: Wording, told: Announcement) -> Json:
+def _routine(wording: Wording, told: Announcement) -> Json:
     entry, commit = told.entry, told.entry.commit
     merged = f"merged by “{title_of(told.merge)}”" if told.merge else ""
     facts = [title_of(commit), author(commit), wording.place(commit, told.branch), _files(told, named=False), merged]
@@ -101,19 +101,8 @@ def _quiet(wording: Wording, told: Announcement) -> Json:
     return b.message(f"{author(commit)}: {title_of(commit)}", line + fate)
 
 
-def flood(total: int, people: Sequence[str], browse: Ask) -> Json:
+def flood(total: int, people: Sequence[str], browse: TypedQuestion) -> Json:
     """In place of a list that nobody would read."""
     heading = f"{count(total, 'commit')} landed at once"
     top = b.rich(b.line(b.text(heading, bold=True) + b.text(f"\nBy {some(people, 5)}.")))
     return b.message(heading, top + b.actions(b.button("Browse them", "ask", browse)))
-
-
-def force_push(wording: Wording, gone: Sequence[Commit], branch: str | None) -> Json:
-    where = " ".join(filter(None, [gone[0].repo * wording.has_several_repos, b.clip(branch or "", 80)]))
-    heading = f"A force push{' to ' + where if where else ''} removed {count(len(gone), 'commit')} announced here"
-    rows = [
-        b.text(commit.short_sha, code=True) + b.text(" ") + b.prose(b.clip(title_of(commit), 150), strike=True)
-        for commit in gone[:_NOTICE_LENGTH]
-    ]
-    rest = f"and {len(gone) - _NOTICE_LENGTH:,} more" if len(gone) > _NOTICE_LENGTH else None
-    return b.message(heading, b.rich(b.line(b.text(heading, bold=True)), b.bullets(rows)) + b.context(rest))

@@ -1,8 +1,10 @@
 """Any answer, as a message."""
 
-from bot.core.answers import Activity, Card, Experts, Following, Help, Listing, Status
-from bot.core.digest import Digest
-from bot.render import answers, digests, overview
+from bot.core.reports.card import Card
+from bot.core.reports.digest import Digest
+from bot.core.reports.results import Activity, Experts, Following, Help, Listing
+from bot.core.reports.status import Status
+from bot.render import answers, cards, digests, overview, status
 from bot.render.blocks import Json
 from bot.render.wording import Wording
 
@@ -12,15 +14,15 @@ def reply(wording: Wording, answer: Listing | Card | Experts | Digest | Activity
         case Listing():
             return answers.listing(wording, answer)
         case Card():
-            return answers.card(wording, answer)
+            return cards.card(wording, answer)
         case Experts():
             return answers.experts(wording, answer)
         case Digest():
-            return digests.digest(wording, answer, [answers.share_button(answer.ask)])
+            return digests.digest(wording, answer, [answers.share_button(answer.typed)])
         case Activity():
             return overview.areas(wording, answer)
         case Status():
-            return overview.status(answer)
+            return status.status(answer)
         case Help():
             return overview.help_page(answer)
         case Following():

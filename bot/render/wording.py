@@ -3,23 +3,20 @@
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
-from datetime import datetime, time, timedelta
-from zoneinfo import ZoneInfo
 
 from bot.config import Config
-from bot.core.answers import Entry, Understood
-from bot.core.commit import Commit
-from bot.core.conventions import paragraphs, review_of
-from bot.core.paths import has_wildcard
-from bot.core.query import Clause, Filter, Term, has_kind
-from bot.core.relevance import is_build_file, is_test, source_files
-from bot.core.reverts import bare, is_partial, reason, undoing
-from bot.core.timespans import DAY, MONTHS
+from bot.core.commits.commit import Commit
+from bot.core.commits.conventions import paragraphs, review_of
+from bot.core.commits.paths import has_wildcard
+from bot.core.language.query import Filter
+from bot.core.links.reverts import bare, is_partial, reason, undoing
+from bot.core.reports.entry import Entry
+from bot.core.reports.relevance import is_build_file, is_test, source_files
 from bot.render.blocks import Inline, Json, clip, joined, prose, small_link, text
+from bot.render.phrases import MAX_NAME, count, some
+from bot.render.terms import FLAG_WORDS, describe_clause
 
 _MAX_TITLE = 300
-_MAX_NAME = 60
-_MONTHS = [name[:3].title() for name in MONTHS]
 _NAMES_WIDTH = 70
 _SUMMARY_LINES = 5
 # As in "This does two things:" or "Part of #12.", which say nothing without what follows.
@@ -28,51 +25,6 @@ _SENTENCE_END = re.compile(r"(?<=[a-z)`]{2}[.!?])(?= [A-Z`])|\n")
 _REVIEW_OR_COMMIT_URL = re.compile(
     r"(?<!\S)(https://[\w./~-]{1,200}/(?:(?:pulls?|merge_requests|issues)/\d{1,9}|commit/[0-9a-f]{7,64}))(?=[.,;)]?(?!\S))"
 )
-_FLAGS = {
-    "revert": "reverts", "reland": "relands", "reverted": "reverted commits", "bot": "bots", "nfc": "NFC",
-    "bump": "dependency bumps", "merge": "merges", "unrouted": "outside every area",
-}  # fmt: skip
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
-def some(names: Sequence[str], most: int, width: int = _MAX_NAME) -> str:
-    shown = ", ".join(clip(name, width) for name in names[:most])
-    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
-
-
-def day(seconds: float, zone: ZoneInfo, now: float | None = None) -> str:
-    """With its year, unless that is `now`'s or it is near enough to be plain."""
-    moment = datetime.fromtimestamp(seconds, zone)
-    is_plain = now is not None and (
-        abs(now - seconds) < 90 * DAY or datetime.fromtimestamp(now, zone).year == moment.year
-    )
-    return f"{moment.day} {_MONTHS[moment.month - 1]}" + ("" if is_plain else f" {moment.year}")
-
-
-def duration(seconds: float) -> str:
-    unit, length = next(
-        (pair for pair in (("day", 86400), ("hour", 3600), ("minute", 60)) if seconds >= 2 * pair[1]), ("second", 1)
-    )
-    return count(max(0, int(seconds // length)), unit)
-
-
-def period(understood: Understood) -> str:
-    (start, end), zone, now = (understood.window.start, understood.window.end), understood.zone, understood.now
-    if not start and end is None:
-        return "" if any(has_kind(clauses, "range") for clauses in understood.filters) else "all history"
-    first, last = (datetime.fromtimestamp(seconds, zone) for seconds in (start or 0, now if end is None else end))
-    if start and end is not None and start < end and first.time() == last.time() == time():
-        last -= timedelta(1)
-        if first.date() == last.date():
-            return f"{first:%a} {day(start, zone)} ({zone.key})"
-        opening = str(first.day) if (first.year, first.month) == (last.year, last.month) else day(start, zone, end - 1)
-        return f"{opening}–{day(end - 1, zone)} ({zone.key})"
-    closing = f"{day(last.timestamp(), zone)} {last:%H:%M}"
-    opening = f"{day(start, zone, last.timestamp())} {first:%H:%M} – " if start else "before "
-    return f"{opening}{closing} ({zone.key})"
 
 
 def file_names(paths: Sequence[str], most: int = 3) -> str:
@@ -102,7 +54,7 @@ def opening(found: Sequence[str], most: int) -> str:
 
 
 def author(commit: Commit) -> str:
-    return clip(commit.author.name or commit.author.email, _MAX_NAME) or "an unknown author"
+    return clip(commit.author.name or commit.author.email, MAX_NAME) or "an unknown author"
 
 
 def authors(entry: Entry) -> str:
@@ -118,33 +70,6 @@ def title_of(commit: Commit) -> str:
     return clip(commit.title, _MAX_TITLE) or "(no message)"
 
 
-def describe_term(term: Term) -> str:
-    value = clip(term.value, 120)
-    match term.kind:
-        case "text":
-            return f"“{value}”"
-        case "flag":
-            return _FLAGS[value]
-        case "author":
-            return "by " + value.partition(" <")[0]
-        case "branch":
-            return f"on {value}"
-        case "repo":
-            return f"in {value}"
-        case "range" if value.endswith(".."):
-            return f"since {value[:-2]}"
-        case "range" if value.startswith(".."):
-            return f"up to {value[2:]}"
-    return value
-
-
-def _describe_clause(clause: Clause) -> str:
-    shown = list(map(describe_term, clause.terms))
-    words = " or ".join(shown[:4]).replace(" or by ", " or ") + (f" or {len(shown) - 4} more" if len(shown) > 4 else "")
-    prefix = {"flag": "no ", "path": "not touching ", "text": "without "}.get(clause.terms[0].kind, "not ")
-    return prefix + words if clause.negated else words
-
-
 class Wording:
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -154,13 +79,15 @@ class Wording:
 
     def filter(self, clauses: Filter) -> str:
         shown = [c for c in clauses if self.has_several_repos or c.negated or c.terms[0].kind != "repo"]
-        return ", ".join(map(_describe_clause, shown)).replace(", in ", " in ") or "all commits"
+        return ", ".join(map(describe_clause, shown)).replace(", in ", " in ") or "all commits"
 
     def subject(self, filters: Iterable[Filter]) -> str:
         described = list(dict.fromkeys(map(self.filter, filters)))
         words = " + ".join(described[:4]) + (f" + {len(described) - 4} more" if len(described) > 4 else "")
         return (
-            words.capitalize() if words in ("all commits", *_FLAGS.values()) and words.islower() else clip(words, 400)
+            words.capitalize()
+            if words in ("all commits", *FLAG_WORDS.values()) and words.islower()
+            else clip(words, 400)
         )
 
     def url(self, commit: Commit) -> str | None:
@@ -238,11 +165,11 @@ class Wording:
         shown = joined(map(self.reference, targets[-3:]), ", ")
         return text(verb) + shown + text(f" and {len(targets) - 3} more" * (len(targets) > 3)) if targets else []
 
-    def row(self, entry: Entry, *notes: str, is_quiet: bool = False) -> Inline:
+    def row(self, entry: Entry, *notes: str, is_routine: bool = False) -> Inline:
         """A commit as one line of a list."""
         commit = entry.commit
         start = text(commit.short_sha, self.url(commit), code=True) + text(" ")
-        start += self.title(commit, strike=entry.is_undone, italic=is_quiet)
+        start += self.title(commit, strike=entry.is_undone, italic=is_routine)
         start += text(" · " + " · ".join(filter(None, [author(commit), *notes])))
         return joined([start, self.origin(entry), self.fate(entry)]) if entry.has_links else start
 

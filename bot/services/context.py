@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Self
 
 from bot.config import Config, Repo
-from bot.core.areas import AreaRule, Areas
-from bot.core.follows import Follow, Follows
-from bot.core.query import only
-from bot.core.relevance import Muting
-from bot.store import outbox, repos, subscriptions
+from bot.core.areas.rules import AreaRule, Areas
+from bot.core.index.subscriptions import Subscription, Subscriptions
+from bot.core.language.query import only
+from bot.core.reports.relevance import Muting
+from bot.store import outbox, repos
+from bot.store import subscriptions as stored_subscriptions
 from bot.store.database import Database
 from bot.store.index import History, IndexCache, versions
 from bot.store.leases import Leases
@@ -33,8 +34,8 @@ class Context:
             for name in {rule.name.casefold(), *map(str.casefold, rule.aliases)}:
                 self.rules_by_name[name].append(rule)
         self._channels = {repo.name: set(repo.channels()) for repo in config.repos}
-        self._configured = [follow for repo in config.repos for follow in _configured_follows(repo)]
-        self._follows = -1, Follows([])
+        self._configured = [subscription for repo in config.repos for subscription in _configured_subscriptions(repo)]
+        self._subscriptions = -1, Subscriptions([])
         self.database = Database(config.database_url)
         upgrade(self.database)
         self._cache = IndexCache(self.database, self.areas)
@@ -85,22 +86,22 @@ class Context:
             name for name, named in self._channels.items() if not named.isdisjoint(addresses)
         )
 
-    def follows(self, opened: History | CommitWriter) -> Follows:
+    def subscriptions(self, opened: History | CommitWriter) -> Subscriptions:
         """The store counts changes to subscriptions, so another replica's take effect at once."""
-        (known, follows), version = self._follows, opened.versions.subscriptions_version
+        (known, subscriptions), version = self._subscriptions, opened.versions.subscriptions_version
         if known != version:
-            follows = Follows(self._configured + subscriptions.load(opened.connection))
-            self._follows = version, follows
-        return follows
+            subscriptions = Subscriptions(self._configured + stored_subscriptions.load(opened.connection))
+            self._subscriptions = version, subscriptions
+        return subscriptions
 
 
-def _configured_follows(repo: Repo) -> Iterator[Follow]:
+def _configured_subscriptions(repo: Repo) -> Iterator[Subscription]:
     in_repo = only("repo", repo.name)
     for area in repo.areas:
         for channel in dict.fromkeys(area.channels):
             for cadence in dict.fromkeys(area.notify):
-                yield Follow(channel, (only("area", area.name), in_repo), cadence)
+                yield Subscription(channel, (only("area", area.name), in_repo), cadence)
     if repo.fallback_channel:
         in_no_area = (only("flag", "unrouted"), in_repo)
-        yield Follow(repo.fallback_channel, in_no_area, "live")
-        yield Follow(repo.fallback_channel, in_no_area, "weekly")
+        yield Subscription(repo.fallback_channel, in_no_area, "live")
+        yield Subscription(repo.fallback_channel, in_no_area, "weekly")

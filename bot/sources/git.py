@@ -7,9 +7,9 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from bot.core.commit import Commit, Identity
+from bot.core.commits.commit import Commit, Identity
+from bot.core.commits.landing import Parents, landing_order
 from bot.core.errors import SourceError
-from bot.core.landing import Parents, landing_order
 from bot.sources.git_command import Git, GitRun
 from bot.sources.git_mirror import Mirror, remote_settings
 from bot.sources.source import BATCH_SIZE, USUAL_DEFAULTS, Refs, Tag

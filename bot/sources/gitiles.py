@@ -8,9 +8,9 @@ from typing import IO
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from bot.core.commit import Commit
+from bot.core.commits.commit import Commit
+from bot.core.commits.landing import Parents, landing_order
 from bot.core.errors import SourceError
-from bot.core.landing import Parents, landing_order
 from bot.sources.gitiles_client import GitilesClient, NotFoundError
 from bot.sources.gitiles_walk import Walk
 from bot.sources.source import BATCH_SIZE, USUAL_DEFAULTS, Refs, Tag

@@ -18,8 +18,8 @@ from urllib.error import HTTPError, URLError
 from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
+from bot.core.commits.records import parse_documents
 from bot.core.errors import InputError, SourceError
-from bot.core.records import parse_documents
 
 _PAUSES = (1, 2, 4, 8)  # seconds before each further try, unless the server asks for longer
 _LONGEST_PAUSE = 120
@@ -141,7 +141,7 @@ class GitilesClient:
 
 
 class _Redirects(HTTPRedirectHandler):
-    """Follows a project that has moved. The token stays with the server that it was meant for."""
+    """Subscriptions a project that has moved. The token stays with the server that it was meant for."""
 
     def redirect_request(
         self, req: Request, fp: IO[bytes], code: int, msg: str, headers: HTTPMessage, newurl: str

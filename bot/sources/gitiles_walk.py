@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from bot.core.commit import Commit
+from bot.core.commits.commit import Commit
+from bot.core.commits.records import parse_record
 from bot.core.errors import InputError, SourceError
-from bot.core.records import parse_record
 from bot.sources.gitiles_client import GitilesClient, NotFoundError
 
 # Most reads are short. Long ones take larger pages, since the server walks from the tip again for each.

@@ -6,9 +6,9 @@ from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 from typing import BinaryIO, NamedTuple
 
-from bot.core.commit import Commit
+from bot.core.commits.commit import Commit
+from bot.core.commits.records import parse_records
 from bot.core.errors import InputError, SourceError
-from bot.core.records import parse_records
 
 MAX_FILE_BYTES = 1 << 30
 # What editors, downloads, file managers and file systems leave about.

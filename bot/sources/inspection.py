@@ -3,8 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from bot.core.codeowners import PLACES
-from bot.core.commit import Identity
+from bot.core.areas.codeowners import PLACES
+from bot.core.commits.commit import Identity
 from bot.core.errors import SourceError
 from bot.sources.git_command import Git
 from bot.sources.git_mirror import remote_settings

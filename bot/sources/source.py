@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from bot.core.commit import Commit
-from bot.core.landing import Parents
+from bot.core.commits.commit import Commit
+from bot.core.commits.landing import Parents
 
 BATCH_SIZE = 30_000
 # For a repository that does not say which branch is its default.

@@ -8,7 +8,7 @@ from typing import Any
 from pyroaring import BitMap
 from sqlalchemy import Connection, bindparam, select
 
-from bot.core.commit import Commit
+from bot.core.commits.commit import Commit
 from bot.store import commits
 from bot.store.database import insert_rows, upsert
 from bot.store.schema import commits as commit_rows

@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Executable, bindparam, null, select
 
-from bot.core.commit import Commit, Identity
-from bot.core.conventions import review_of
-from bot.core.reverts import bare_title, title_key
-from bot.core.words import Phrase
+from bot.core.commits.commit import Commit, Identity
+from bot.core.commits.conventions import review_of
+from bot.core.commits.words import Phrase
+from bot.core.links.reverts import bare_title, title_key
 from bot.store.database import among, insert_rows
 from bot.store.schema import authors, commits
 

@@ -14,13 +14,13 @@ from typing import Any, TypeVar, cast
 from pyroaring import BitMap
 from sqlalchemy import Connection, select
 
-from bot.core.areas import AreaRule, Areas
+from bot.core.areas.rules import AreaRule, Areas
+from bot.core.commits.paths import PathPattern, has_wildcard, longest_literal
+from bot.core.commits.people import People
+from bot.core.commits.words import Phrase, has_word
 from bot.core.errors import QuestionError
-from bot.core.paths import PathPattern, has_wildcard, longest_literal
-from bot.core.people import People
-from bot.core.postings import IN_A_PATH, NOTHING, Postings, area_members, extension_term, merged, union
-from bot.core.timeline import Timeline
-from bot.core.words import Phrase, has_word
+from bot.core.index.postings import IN_A_PATH, NOTHING, Postings, area_members, extension_label, merged, union
+from bot.core.index.timeline import Timeline
 from bot.store import commits, segments
 from bot.store.database import Database
 from bot.store.schema import state
@@ -135,13 +135,13 @@ class History:
         return self.memo("people", lambda: self._cache.people(self.connection))
 
     def term(self, term: str) -> BitMap:
-        sealed = self._sealed(term, lambda new: segments.with_term(self.connection, new, term))
+        sealed = self._sealed(term, lambda new: segments.with_label(self.connection, new, term))
         return sealed | self._snapshot.tail.term(term)
 
     def path(self, pattern: PathPattern, among: BitMap) -> BitMap:
         # `*.cpp` and `*target*` can match much of a tree, but the names' extensions and words have terms of their own.
         if extension := pattern.shortcut("*.{}"):
-            return self.term(extension_term(extension))
+            return self.term(extension_label(extension))
         word = pattern.shortcut("*{}*")
 
         def find(new: Sequence[int]) -> BitMap:

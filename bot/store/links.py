@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 from pyroaring import BitMap
 from sqlalchemy import Connection, bindparam, delete, select, union_all
 
-from bot.core import reverts
-from bot.core.commit import Commit
-from bot.core.reverts import Mention, Undoing, undoing
+from bot.core.commits.commit import Commit
+from bot.core.links import reverts
+from bot.core.links.reverts import Mention, Undoing, undoing
 from bot.store import commits
 from bot.store.database import among, upsert
 from bot.store.schema import links

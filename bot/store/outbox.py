@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, union_all, update
 
-from bot.core.schedule import Cadence
+from bot.core.language.schedule import Cadence
 from bot.store.database import among, insert_rows, upsert
 from bot.store.schema import addresses, heard, holds, messages, outbox
 
@@ -120,7 +120,7 @@ def who_heard(connection: Connection, ids: Iterable[int]) -> dict[str, dict[int,
     return found
 
 
-def audience(connection: Connection, ids: Sequence[int]) -> set[tuple[str, int]]:
+def told_of(connection: Connection, ids: Sequence[int]) -> set[tuple[str, int]]:
     """The addresses that have heard of each of these commits, or are about to."""
     soon = select(outbox.c.address, outbox.c.commit_id).where(
         among(outbox.c.commit_id, "ids"), outbox.c.kind == "commit"

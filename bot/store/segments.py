@@ -7,10 +7,10 @@ from typing import Any
 from pyroaring import BitMap
 from sqlalchemy import Connection, bindparam, func, insert, select
 
-from bot.core.areas import AreaRule, Areas
-from bot.core.commit import Commit
-from bot.core.paths import PathPattern, as_like, folded, has_wildcard
-from bot.core.postings import NOTHING, Postings, area_members, union
+from bot.core.areas.rules import AreaRule, Areas
+from bot.core.commits.commit import Commit
+from bot.core.commits.paths import PathPattern, as_like, folded, has_wildcard
+from bot.core.index.postings import NOTHING, Postings, area_members, union
 from bot.store.database import among, insert_rows, upsert
 from bot.store.schema import area_postings, names, path_postings, segments, term_postings
 
@@ -75,7 +75,7 @@ def after(connection: Connection, sealed: int, last: int) -> Sequence[Any]:
     return connection.execute(_AFTER, {"after": sealed, "last": last}).all()
 
 
-def with_term(connection: Connection, among_segments: Sequence[int], term: str) -> BitMap:
+def with_label(connection: Connection, among_segments: Sequence[int], term: str) -> BitMap:
     return union(map(BitMap.deserialize, connection.scalars(_TERM, {"segments": among_segments, "term": term})))
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, update
 
-from bot.core.commit import Commit, Identity
-from bot.core.people import People
+from bot.core.commits.commit import Commit, Identity
+from bot.core.commits.people import People
 from bot.store import ancestry, commits, links, segments
 from bot.store.database import insert_rows
 from bot.store.index import IndexCache, versions

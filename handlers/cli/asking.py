@@ -9,18 +9,22 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from bot.config import load_config
-from bot.core.answers import Activity, Ask, Card, Entry, Experts, Listing, Status
-from bot.core.commit import Commit, Identity
-from bot.core.conventions import review_of
-from bot.core.digest import Digest
+from bot.core.commits.commit import Commit, Identity
+from bot.core.commits.conventions import review_of
 from bot.core.errors import InputError, QuestionError
+from bot.core.language.typed_question import TypedQuestion
+from bot.core.reports.card import Card
+from bot.core.reports.digest import Digest
+from bot.core.reports.entry import Entry
+from bot.core.reports.results import Activity, Experts, Listing
+from bot.core.reports.status import Status
 from bot.render.blocks import as_text
 from bot.render.reply import reply
 from bot.render.wording import Wording
-from bot.services import search
+from bot.services.asking.question import Asker, open_question
 from bot.services.context import Context
-from bot.services.question import Asker
-from bot.services.scope import Scope
+from bot.services.history.scope import Scope
+from bot.services.verbs import search
 
 
 def query(
@@ -33,7 +37,7 @@ def query(
     asker = Asker(config.zone, identity=identity, as_of=_moment(now, config.zone) if now is not None else None)
     with Context(config) as context, context.reading() as history:
         try:
-            question = search.open_question(context, history, asker, Ask(text))
+            question = open_question(context, history, asker, TypedQuestion(text))
             parsed = question.parse(question.words)
             answer = search.answer(question, parsed, limit)
         except QuestionError as error:
@@ -42,7 +46,7 @@ def query(
             print(as_text(reply(Wording(config), answer)))
             return
         if isinstance(answer, Digest):  # as data, it is the list of its commits
-            answer = search.answer(question, replace(parsed, verb="list", window=answer.understood.window), limit)
+            answer = search.answer(question, replace(parsed, verb="list", window=answer.restated.window), limit)
         if parsed.verb == "who" and isinstance(answer, Listing):
             print(json.dumps({"total": 0, "people": []}))
         else:

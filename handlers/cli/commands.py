@@ -78,7 +78,7 @@ def query(
     json: Annotated[bool, Parameter(help="Print JSON.")] = False,
     config: ConfigFile = None,
 ) -> None:
-    """Ask about the history."""
+    """TypedQuestion about the history."""
     from handlers.cli import asking
 
     asking.query(config, text, now, limit, json)

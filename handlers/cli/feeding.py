@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bot.config import Repo, load_config
-from bot.core.commit import Commit
+from bot.core.commits.commit import Commit
 from bot.core.errors import InputError, SourceError
-from bot.render.wording import count
-from bot.services import ingest, sync
+from bot.render.phrases import count
 from bot.services.context import Context
+from bot.services.intake import ingest, sync
 from bot.sources import inbox
 from bot.sources.source import Source
 
@@ -79,7 +79,7 @@ def ingest_paths(config_file: Path | None, paths: Sequence[str], repo_name: str 
     repo = config.repo(repo_name) if repo_name else config.repos[0]
     records = [commit for path in paths for commit in _read_path(path)]
     with Context(config) as context:
-        (tally,) = ingest.ingest(context, [ingest.Delivery(repo.name, records)], announce)
+        (tally,) = ingest.ingest(context, [ingest.Shipment(repo.name, records)], announce)
     print(f"{repo.name}: {count(tally.new, 'new commit')}, {tally.known:,} known")
 
 

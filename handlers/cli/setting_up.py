@@ -5,9 +5,9 @@ from pathlib import Path
 
 from bot.config import config_path, load_config
 from bot.core.errors import InputError
-from bot.render.wording import count
-from bot.services.doctor import Finding, examine
-from bot.services.starter import MANIFEST_FILE, write_starter
+from bot.render.phrases import count
+from bot.services.admin.doctor import Finding, examine
+from bot.services.admin.init import MANIFEST_FILE, write_starter
 
 _NEXT_STEPS = """
 1. Create the Slack app with the link below, or from {manifest}, and install it.

@@ -5,10 +5,10 @@ import asyncio
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from bot.core.answers import Status
-from bot.services import overview
+from bot.core.reports.status import Status
 from bot.services.context import Context
-from bot.services.scope import Scope
+from bot.services.history.scope import Scope
+from bot.services.posting.status import current_status
 from handlers.metrics import Metrics
 
 
@@ -22,7 +22,7 @@ def routes(context: Context, metrics: Metrics) -> list[web.RouteDef]:
 
     def status() -> Status:
         with context.reading() as history:
-            return overview.status(Scope(context, history), in_full=False)
+            return current_status(Scope(context, history), in_full=False)
 
     async def expose(_: web.Request) -> web.Response:
         body = metrics.expose(await asyncio.to_thread(status))

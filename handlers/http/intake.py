@@ -8,12 +8,12 @@ from collections.abc import Mapping
 
 from aiohttp import web
 
-from bot.core import webhooks
+from bot.core.commits.records import parse_records
 from bot.core.errors import InputError
-from bot.core.records import parse_records
 from bot.services.context import Context
-from bot.services.ingest import Delivery
-from bot.services.intake import Intake
+from bot.services.intake.batching import Intake
+from bot.services.intake.ingest import Shipment
+from handlers.http import signatures
 from handlers.http.responses import read_body, refusal
 from handlers.jobs import Poller
 
@@ -40,14 +40,14 @@ def routes(context: Context, intake: Intake, pollers: Mapping[str, Poller]) -> l
             raise refusal(web.HTTPUnauthorized, "send the ingest token as 'Authorization: Bearer TOKEN'")
         repo, body = repo_of(request), await read_body(request, MAX_BODY_BYTES)
         parsed = parse_records(body) if len(body) < _SMALL_BODY_BYTES else await asyncio.to_thread(parse_records, body)
-        return web.json_response((await intake.accept(Delivery(repo, parsed)))._asdict())
+        return web.json_response((await intake.accept(Shipment(repo, parsed)))._asdict())
 
     async def webhook(request: web.Request) -> web.Response:
         if not secret:
             raise refusal(web.HTTPUnauthorized, "closed: COMMITCAST_WEBHOOK_SECRET is not set on the server")
         body = await read_body(request, MAX_BODY_BYTES)
         headers = {name.lower(): value for name, value in request.headers.items()}
-        if not await asyncio.to_thread(webhooks.verify, headers, body, secret, time.time()):
+        if not await asyncio.to_thread(signatures.verify, headers, body, secret, time.time()):
             raise refusal(web.HTTPUnauthorized, "the signature or token does not match COMMITCAST_WEBHOOK_SECRET")
         # Anything but 2xx makes GitLab suspend the hook.
         if not (poller := pollers.get(repo_of(request))):

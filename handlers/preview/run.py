@@ -11,11 +11,11 @@ from contextlib import AsyncExitStack, suppress
 from aiohttp import web
 
 from bot.core.errors import InputError, SourceError
-from bot.services import rehearsal
 from bot.services.context import Context
-from bot.services.rehearsal import Rehearsal
 from handlers import server
+from handlers.preview import replay
 from handlers.preview.page import make_page
+from handlers.preview.replay import Replay
 from handlers.preview.setup import Stage
 from handlers.preview.workspace import Workspace
 
@@ -33,19 +33,19 @@ def reserve_port(port: int | None) -> socket.socket:
         raise InputError(f"cannot listen on port {port}: {reason}; choose another with --port") from None
 
 
-def read(stage: Stage, replayed: int, new_bar: Callable[[str], Callable[[int], None]]) -> Rehearsal:
+def read(stage: Stage, replayed: int, new_bar: Callable[[str], Callable[[int], None]]) -> Replay:
     with Context(stage.config({})) as context:
         for repo in context.config.repos:
             try:
-                rehearsal.read_history(context, repo, new_bar(repo.name))
+                replay.read_history(context, repo, new_bar(repo.name))
             except SourceError as error:
                 raise InputError(f"{repo.name}: {error}") from None
-        if found := rehearsal.plan(context, replayed):
+        if found := replay.plan(context, replayed):
             return found
     raise InputError("there are no commits to show; give a SOURCE that has some, or no arguments for a sample")
 
 
-async def show(stage: Stage, planned: Rehearsal, listener: socket.socket) -> None:
+async def show(stage: Stage, planned: Replay, listener: socket.socket) -> None:
     stop, rounds = server.stop_signal(), itertools.count(1)
     asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, stop.set)
     async with AsyncExitStack() as stack:
@@ -58,7 +58,7 @@ async def show(stage: Stage, planned: Rehearsal, listener: socket.socket) -> Non
         workspace.bot_url = f"{bot.url}/slack/events"
 
         async def send_digests() -> None:
-            await asyncio.to_thread(rehearsal.queue_digests, bot.context, next(rounds))
+            await asyncio.to_thread(replay.queue_digests, bot.context, next(rounds))
             bot.wake()
 
         title = ", ".join(repo.name for repo in config.repos)
@@ -74,13 +74,13 @@ async def show(stage: Stage, planned: Rehearsal, listener: socket.socket) -> Non
         for landing in planned.landings:
             if not await _until_posted(bot, stop):
                 break
-            await asyncio.to_thread(rehearsal.announce, bot.context, landing)
+            await asyncio.to_thread(replay.announce, bot.context, landing)
             bot.wake()
         await stop.wait()
 
 
 async def _until_posted(bot: server.Running, stop: asyncio.Event) -> bool:
     """False if the preview is stopped first."""
-    while not stop.is_set() and await asyncio.to_thread(rehearsal.is_posting, bot.context):
+    while not stop.is_set() and await asyncio.to_thread(replay.is_posting, bot.context):
         await asyncio.sleep(0.05)
     return not stop.is_set()

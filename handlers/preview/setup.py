@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bot.config import Config, Repo, build_config, config_path, load_config
-from bot.services.survey import survey
+from bot.services.admin.survey import survey
 from handlers.preview.sample import SAMPLE_AREAS, write_sample
 
 _ABOUT_THE_SOURCE = ("name", "git", "gitiles", "inbox", "token_env", "branches")

@@ -11,11 +11,11 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.context.ack.async_ack import AsyncAck
 
-from bot.core.answers import Ask
 from bot.core.errors import CommitcastError, QuestionError, StoreError
+from bot.core.language.typed_question import TypedQuestion
 from bot.render import answers
 from bot.render.blocks import Json, dumps, fitted, has_chart, plainer
-from bot.services.audience import Place
+from bot.services.asking.access import Place
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from handlers.metrics import Metrics
@@ -83,7 +83,9 @@ class SlackApp:
 
     async def _command(self, ack: AsyncAck, command: Json) -> None:
         place = Place(command["user_id"], command["channel_id"], command.get("channel_name") or "")
-        attempt = asyncio.ensure_future(self._attempt(self._conversation.answer(place, Ask(command.get("text") or ""))))
+        attempt = asyncio.ensure_future(
+            self._attempt(self._conversation.answer(place, TypedQuestion(command.get("text") or "")))
+        )
         await asyncio.wait([attempt], timeout=_ACK_SECONDS)
         # Only a response_url says whether Slack took a chart.
         if attempt.done() and not has_chart(answer := attempt.result()[0]):
@@ -120,7 +122,7 @@ class SlackApp:
             if verb == "stop":
                 return await self._conversation.stop(place, value)
             respond = self._conversation.share if verb == "share" else self._conversation.answer
-            return await respond(place, Ask.load(value))
+            return await respond(place, TypedQuestion.load(value))
 
         message, went_well = await self._attempt(work())
         if verb == "share" and went_well:

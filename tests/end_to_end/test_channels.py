@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.services import deliver
+from bot.services.posting import dispatcher
 from bot.store import outbox
 from bot.store.outbox import Hold, Outgoing
 from handlers.preview.workspace import reading
@@ -96,7 +96,7 @@ def test_two_channels_that_swap_names_swap_their_waiting_digests(context):
 async def test_only_a_broken_channel_that_nothing_names_any_more_is_given_up(
     workspace, tmp_path, database_url, monkeypatch
 ):
-    monkeypatch.setattr(deliver, "ABANDON_AFTER_SECONDS", 0)
+    monkeypatch.setattr(dispatcher, "ABANDON_AFTER_SECONDS", 0)
 
     def naming(*channels):
         return running_bot(

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from bot.services import lane
 from bot.services.context import Context
-from bot.services.lane import Lane
+from bot.services.posting import channel as sending
+from bot.services.posting.channel import ChannelSender
 from bot.slack import client
 from bot.slack.pace import Pace
 from bot.store import outbox
@@ -51,7 +51,7 @@ async def test_a_failed_post_arrives_once_and_before_the_next(workspace, tmp_pat
 
 
 async def test_a_post_that_the_history_shows_late_is_not_sent_again(workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(lane, "SECOND_LOOK_SECONDS", 1.6)
+    monkeypatch.setattr(sending, "SECOND_LOOK_SECONDS", 1.6)
     workspace.history_lag = 1.5
     workspace.faults.append("stored-drop")
     async with running_bot(workspace, tmp_path) as bot:
@@ -91,7 +91,7 @@ async def test_retry_after_outlasts_retry_and_restart_and_holds_no_other_channel
         await bot.push(record("Both", "cpu/a", "gpu/amd/a"))
         await until(lambda: heard(workspace, "amd"))
         # As when another replica, which has not yet seen the hold, takes the channel.
-        late = Lane(bot.context, None, None, workspace.channel("cpu").id, Pace(1, 1))
+        late = ChannelSender(bot.context, None, None, workspace.channel("cpu").id, Pace(1, 1))
         await late.drain(lambda: False)
     assert workspace.calls["chat.postMessage"] == 2
 
@@ -110,7 +110,7 @@ async def test_retry_after_is_kept_for_the_list_of_channels(workspace, tmp_path)
 
 
 async def test_a_stream_is_gathered_into_lists_within_slacks_rate(workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(lane, "POST_INTERVAL_SECONDS", 1.0)
+    monkeypatch.setattr(sending, "POST_INTERVAL_SECONDS", 1.0)
     workspace.rate_limited = True
     records = series(20)
     async with running_bot(workspace, tmp_path) as bot:

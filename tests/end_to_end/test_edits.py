@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.services import lane
+from bot.services.posting import channel as sending
 from handlers.preview.workspace import reading
 from tests.support.bot import running_bot
 from tests.support.observing import heard, refuse, short, stuck
@@ -86,7 +86,7 @@ async def test_an_edit_is_tried_again_or_let_go_and_posts_go_on(workspace, tmp_p
 
 
 async def test_an_edit_that_always_fails_unclearly_is_let_go_in_the_end(workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(lane, "_EDIT_PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(sending, "_EDIT_PATIENCE_SECONDS", 0.3)
     original, later = record("Unroll the inner loops", "cpu/a", when=1), record("Later", "cpu/a")
     refuse(workspace, "chat.update", *["internal_error"] * 50)
     async with running_bot(workspace, tmp_path) as bot:

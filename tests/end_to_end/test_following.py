@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from bot.core.errors import SourceError
-from bot.services import sync
 from bot.services.context import Context
+from bot.services.intake import sync
 from handlers.preview.workspace import reading
 from tests.support.bot import make_config, shas_in
 from tests.support.gitiles import FakeGitiles

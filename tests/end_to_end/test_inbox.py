@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from bot.services.context import Context
-from bot.services.ingest import read_inbox
+from bot.services.intake.ingest import read_inbox
 from tests.support.bot import make_config, running_bot, until
 from tests.support.observing import heard, short, status
 from tests.support.records import record

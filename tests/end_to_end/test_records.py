@@ -6,9 +6,9 @@ import json
 
 import pytest
 
-from bot.core.records import parse_records
-from bot.services import ingest
-from bot.services.intake import Intake
+from bot.core.commits.records import parse_records
+from bot.services.intake import ingest
+from bot.services.intake.batching import Intake
 from handlers.http import intake
 from handlers.preview.workspace import reading
 from tests.support.bot import AREAS, INGEST_TOKEN, running_bot
@@ -99,7 +99,7 @@ async def test_a_request_that_cannot_be_stored_fails_no_other_in_its_batch(conte
     poison[0].message = "half a surrogate pair, \ud800, which no database takes"
     accept = Intake(context, lambda: None).accept
     outcomes = await asyncio.gather(
-        *(accept(ingest.Delivery("quill", records)) for records in (first, poison, last)), return_exceptions=True
+        *(accept(ingest.Shipment("quill", records)) for records in (first, poison, last)), return_exceptions=True
     )
     assert outcomes[0] == outcomes[2] == (1, 0)
     assert isinstance(outcomes[1], Exception)

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.services import ingest
 from bot.services.context import Context
-from bot.services.slots import queue_due
+from bot.services.intake import ingest
+from bot.services.posting.digest_schedule import queue_due
 from handlers.preview.workspace import reading
 from tests.support.bot import AREAS, make_config, running_bot, until
 from tests.support.history import store

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import pytest
 
 from bot.config import load_config
-from bot.services import ingest
 from bot.services.context import Context
+from bot.services.intake import ingest
 from handlers.cli import main
 from tests.support.records import record
 from tests.support.repository import Repository

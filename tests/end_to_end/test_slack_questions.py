@@ -10,7 +10,9 @@ import pytest
 from slack_sdk.signature import SignatureVerifier
 
 from bot.core.errors import StoreError
-from bot.services import compose, rehearsal, search
+from bot.services.posting import compose
+from bot.services.verbs import search
+from handlers.preview import replay
 from handlers.preview.workspace import buttons, reading
 from handlers.slack import app, conversation
 from tests.support.bot import URL, running_bot, shas_in, until
@@ -150,7 +152,7 @@ async def browse(workspace, message):
 async def test_a_digest_is_browsed_privately(bot, workspace):
     shas = await land(bot, *series(3))
     await land(bot, record("Unroll", "cpu/b.cpp"), record("Aged", "gpu/amd/a.cpp", when=time.time() - 30 * DAY))
-    rehearsal.queue_digests(bot.context, 1)
+    replay.queue_digests(bot.context, 1)
     bot.wake()
     (digest,) = await until(lambda: workspace.posts("amd", "commitcast_digest"))
     assert await browse(workspace, digest) == shas[::-1]

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from bot.services import slots, subscribe
+from bot.services.posting import digest_schedule
+from bot.services.verbs import subscribe
 from handlers.preview.workspace import buttons, reading
 from tests.support.bot import running_bot, shas_in, until
 from tests.support.records import record
@@ -45,7 +46,7 @@ async def test_a_digest_subscription_waits_for_its_slot(bot, workspace, cadence,
     await workspace.command(f"subscribe docs/ {cadence}", "general")
     heard, _ = await land(bot, "docs/a.md", "tools/b.py", when=time.time())
     assert workspace.channel("general").messages == []
-    slots.queue_due(bot.context, time.time() + days * DAY)
+    digest_schedule.queue_due(bot.context, time.time() + days * DAY)
     bot.wake()
     await bot.settled()
     assert shas_in(workspace.posts("general", "commitcast_digest")) == [heard]

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from bot.services import rehearsal
+from handlers.preview import replay
 from handlers.preview.workspace import buttons, reading
 from handlers.slack.app import SlackApp
 from tests.support.bot import AREAS, URL, running_bot, shas_in, until
@@ -73,7 +73,7 @@ async def land_in_both(bot):
 
 
 async def send_digests(bot):
-    rehearsal.queue_digests(bot.context, 1)
+    replay.queue_digests(bot.context, 1)
     bot.wake()
     await bot.settled()
 

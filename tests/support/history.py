@@ -3,12 +3,13 @@
 import json
 from zoneinfo import ZoneInfo
 
-from bot.core.answers import Ask
-from bot.core.commit import Commit, Identity
-from bot.core.records import parse_records
-from bot.services import ingest, search
-from bot.services.question import Asker
-from bot.services.scope import Scope
+from bot.core.commits.commit import Commit, Identity
+from bot.core.commits.records import parse_records
+from bot.core.language.typed_question import TypedQuestion
+from bot.services.asking.question import Asker, open_question
+from bot.services.history.scope import Scope
+from bot.services.intake import ingest
+from bot.services.verbs import search
 
 NOW = 1_769_601_600  # Wednesday 28 January 2026, 12:00 UTC
 DAY = 86_400
@@ -19,12 +20,12 @@ def commit(title, *paths, body="", author=("Ada Quill", "ada@example.org")):
 
 
 def store(context, *records, repo="quill", announce=False):
-    ingest.ingest(context, [ingest.Delivery(repo, parse_records(json.dumps(records).encode()))], announce)
+    ingest.ingest(context, [ingest.Shipment(repo, parse_records(json.dumps(records).encode()))], announce)
 
 
 def ask(context, text, limit=100_000, now=NOW, zone="UTC", **asker):
     with context.reading() as history:
-        question = search.open_question(context, history, Asker(ZoneInfo(zone), as_of=now, **asker), Ask(text))
+        question = open_question(context, history, Asker(ZoneInfo(zone), as_of=now, **asker), TypedQuestion(text))
         return search.answer(question, question.parse(question.words), limit)
 
 

@@ -2,8 +2,8 @@
 
 from collections import deque
 
-from bot.services import overview
-from bot.services.scope import Scope
+from bot.services.history.scope import Scope
+from bot.services.posting.status import current_status
 from handlers.preview.workspace.model import Refusal
 from tests.support.bot import shas_in, until
 
@@ -19,7 +19,7 @@ def heard(workspace, channel):
 
 def status(context):
     with context.reading() as history:
-        return overview.status(Scope(context, history), in_full=True)
+        return current_status(Scope(context, history), in_full=True)
 
 
 async def stuck(context, code):

@@ -3,7 +3,7 @@
 import asyncio
 
 from bot.render.wording import Wording
-from bot.services.deliver import Deliverer
+from bot.services.posting.dispatcher import Dispatcher
 from bot.slack.client import Slack
 from tests.support.bot import until
 from tests.support.observing import status
@@ -13,10 +13,10 @@ async def post_all(context):
     """The context's configuration must have the local Slack's variables."""
     assert context.config.secrets.require("SLACK_API_URL").startswith("http://127.0.0.1:")
     async with Slack(context.config.secrets) as slack:
-        deliverer = Deliverer(context, slack, Wording(context.config))
-        running = asyncio.create_task(deliverer.run())
+        dispatcher = Dispatcher(context, slack, Wording(context.config))
+        running = asyncio.create_task(dispatcher.run())
         try:
             await until(lambda: not status(context).channels)
         finally:
-            await deliverer.stop(grace=5)
+            await dispatcher.stop(grace=5)
             await running

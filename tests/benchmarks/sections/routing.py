@@ -6,11 +6,11 @@ from itertools import cycle
 from random import Random
 
 from bot.config import build_config
-from bot.core.follows import Follow
-from bot.core.query import only
-from bot.core.records import parse_records
-from bot.services import ingest, routing
+from bot.core.commits.records import parse_records
+from bot.core.index.subscriptions import Subscription
+from bot.core.language.query import only
 from bot.services.context import Context
+from bot.services.intake import ingest, routing
 from bot.store import subscriptions
 from tests.benchmarks import questions
 from tests.benchmarks.areas import area_for
@@ -31,10 +31,10 @@ def measure(bench):
         document = {"database": installation.database, "repos": [{"name": REPO, "areas": areas}]}
         with Context(build_config(document, installation.folder, {})) as context:
             # A subscription to a person needs their earlier commits.
-            ingest.ingest(context, [ingest.Delivery(REPO, history)], announce=False)
+            ingest.ingest(context, [ingest.Shipment(REPO, history)], announce=False)
             with context.writing() as writer:
                 for number, clauses in zip(range(_SUBSCRIPTIONS), _filters(random, sample, areas), strict=False):
-                    subscriptions.add(writer.connection, Follow(f"D{number // 2:010}", clauses, "live"))
+                    subscriptions.add(writer.connection, Subscription(f"D{number // 2:010}", clauses, "live"))
             # The first commit compiles the subscriptions.
             _, *seconds = [_route(context, commit) for commit in arriving]
     work = f"Routing a commit, {_AREAS} areas and {_SUBSCRIPTIONS:,} subscriptions"

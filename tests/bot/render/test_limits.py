@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.core.query import only
-from bot.render import answers, posts
+from bot.core.language.query import only
+from bot.render import cards, notices, posts
 from bot.render.blocks import MAX_MESSAGE_SIZE, as_text, fitted, plainer, size
 from bot.render.reply import reply
 from bot.render.wording import Wording
@@ -64,8 +64,8 @@ def test_any_commits_fit_and_ping_nobody(records, project):
             *lists,
             *(posts.post(wording, [each], 1, 0) for each in told),
             *(reply(wording, ask(context, text, limit=10)) for text in questions),
-            posts.force_push(wording, [each.entry.commit for each in told], "main"),
-            answers.unfurl(wording, ask(context, shas[0])) | {"text": "unused"},
+            notices.force_push(wording, [each.entry.commit for each in told], "main"),
+            cards.unfurl(wording, ask(context, shas[0])) | {"text": "unused"},
         ]:
             assert_slack_takes(fitted(message))
         assert all(any(sha[:7] in reading(fitted(message)) for message in lists) for sha in shas)

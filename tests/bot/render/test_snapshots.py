@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from bot.core.answers import Ask, ChannelStatus, Following, SourceStatus, Status, Subscribed
-from bot.core.follows import Follow
-from bot.core.query import only
-from bot.render import answers, overview, posts
+from bot.core.index.subscriptions import Subscription
+from bot.core.language.query import only
+from bot.core.language.typed_question import TypedQuestion
+from bot.core.reports.results import Following, Subscribed
+from bot.core.reports.status import ChannelStatus, SourceStatus, Status
+from bot.render import answers, cards, notices, overview, posts
 from bot.render.blocks import as_text, plainer
 from bot.render.reply import reply
 from bot.render.wording import Wording
@@ -78,8 +80,8 @@ def _messages(context, wording):
     yield "post_reverted", posts.post(wording, told(2, now=NOW - 4 * DAY), 1, 0)
     yield "list_with_a_thread", posts.post(wording, told(1, 6), 30, 0)
     yield "list_continued", posts.post(wording, told(1, 6), 30, 28)
-    yield "flood", posts.flood(1234, ["Ada Quill", "Ravi Rao"], Ask(first_id=1, last_id=1234))
-    yield "force_push", posts.force_push(wording, [each.entry.commit for each in told(6, 7)], "main")
+    yield "flood", posts.flood(1234, ["Ada Quill", "Ravi Rao"], TypedQuestion(first_id=1, last_id=1234))
+    yield "force_push", notices.force_push(wording, [each.entry.commit for each in told(6, 7)], "main")
     for name, text in {
         "answer": "amd", "answer_empty": "dma today", "answer_typo": "rodcl lsat 7d", "card": "#2",
         "card_of_a_merge": "#13", "who": "who amd", "digest": "digest amd", "areas": "areas", "help": "help",
@@ -88,16 +90,16 @@ def _messages(context, wording):
     yield "digest_with_bars", plainer(reply(wording, ask(context, "digest cpu")))
     yield "post_as_text", plainer(posts.post(wording, told(1), 1, 0))
     yield "shared", answers.shared(reply(wording, ask(context, "dma")), "Ada Quill")
-    yield "unfurl", answers.unfurl(wording, ask(context, "#1"))
+    yield "unfurl", cards.unfurl(wording, ask(context, "#1"))
     yield "problem", answers.problem("No area is named “x”.", "areas")
     source, stuck = (
         SourceStatus("quill", 22, True, NOW - 30, ["git fetch failed"]),
         ChannelStatus("#amd", 3, NOW - 600, "archived"),
     )
     yield "status", reply(wording, Status(NOW, [source], [stuck], None))
-    watch = Follow("C1", (only("path", "docs/"), only("flag", "bot", negated=True)), "weekly", 1)
+    watch = Subscription("C1", (only("path", "docs/"), only("flag", "bot", negated=True)), "weekly", 1)
     yield "subscribed", overview.subscribed(wording, Subscribed(watch, watch.filter, 2.5, False, ()), False)
-    yield "subscriptions", reply(wording, Following([Follow("#amd", AMD, "live"), watch]))
+    yield "subscriptions", reply(wording, Following([Subscription("#amd", AMD, "live"), watch]))
     yield "home", overview.home(wording, ask(context, "areas"), [watch], ask(context, "help"))
 
 

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from bot.core.commit import Commit, Identity
+from bot.core.commits.commit import Commit, Identity
 from bot.core.errors import SourceError
 from bot.sources import git
 from bot.sources.git import GitSource

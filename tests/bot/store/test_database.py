@@ -6,8 +6,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from bot.core.errors import CommitcastError, StoreError
-from bot.services import ingest
 from bot.services.context import Context
+from bot.services.intake import ingest
 from bot.store import schema, upgrade, writer
 from bot.store.database import Database
 from tests.support.bot import make_config

@@ -1,0 +1,1 @@
+"""Which part of a repository a commit belongs to."""

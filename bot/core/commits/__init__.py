@@ -1,0 +1,1 @@
+"""What a commit is, and what can be told from it alone."""

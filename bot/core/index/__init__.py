@@ -1,0 +1,1 @@
+"""Sets of commits, and matching filters against them."""

@@ -1,0 +1,79 @@
+"""Which commits a filter matches. Questions run it on the history, and subscriptions on what has just landed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+from pyroaring import BitMap
+
+from bot.core.areas.rules import AreaRule
+from bot.core.commits.paths import PathPattern, path_pattern
+from bot.core.commits.people import People
+from bot.core.commits.words import Phrase, phrase
+from bot.core.index.postings import IN_A_PATH, NOTHING, author_label, flag_label, repo_label, union
+from bot.core.language.query import Clause, Filter, Term
+
+
+class Matcher(ABC):
+    """What each kind of term means is here; where the sets come from is up to the subclass."""
+
+    @property
+    @abstractmethod
+    def people(self) -> People: ...
+
+    @abstractmethod
+    def rules(self, name: str | None = None) -> Iterable[AreaRule]:
+        """The areas that answer to this name, or all of them."""
+
+    @abstractmethod
+    def with_label(self, term: str) -> BitMap: ...
+
+    @abstractmethod
+    def with_path(self, pattern: PathPattern, among: BitMap) -> BitMap: ...
+
+    @abstractmethod
+    def in_area(self, rule: AreaRule, among: BitMap) -> BitMap: ...
+
+    @abstractmethod
+    def with_phrase(self, wanted: Phrase, candidates: BitMap) -> BitMap: ...
+
+    @abstractmethod
+    def by_graph(self, term: Term, clauses: Filter) -> BitMap:
+        """For branches, ranges, single commits and reverted ones. A range depends on the filter that it is in."""
+
+    def select(self, clauses: Filter, among: BitMap) -> BitMap:
+        # Phrases go last, since they read the message of each commit that is left.
+        for clause in sorted(clauses, key=_has_text):
+            hits = union([self._matching(term, clauses, among) for term in clause.terms])
+            among = among - hits if clause.negated else among & hits
+        return among
+
+    def _matching(self, term: Term, clauses: Filter, among: BitMap) -> BitMap:
+        """Right for the commits in `among`; it may hold others too."""
+        value = term.value
+        match term.kind:
+            case "repo":
+                return self.with_label(repo_label(value))
+            case "area":
+                return union(self.in_area(rule, among) for rule in self.rules(value))
+            case "flag" if value == "unrouted":
+                return among - union(self.in_area(rule, among) for rule in self.rules())
+            case "flag":
+                return self.by_graph(term, clauses) if value == "reverted" else self.with_label(flag_label(value))
+            case "author":
+                people = self.people.find(value)
+                return union(self.with_label(author_label(number)) for person in people for number in person.author_ids)
+            case "path":
+                return self.with_path(path_pattern(value), among)
+            case "text":
+                wanted = phrase(value)
+                for word in wanted.words:
+                    terms = [word, IN_A_PATH + word] if wanted.may_be_in_a_path else [word]
+                    if not (among := among & union(map(self.with_label, terms))):
+                        return NOTHING
+                return among if wanted.is_one_word else self.with_phrase(wanted, among)
+            case "branch" | "range" | "commit":
+                return self.by_graph(term, clauses)
+
+
+def _has_text(clause: Clause) -> bool:
+    return any(term.kind == "text" for term in clause.terms)

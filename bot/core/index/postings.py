@@ -1,0 +1,152 @@
+"""An inverted index of some commits: for each term and each path, the ids of those that have it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from pyroaring import BitMap
+
+from bot.core.areas.rules import Areas
+from bot.core.commits.commit import Commit
+from bot.core.commits.conventions import is_bot, is_bump, is_nfc
+from bot.core.commits.paths import PathPattern, folded
+from bot.core.commits.words import MAX_WORD_LENGTH, tokens, words_of
+from bot.core.links.reverts import undoing
+
+# Bitmaps are shared between terms, caches and threads, so none is ever changed in place.
+NOTHING = BitMap()
+
+
+def union(bitmaps: Iterable[BitMap]) -> BitMap:
+    listed = list(bitmaps)
+    return listed[0] if len(listed) == 1 else BitMap.union(NOTHING, *listed)
+
+
+# A word of a message is its own term. Words have no punctuation, so the other terms cannot clash with one.
+IN_A_PATH = "/"
+
+
+def extension_label(extension: str) -> str:
+    return f".{extension[:MAX_WORD_LENGTH]}"
+
+
+def flag_label(flag: str) -> str:
+    return f"is:{flag}"
+
+
+def repo_label(repo: str) -> str:
+    return f"repo:{repo}"
+
+
+def author_label(author_id: int) -> str:
+    return f"by:{author_id}"
+
+
+def _flags(commit: Commit) -> list[str]:
+    if commit.is_merge:
+        return ["merge"]
+    flags: list[str] = []
+    if undo := undoing(commit):
+        flags += ["revert"] * undo.says_revert + ["reland"] * undo.is_reland
+    if is_bot(commit.author):
+        flags.append("bot")
+    if is_nfc(commit.title):
+        flags.append("nfc")
+    if is_bump(commit.title):
+        flags.append("bump")
+    return flags
+
+
+@dataclass(frozen=True)
+class Postings:
+    """Ids are in plain lists, with repeats: most are never looked up."""
+
+    terms: dict[str, list[int]]
+    # Every file and folder, in lower case.
+    paths: dict[str, list[int]]
+    # Their last segments, as written.
+    names: Collection[str] = ()
+
+    @classmethod
+    def of(cls, commits: Sequence[Commit]) -> Self:
+        """Work is done per distinct token and path, not per use of it: that is what makes indexing quick."""
+        by_token: dict[str, list[int]] = defaultdict(list)
+        by_term: dict[str, list[int]] = defaultdict(list)
+        for commit in commits:
+            number = commit.id
+            for token in tokens(commit.message):
+                by_token[token].append(number)
+            by_term[repo_label(commit.repo)].append(number)
+            by_term[author_label(commit.author_id)].append(number)
+            for flag in _flags(commit):
+                by_term[flag_label(flag)].append(number)
+        paths: dict[str, list[int]] = {}
+        by_name: dict[str, list[int]] = defaultdict(list)
+        for path, numbers in _with_folders(_by_file(commits)).items():
+            by_name[path.rpartition("/")[2]] += numbers
+            key = folded(path)
+            paths[key] = paths[key] + numbers if key in paths else numbers
+        by_name_token: dict[str, list[int]] = defaultdict(list)
+        for name, numbers in by_name.items():
+            for token in tokens(name):
+                by_name_token[token] += numbers
+            if "." in name:
+                by_term[extension_label(folded(name.rpartition(".")[2]))] += numbers
+        for prefix, found in (("", by_token), (IN_A_PATH, by_name_token)):
+            while found:
+                token, numbers = found.popitem()
+                for word in words_of(token):
+                    by_term[prefix + word] += numbers
+        return cls(by_term, paths, list(by_name))
+
+    def plus(self, other: "Postings") -> "Postings":
+        return Postings(merged(self.terms, other.terms), merged(self.paths, other.paths))
+
+    def term(self, term: str) -> BitMap:
+        return BitMap(self.terms[term]) if term in self.terms else NOTHING
+
+    def path(self, pattern: PathPattern) -> BitMap:
+        clue = pattern.clue
+        return BitMap([n for path, ids in self.paths.items() if clue in path and pattern.matches(path) for n in ids])
+
+
+def merged(old: dict[str, list[int]], new: dict[str, list[int]]) -> dict[str, list[int]]:
+    return {**old, **{key: old[key] + ids if key in old else ids for key, ids in new.items()}}
+
+
+def _by_file(commits: Iterable[Commit]) -> dict[str, list[int]]:
+    by_file: dict[str, list[int]] = defaultdict(list)
+    for commit in commits:
+        number = commit.id
+        for path in commit.paths:
+            by_file[path].append(number)
+    return by_file
+
+
+def _with_folders(by_file: dict[str, list[int]]) -> dict[str, list[int]]:
+    levels: dict[int, dict[str, list[int]]] = defaultdict(dict)
+    for path, numbers in by_file.items():
+        levels[path.count("/")][path] = numbers
+    for depth in range(max(levels, default=0), 0, -1):
+        folders: dict[str, set[int]] = defaultdict(set)
+        for path, numbers in levels[depth].items():
+            folders[path.rpartition("/")[0]].update(numbers)
+        above = levels[depth - 1]
+        for folder, members in folders.items():
+            above[folder] = [*above.get(folder, ()), *members]
+    return {path: numbers for level in levels.values() for path, numbers in level.items()}
+
+
+def area_members(areas: Areas, commits: Sequence[Commit]) -> dict[str, list[int]]:
+    """For the key of each rule that matches any of these commits of its repository, their ids."""
+    members: dict[str, list[int]] = defaultdict(list)
+    if areas.rules:
+        commits = [commit for commit in commits if commit.repo == areas.rules[0].repo and not commit.is_merge]
+        for path, numbers in _by_file(commits).items():
+            for rule in areas.of_path(path):
+                members[rule.key] += numbers
+        for commit in commits:
+            for rule in areas.of_title(commit.title):
+                members[rule.key].append(commit.id)
+    return dict(members)

@@ -1,0 +1,80 @@
+"""A question, parsed: the one form that commands, subscriptions and digests share."""
+
+import json
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
+
+from bot.core.language.schedule import Cadence
+from bot.core.language.timespans import Window
+
+Kind = Literal["repo", "area", "flag", "author", "path", "branch", "range", "commit", "text"]
+Verb = Literal["list", "card", "who", "digest", "areas", "status", "help", "subscribe", "unsubscribe", "subscriptions"]
+
+# The ends of a range that are not typed as a name.
+LAST_RELEASE = "last release"
+RELEASE_BEFORE = "the release before"
+
+
+class Term(NamedTuple):
+    """A range's value is `FROM..TO`, either of which may be empty; a commit's is a SHA, `#number` or URL."""
+
+    kind: Kind
+    value: str
+
+
+class Clause(NamedTuple):
+    """Holds for a commit that matches any of its terms, or when negated, none."""
+
+    terms: tuple[Term, ...]
+    negated: bool = False
+
+
+# A commit matches when every clause holds.
+Filter = tuple[Clause, ...]
+
+
+@dataclass(frozen=True)
+class Query:
+    verb: Verb = "list"
+    filter: Filter = ()
+    window: Window = field(default_factory=Window)
+    cadence: Cadence | None = None
+    in_release: str | None = None  # as in "is #123 in 3.10?"
+
+
+def only(kind: Kind, *values: str, negated: bool = False) -> Clause:
+    return Clause(tuple(Term(kind, value) for value in values), negated)
+
+
+def terms_of(clauses: Filter, kind: Kind) -> list[str]:
+    """The values that are asked for, not those ruled out."""
+    return [term.value for clause in clauses if not clause.negated for term in clause.terms if term.kind == kind]
+
+
+def has_kind(clauses: Filter, kind: Kind) -> bool:
+    return any(term.kind == kind for clause in clauses for term in clause.terms)
+
+
+def names_branch(pattern: str, branch: str) -> bool:
+    return fnmatchcase(branch.lower(), pattern.lower())
+
+
+def same_filter(one: Filter, other: Filter) -> bool:
+    """Whatever the order and case in which they were typed."""
+
+    def essence(clauses: Filter) -> set[tuple[frozenset[tuple[str, str]], bool]]:
+        return {
+            (frozenset((kind, value.casefold().rstrip("/")) for kind, value in terms), negated)
+            for terms, negated in clauses
+        }
+
+    return essence(one) == essence(other)
+
+
+def dump_filter(clauses: Filter) -> str:
+    return json.dumps(clauses)
+
+
+def load_filter(text: str) -> Filter:
+    return tuple(Clause(tuple(Term(*term) for term in terms), negated) for terms, negated in json.loads(text))

@@ -1,0 +1,1 @@
+"""What one commit does to another."""

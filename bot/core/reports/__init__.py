@@ -1,0 +1,1 @@
+"""What answers, posts and digests say, before it is worded."""

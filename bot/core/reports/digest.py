@@ -1,0 +1,170 @@
+"""What a digest says about a stretch of commits: which matter, in what groups, and which are routine."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bot.core.commits.commit import Commit
+from bot.core.commits.conventions import is_nfc, title_tags
+from bot.core.language.schedule import Cadence
+from bot.core.language.typed_question import TypedQuestion
+from bot.core.links.reverts import undoing
+from bot.core.reports.entry import Entry
+from bot.core.reports.relevance import Relevance, Routine, source_files
+from bot.core.reports.results import Restatement
+
+_LINES = 14
+_GROUPS = 5
+_SERIES = 3
+_UNGROUPED_UP_TO = 7
+_GENERIC_FOLDERS = {"src", "lib", "include", "test", "tests", "main"}
+_COMMIT_TYPES = {"feat", "fix", "chore", "refactor", "perf", "nfc", "wip"}
+
+
+class Change(NamedTuple):
+    entry: Entry
+    relevance: Relevance
+    is_muted: bool = False
+    merge: Commit | None = None
+    # The other commits of that merge that share its line.
+    companions: tuple[Commit, ...] = ()
+
+
+class Reversal(NamedTuple):
+    revert: Commit
+    originals: list[Entry]
+
+
+class Group(NamedTuple):
+    title: str | None  # None for what has no group of its own
+    size: int
+    shown: list[Change]
+
+
+class Release(NamedTuple):
+    repo: str
+    name: str
+    time: int
+
+
+@dataclass
+class Digest:
+    typed: TypedQuestion  # lists all its commits
+    restated: Restatement
+    cadence: Cadence | None
+    total: int
+    total_anywhere: int
+    reversals: list[Reversal]
+    releases: list[Release]
+    groups: list[Group]
+    tests_only: Group
+    routine: dict[Routine, list[Commit]]
+    contributors: list[tuple[str, int]]
+    first_timers: list[str]
+    folders: list[tuple[str, int]]
+    # Counts by the start of each week or day, ending with this one.
+    trend: list[tuple[int, int]]
+    trend_unit: str
+
+
+def is_reversal(entry: Entry) -> bool:
+    undo = undoing(entry.commit)
+    return undo is not None and not undo.is_reland and not entry.relands
+
+
+def sort_out(changes: Iterable[Change]) -> tuple[list[Group], Group, dict[Routine, list[Commit]]]:
+    """The changes that matter in groups, the best first; those that only touched tests here; the routine ones."""
+    main: list[Change] = []
+    side: list[Change] = []
+    routine: dict[Routine, list[Commit]] = defaultdict(list)
+    for change in sorted(changes, key=_weight, reverse=True):
+        commit, relevance = change.entry.commit, change.relevance
+        if kind := "muted" if change.is_muted else relevance.routine or ("nfc" if is_nfc(commit.title) else None):
+            routine[kind].append(commit)
+        elif not relevance.is_named and len(relevance.files) < len(commit.paths) and not source_files(relevance.files):
+            side.append(change)
+        else:
+            main.append(change)
+    main = _by_merge(main)
+    shown = side[: min(5, max(3, _LINES - len(main)))]
+    return _grouped(main), Group(None, len(side), shown), dict(routine)
+
+
+def _by_merge(ranked: list[Change]) -> list[Change]:
+    """A series that came in under a title of its own takes one line, at the top."""
+    series: dict[int, list[Change]] = defaultdict(list)
+    for change in ranked:
+        if change.merge and not change.merge.title.lower().startswith("merge"):
+            series[change.merge.id].append(change)
+    long = [changes for changes in series.values() if len(changes) >= _SERIES]
+    merged = {change.entry.commit.id for changes in long for change in changes}
+    lines = [best._replace(companions=tuple(change.entry.commit for change in rest)) for best, *rest in long]
+    return lines + [change for change in ranked if change.entry.commit.id not in merged]
+
+
+def _weight(change: Change) -> float:
+    """Work that is about this area outranks work that passes through it; then the larger and better explained."""
+    commit, relevance = change.entry.commit, change.relevance
+    share = len(relevance.files) / max(1, len(commit.paths))
+    size = min(4.0, math.log2(1 + len(source_files(relevance.files))))
+    return (
+        2 * relevance.is_named + 2 * share + 0.6 * size + min(1.0, len(commit.body) / 1000) + bool(change.entry.relands)
+    )
+
+
+def _grouped(ranked: list[Change]) -> list[Group]:
+    if len(ranked) <= _UNGROUPED_UP_TO:
+        return [Group(None, len(ranked), ranked)] if ranked else []
+    by_area = len({name for change in ranked for name in change.relevance.here}) > 1
+    topics = [_topics(change, by_area) for change in ranked]
+    popularity = Counter(topic.casefold() for own in topics for topic in own)
+    members: dict[str, list[Change]] = defaultdict(list)
+    spelling: dict[str, str] = {}
+    for change, own in zip(ranked, topics, strict=True):
+        # What nearly all of them share sets none apart.
+        telling = (topic for topic in own if by_area or 1 < popularity[topic.casefold()] <= 0.6 * len(ranked))
+        topic = next(telling, "")
+        members[spelling.setdefault(topic.casefold(), topic)].append(change)
+    eligible = [topic for topic, group in members.items() if topic and (by_area or len(group) > 1)]
+    titles = sorted(eligible, key=lambda topic: -len(members[topic]))[:_GROUPS]
+    grouped = {change.entry.commit.id for title in titles for change in members[title]}
+    rest = [change for change in ranked if change.entry.commit.id not in grouped]
+    groups = [(title, members[title]) for title in titles] + [(None, rest)] * bool(rest)
+    # Each group's best line first, then each one's second, until the room is used.
+    turns = sorted((rank, place) for place, (_, group) in enumerate(groups) for rank in range(min(_LINES, len(group))))
+    room = Counter(place for _, place in turns[:_LINES])
+    return [Group(title, len(group), group[: room[place]]) for place, (title, group) in enumerate(groups)]
+
+
+def _topics(change: Change, by_area: bool) -> list[str]:
+    """What it could be filed under, the most telling first."""
+    relevance = change.relevance
+    tags = [tag for tag in reversed(title_tags(change.entry.commit.title)) if tag.casefold() not in _COMMIT_TYPES]
+    if by_area:
+        tagged = {tag.casefold() for tag in tags}
+        return sorted(relevance.here, key=lambda name: name.casefold() not in tagged)
+    files = source_files(relevance.files) or relevance.files
+    folders = [folder for folder, _ in Counter(map(short_folder, files)).most_common(1)]
+    own_tags = [tag for tag in tags if "/" not in tag and tag != relevance.tag]
+    return [*own_tags, *folders, *(path.rpartition("/")[2] for path in files[:3])]
+
+
+def short_folder(path: str) -> str:
+    """The last two folders that tell something."""
+    folders = path.split("/")[:-1]
+    while len(folders) > 1 and folders[-1].lower() in _GENERIC_FOLDERS:
+        folders.pop()
+    return "/".join(folders[-2:])
+
+
+def busiest_folders(changes: Iterable[Change]) -> list[tuple[str, int]]:
+    counts = Counter(
+        folder
+        for change in changes
+        if not change.relevance.routine
+        for folder in sorted(set(map(short_folder, change.relevance.files)))
+        if folder
+    )
+    return [(folder, count) for folder, count in counts.most_common(3) if count > 1]

@@ -1,0 +1,88 @@
+"""What a commit is to one channel: which of its files matter there, and whether it is routine."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.core.areas.rules import AreaRule, Areas
+from bot.core.commits.commit import Commit
+from bot.core.commits.conventions import is_bot, is_bump, is_nfc
+from bot.core.commits.paths import path_pattern
+from bot.core.language.query import Filter, terms_of
+from bot.core.links.reverts import undoing
+
+Routine = Literal["bump", "bot", "sweep", "nfc", "muted"]
+
+# A sweep has under this share of its files here, and is NFC, or large, or in many areas.
+_SWEEP_SHARE = 0.25
+_SWEEP_FILES = 30
+_SWEEP_AREAS = 4
+
+_TEST = re.compile(r"(?:^|/)(?:tests?|testdata|__tests__|unittests|spec|e2e)/|(?:^|/)test_|[_.](?:tests?|spec)\.\w+$")
+_BUILD_FILE = re.compile(r"(?:^|/)(?:BUILD(?:\.\w+)?|CMakeLists\.txt|Makefile|meson\.build|__init__\.py)$")
+
+
+def is_test(path: str) -> bool:
+    return _TEST.search(path) is not None
+
+
+def is_build_file(path: str) -> bool:
+    return _BUILD_FILE.search(path) is not None
+
+
+def source_files(paths: Sequence[str]) -> list[str]:
+    return [path for path in paths if not is_test(path) and not is_build_file(path)]
+
+
+@dataclass(frozen=True)
+class Relevance:
+    files: Sequence[str]
+    here: list[str]
+    elsewhere: list[str]
+    tag: str | None
+    is_named: bool  # the title speaks of one of the channel's areas
+    routine: Routine | None
+
+
+def relevance(commit: Commit, areas: Areas, filters: Sequence[Filter]) -> Relevance:
+    """`filters` are those of the channel's that the commit matches."""
+    wanted = {name.casefold() for clauses in filters for name in terms_of(clauses, "area")}
+    patterns = [path_pattern(text) for clauses in filters for text in terms_of(clauses, "path")]
+    everywhere = areas.of(commit)
+    here = [rule for rule in everywhere if rule.name.casefold() in wanted]
+    files: Sequence[str] = commit.paths
+    if filters and all(terms_of(clauses, "area") or terms_of(clauses, "path") for clauses in filters):
+        in_areas = set(areas.files(commit, here))
+        files = [path for path in commit.paths if path in in_areas or any(p.covers(path) for p in patterns)]
+    tag = next(filter(None, (rule.tag_in(commit.title) for rule in here)), None)
+    is_named = bool(tag) or any(_names(commit.title, rule) for rule in here)
+
+    routine: Routine | None = None
+    if not tag and not undoing(commit):
+        is_wide = len(commit.paths) >= _SWEEP_FILES or sum(not rule.shared for rule in everywhere) >= _SWEEP_AREAS
+        if is_bump(commit.title):
+            routine = "bump"
+        elif is_bot(commit.author):
+            routine = "bot"
+        elif not is_named and len(files) < _SWEEP_SHARE * len(commit.paths) and (is_wide or is_nfc(commit.title)):
+            routine = "sweep"
+    elsewhere = [rule.name for rule in everywhere if rule not in here]
+    return Relevance(files, [rule.name for rule in here], elsewhere, tag, is_named, routine)
+
+
+def _names(title: str, rule: AreaRule) -> bool:
+    whole = [re.escape(name) + "(?![a-z])" for name in (rule.name.lower(), *rule.aliases, *rule.tags)]
+    return bool(re.search(f"(?<![a-z0-9])(?:{'|'.join([*whole, *map(re.escape, rule.keywords)])})", title.lower()))
+
+
+@dataclass(frozen=True)
+class Muting:
+    authors: Sequence[str]
+    titles: Sequence[str]
+
+    def mutes(self, commit: Commit) -> bool:
+        who = {commit.author.name.casefold(), commit.author.email.casefold()}
+        return any(author.casefold() in who for author in self.authors) or any(
+            re.search(pattern, commit.title[:500], re.IGNORECASE) for pattern in self.titles
+        )

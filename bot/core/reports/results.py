@@ -1,0 +1,89 @@
+"""What the services find out and the renderer words."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from bot.core.commits.commit import Commit
+from bot.core.index.subscriptions import Subscription
+from bot.core.language.query import Filter
+from bot.core.language.timespans import Window
+from bot.core.language.typed_question import TypedQuestion
+from bot.core.reports.entry import Entry
+
+
+class Restatement(NamedTuple):
+    """What was looked for: commits that match any of the filters, with names spelt out."""
+
+    filters: list[Filter]
+    window: Window
+    zone: ZoneInfo
+    now: int
+
+
+@dataclass
+class Listing:
+    typed: TypedQuestion
+    restated: Restatement
+    total: int
+    entries: list[Entry]
+    # Help for an empty answer.
+    unmatched: Filter = ()
+    suggestion: str | None = None
+    last_match: Commit | None = None
+    is_removed: bool = False  # by a force push
+
+
+class Expert(NamedTuple):
+    name: str
+    commits: int
+    latest: int | None
+
+
+@dataclass
+class Experts:
+    typed: TypedQuestion
+    restated: Restatement
+    commits: int
+    total: int
+    people: list[Expert]
+
+
+class AreaActivity(NamedTuple):
+    repo: str
+    name: str
+    aliases: list[str]
+    channels: list[str]
+    week: int
+    month: int
+    latest: int | None
+
+
+@dataclass
+class Activity:
+    areas: list[AreaActivity]
+    zone: ZoneInfo
+
+
+@dataclass
+class Help:
+    area: str | None
+    folder: str | None
+
+
+@dataclass
+class Subscribed:
+    subscription: Subscription
+    spelt_out: Filter
+    per_week: float
+    was_already: bool
+    unmatched: Filter
+
+
+@dataclass
+class Following:
+    """What a channel follows, after dropping `removed`."""
+
+    subscriptions: list[Subscription]
+    removed: list[Subscription] = field(default_factory=list)
+    note: str | None = None

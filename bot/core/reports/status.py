@@ -1,0 +1,28 @@
+"""How the sources and the queues are doing."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class SourceStatus(NamedTuple):
+    repo: str
+    commits: int
+    is_polled: bool
+    read_at: float | None
+    problems: list[str]
+
+
+class ChannelStatus(NamedTuple):
+    name: str
+    waiting: int
+    since: float
+    problem: str | None
+
+
+@dataclass
+class Status:
+    now: float
+    sources: list[SourceStatus]
+    channels: list[ChannelStatus]
+    paused: str | None
+    is_for_guests: bool = False

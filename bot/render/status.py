@@ -1,0 +1,33 @@
+"""Sources, and messages that are waiting."""
+
+from bot.core.reports.status import SourceStatus, Status
+from bot.render import blocks as b
+from bot.render.blocks import Inline, Json
+from bot.render.phrases import count, duration
+
+_PROBLEMS_SHOWN = 10
+
+
+def status(found: Status) -> Json:
+    def source(each: SourceStatus) -> Inline:
+        read = f"read {duration(found.now - each.read_at)} ago" if each.read_at else "not fully read yet"
+        problems = [f"\n⚠ {b.clip(problem, 400)}" for problem in each.problems[:_PROBLEMS_SHOWN]]
+        more = f"\nand {len(each.problems) - _PROBLEMS_SHOWN:,} more" if each.problems[_PROBLEMS_SHOWN:] else ""
+        facts = f" · {count(each.commits, 'commit')}" + f" · {read}" * each.is_polled
+        return b.text(each.repo, bold=True) + b.text(facts + "".join(problems) + more)
+
+    stuck_first = sorted(found.channels, key=lambda channel: not channel.problem)
+    waiting = [
+        b.text(channel.name, bold=True)
+        + b.text(f" · {channel.waiting:,} waiting for {duration(found.now - channel.since)}")
+        + b.text(f"\n⚠ {channel.problem}" if channel.problem else "")
+        for channel in stuck_first[:25]
+    ]
+    headline = (
+        f"{count(len(found.channels), 'channel')} with messages waiting" if waiting else "No messages are waiting"
+    )
+    blocks = b.rich(b.line(b.text("Sources", bold=True)), b.bullets(map(source, found.sources)))
+    if found.is_for_guests:
+        return b.message("Sources", blocks)
+    blocks += b.rich(b.line(b.text(f"⚠ Posting is paused: {found.paused}" if found.paused else "", bold=True)))
+    return b.message(headline, blocks + b.rich(b.line(b.text(headline, bold=True)), b.bullets(waiting)))

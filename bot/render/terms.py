@@ -1,0 +1,56 @@
+"""A question's terms and time, said back to the asker."""
+
+from datetime import datetime, time, timedelta
+
+from bot.core.language.query import Clause, Term, has_kind
+from bot.core.reports.results import Restatement
+from bot.render.blocks import clip
+from bot.render.phrases import day
+
+FLAG_WORDS = {
+    "revert": "reverts", "reland": "relands", "reverted": "reverted commits", "bot": "bots", "nfc": "NFC",
+    "bump": "dependency bumps", "merge": "merges", "unrouted": "outside every area",
+}  # fmt: skip
+
+
+def period(restated: Restatement) -> str:
+    (start, end), zone, now = (restated.window.start, restated.window.end), restated.zone, restated.now
+    if not start and end is None:
+        return "" if any(has_kind(clauses, "range") for clauses in restated.filters) else "all history"
+    first, last = (datetime.fromtimestamp(seconds, zone) for seconds in (start or 0, now if end is None else end))
+    if start and end is not None and start < end and first.time() == last.time() == time():
+        last -= timedelta(1)
+        if first.date() == last.date():
+            return f"{first:%a} {day(start, zone)} ({zone.key})"
+        opening = str(first.day) if (first.year, first.month) == (last.year, last.month) else day(start, zone, end - 1)
+        return f"{opening}–{day(end - 1, zone)} ({zone.key})"
+    closing = f"{day(last.timestamp(), zone)} {last:%H:%M}"
+    opening = f"{day(start, zone, last.timestamp())} {first:%H:%M} – " if start else "before "
+    return f"{opening}{closing} ({zone.key})"
+
+
+def describe_term(term: Term) -> str:
+    value = clip(term.value, 120)
+    match term.kind:
+        case "text":
+            return f"“{value}”"
+        case "flag":
+            return FLAG_WORDS[value]
+        case "author":
+            return "by " + value.partition(" <")[0]
+        case "branch":
+            return f"on {value}"
+        case "repo":
+            return f"in {value}"
+        case "range" if value.endswith(".."):
+            return f"since {value[:-2]}"
+        case "range" if value.startswith(".."):
+            return f"up to {value[2:]}"
+    return value
+
+
+def describe_clause(clause: Clause) -> str:
+    shown = list(map(describe_term, clause.terms))
+    words = " or ".join(shown[:4]).replace(" or by ", " or ") + (f" or {len(shown) - 4} more" if len(shown) > 4 else "")
+    prefix = {"flag": "no ", "path": "not touching ", "text": "without "}.get(clause.terms[0].kind, "not ")
+    return prefix + words if clause.negated else words

@@ -1,0 +1,208 @@
+"""Checks a set-up from end to end, and says how to fix what is wrong."""
+
+import asyncio
+import difflib
+import os
+from collections.abc import AsyncIterator, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from bot.config import Area, Config, Repo
+from bot.core.areas.rules import Areas
+from bot.core.errors import CommitcastError, InputError
+from bot.core.language.query import only
+from bot.render.phrases import count
+from bot.services.context import Context
+from bot.services.history.scope import Scope
+from bot.services.intake import sync
+from bot.services.posting.status import current_status
+from bot.slack.client import Slack
+from bot.slack.failures import SlackError
+from bot.slack.manifest import SCOPES
+from bot.sources import inbox
+from bot.sources.inspection import files_at
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "problem"]
+    subject: str
+    words: str
+
+
+def examine(config: Config) -> Iterator[Finding]:
+    yield from _secrets(config)
+    if not any(any(repo.channels()) for repo in config.repos):
+        yield Finding("note", "channels", "no area names one, so only subscriptions will be posted")
+    if config.secrets.get("SLACK_BOT_TOKEN"):
+        yield from asyncio.run(_slack(config))
+    yield from _database(config)
+    for repo in config.repos:
+        yield from _source(config, repo)
+
+
+def _secrets(config: Config) -> Iterator[Finding]:
+    has = config.secrets.get
+    where = "in the environment or in .env beside the configuration"
+    if not has("SLACK_BOT_TOKEN"):
+        yield Finding("problem", "SLACK_BOT_TOKEN", f"not set; put the app's Bot User OAuth Token {where}")
+    if not (has("SLACK_APP_TOKEN") or has("SLACK_SIGNING_SECRET")):
+        fix = f"put SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP) {where}"
+        yield Finding("problem", "commands", f"Slack has no way to reach the bot; {fix}")
+    for name, endpoint in (("COMMITCAST_INGEST_TOKEN", "records"), ("COMMITCAST_WEBHOOK_SECRET", "webhook")):
+        if not has(name):
+            yield Finding("note", name, f"not set, so POST /repos/NAME/{endpoint} is closed")
+
+
+async def _slack(config: Config) -> list[Finding]:
+    """One check's failure must not hide another's, unless it needs the same token."""
+    findings = []
+
+    async def check(subject: str, results: AsyncIterator[Finding]) -> bool:
+        try:
+            async for finding in results:
+                findings.append(finding)
+        except CommitcastError as error:
+            is_unreachable = isinstance(error, SlackError) and error.code == "unreachable"
+            fix = "; check the network, and SLACK_API_URL if it is set" if is_unreachable else ""
+            findings.append(Finding("problem", subject, f"{error}{fix}"))
+            return False
+        return True
+
+    try:
+        slack = Slack(config.secrets)
+    except InputError as error:
+        return [Finding("problem", "Slack", str(error))]
+    async with slack:
+        if await check("SLACK_BOT_TOKEN", _bot_token(slack)):
+            await check("channels", _channels(config, slack))
+        if app_token := config.secrets.get("SLACK_APP_TOKEN"):
+            await check("SLACK_APP_TOKEN", _app_token(slack, app_token))
+    return findings
+
+
+async def _bot_token(slack: Slack) -> AsyncIterator[Finding]:
+    identity = await slack.identity()
+    yield Finding("ok", "SLACK_BOT_TOKEN", f"signed in to {identity.team}")
+    for scope in [scope for scope in SCOPES if identity.scopes is not None and scope not in identity.scopes]:
+        fix = "add it under OAuth & Permissions, then reinstall the app"
+        yield Finding("problem", f"scope {scope}", f"missing (needed to {SCOPES[scope]}); {fix}")
+
+
+async def _app_token(slack: Slack, token: str) -> AsyncIterator[Finding]:
+    await slack.socket_url(token)
+    yield Finding("ok", "SLACK_APP_TOKEN", "Socket Mode can connect")
+
+
+async def _channels(config: Config, slack: Slack) -> AsyncIterator[Finding]:
+    if not (addresses := dict.fromkeys(address for repo in config.repos for address in repo.channels())):
+        return
+    listed = await slack.channels()
+    for address in addresses:
+        try:
+            if address.startswith("#") and address not in listed:
+                raise SlackError("channel_not_found")
+            channel = listed.get(address) or await slack.channel(address)
+            if channel.is_archived:
+                raise SlackError("is_archived")
+        except SlackError as error:
+            close = difflib.get_close_matches(address, listed.keys() - {address}, 1, 0.75)
+            yield Finding("problem", address, str(error) + (f"; did you mean {close[0]}?" if close else ""))
+        else:
+            yield Finding("ok", address, "joined" if channel.is_member else "the bot joins it with its first post")
+            if channel.is_shared:
+                yield Finding("note", address, "it is shared with another organisation, which will see these commits")
+
+
+def _database(config: Config) -> Iterator[Finding]:
+    file = Path(config.database_url.removeprefix("sqlite:///"))
+    if config.database_url.startswith("sqlite") and not file.exists():
+        if os.access(file.parent, os.W_OK):
+            yield Finding("ok", "database", f"{file} will be made at the first start")
+        else:
+            yield Finding("problem", "database", f"cannot write in {file.parent}; make the folder, or change database")
+        return
+    try:
+        with Context(config) as context, context.reading() as history:
+            context.check_store(by_writing=True)
+            yield Finding("ok", "database", context.database.name)
+            scope = Scope(context, history)
+            status = current_status(scope, in_full=True)
+            for source in status.sources:
+                yield from (
+                    Finding("note", f"repository {source.repo}", f"at the last read: {problem}")
+                    for problem in source.problems
+                )
+            for channel in status.channels:
+                if channel.problem:
+                    fix = "once that is mended, run `commitcast retry`"
+                    yield Finding("note", channel.name, f"{channel.waiting:,} waiting: {channel.problem}; {fix}")
+            yield from _rules_never_met(scope)
+    except CommitcastError as error:
+        yield Finding("problem", "database", f"{error}; check the database setting and the server")
+
+
+def _rules_never_met(scope: Scope) -> Iterator[Finding]:
+    """Without git there is no list of today's files, only of those that stored commits have touched."""
+    for name, repo in scope.context.repos.items():
+        if not repo.git and (own := scope.select((only("repo", name),), scope.commits)):
+            for owner, prefix in [(area.name, prefix) for area in repo.areas for prefix in area.prefixes]:
+                if not scope.select((only("path", "/" + prefix),), own):
+                    yield Finding("note", f"area {owner}", f"no stored commit touches {prefix}; check its spelling")
+
+
+def _source(config: Config, repo: Repo) -> Iterator[Finding]:
+    subject = f"repository {repo.name}"
+    try:
+        if not (repo.inbox or repo.is_polled or config.secrets.get("COMMITCAST_INGEST_TOKEN")):
+            yield Finding("note", subject, "only `commitcast ingest` can bring it commits; set git, gitiles or inbox")
+        if repo.inbox:
+            files = inbox.list_files(config.path(repo.inbox))
+            yield Finding("ok", subject, f"its inbox has {count(len(files), 'file')}")
+        if repo.is_polled:
+            with closing(sync.open_source(config, repo)) as source:
+                source.probe()
+                if repo.git and isinstance(config.location(repo.git), str) and not config.mirror(repo).exists():
+                    yield Finding("note", subject, "fetching its history for the first time, which can take minutes")
+                branches = sync.followed_branches(repo, source.refs())
+            yield Finding("ok", subject, f"following {', '.join(list(branches)[:5]) or 'an empty repository'}")
+            if repo.git and branches:
+                location = config.location(repo.git)
+                folder = location if isinstance(location, Path) else config.mirror(repo)
+                paths = {path for tip in list(branches.values())[:5] for path in files_at(folder, tip)}
+                yield from (finding for area in repo.areas for finding in _stale_rules(area, paths))
+    except InputError as error:
+        yield Finding("problem", subject, str(error))
+    except CommitcastError as error:
+        yield Finding("problem", subject, f"{error}; check its source in the configuration")
+    if not repo.links.url:
+        yield Finding("note", subject, "its commits will have no links; set url to its web address")
+
+
+def _stale_rules(area: Area, files: set[str]) -> Iterator[Finding]:
+    """An old rule may be kept for the history's sake, so it is a problem only when the area has no live one."""
+
+    def is_live(prefixes: list[str], globs: list[str]) -> bool:
+        rules = Areas([area.model_copy(update={"prefixes": prefixes, "globs": globs}).rule("")])
+        return any(map(rules.of_path, files))
+
+    globs = [glob for glob in area.globs if not glob.startswith("!")]
+    stale = {prefix: _moved_to(prefix, files) for prefix in area.prefixes if not is_live([prefix], [])}
+    stale |= {glob: None for glob in globs if not is_live([], [glob])}
+    is_dead = len(stale) == len({*area.prefixes, *globs})
+    for rule, new_home in stale.items():
+        fix = f"if it has moved, add {new_home}" if new_home else "add where the code is now"
+        words = f"{rule} matches no file any more; " + (
+            fix if is_dead or new_home else "it only applies to the history"
+        )
+        yield Finding("problem" if is_dead else "note", f"area {area.name}", words)
+
+
+def _moved_to(prefix: str, files: set[str]) -> str | None:
+    """The shortest folder that ends as the prefix does, in as many segments as can be found."""
+    segments = prefix.lower().split("/")
+    for start in range(len(segments)):
+        tail = "/" + "/".join(segments[start:]) + "/"
+        if homes := {path[: path.lower().index(tail) + len(tail) - 1] for path in files if tail in path.lower()}:
+            return min(homes, key=lambda home: (len(home), home))
+    return None

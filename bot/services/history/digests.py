@@ -1,0 +1,99 @@
+"""Gathers what a digest says."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from pyroaring import BitMap
+
+from bot.core.commits.people import Person
+from bot.core.index.postings import NOTHING, flag_label
+from bot.core.language.query import Filter, only, terms_of
+from bot.core.language.schedule import Cadence
+from bot.core.language.timespans import DAY, Window
+from bot.core.language.typed_question import TypedQuestion
+from bot.core.reports.digest import Change, Digest, Release, Reversal, busiest_folders, is_reversal, sort_out
+from bot.core.reports.results import Restatement
+from bot.services.history.scope import Scope
+
+_TREND_PERIODS = 8
+
+
+def digest(
+    scope: Scope,
+    typed: TypedQuestion,
+    restated: Restatement,
+    filters: Sequence[Filter],
+    found: BitMap,
+    cadence: Cadence | None = None,
+) -> Digest:
+    """`found` are the commits of the window that match the filters."""
+    window = restated.window
+    in_window, ever = scope.within(window), scope.find(filters, scope.commits)
+    # A revert's title has lost the tag that routed its original, so it may not match by itself.
+    unmatched_reverts = (scope.with_label(flag_label("revert")) & in_window) - found if window.start else NOTHING
+    strays = [entry for entry in scope.entries(unmatched_reverts) if any(c.id in ever for c in entry.reverts)]
+    entries = []
+    ordered = scope.timeline.newest(found, len(found))[::-1]
+    for start in range(0, len(ordered), 1000):
+        scope.history.check_time()
+        entries += scope.entries(ordered[start : start + 1000])
+    relevances = scope.relevances([entry.commit for entry in entries], filters)
+    muting, merges = scope.context.muting, scope.merges_of(entry.commit for entry in entries)
+    changes = [
+        Change(entry, relevance, muting[entry.commit.repo].mutes(entry.commit), merges.get(entry.commit.brought_by))
+        for entry, relevance in zip(entries, relevances, strict=True)
+    ]
+    reversals = [
+        Reversal(entry.commit, scope.entries(original.id for original in entry.reverts))
+        for entry in filter(is_reversal, entries + strays)
+    ]
+    told = {reversal.revert.id for reversal in reversals}
+    originals = [original for reversal in reversals for original in reversal.originals]
+    told |= {commit.id for original in originals for commit in [original.commit, *original.relanded_by]}
+    groups, tests_only, routine = sort_out(change for change in changes if change.entry.commit.id not in told)
+
+    people: Counter[Person] = Counter(scope.people.by_author_id[entry.commit.author_id] for entry in entries)
+    humans = [(person, count) for person, count in people.most_common() if not person.is_bot]
+    earlier = scope.within(Window(end=window.start or 0))
+    repos = {entry.commit.repo for entry in entries}
+    days = ((window.end or restated.now) - (window.start or 0)) / DAY
+    step = 1 if days < 2 else 7
+    return Digest(
+        typed=replace(typed, window=window),
+        restated=restated,
+        cadence=cadence,
+        total=len(found),
+        total_anywhere=len(scope.select(_same_repos(filters), in_window)) if window.start else 0,
+        reversals=reversals,
+        releases=[
+            Release(repo, name, ref.time)
+            for repo in sorted(repos)
+            for name, ref in scope.repos[repo].releases.items()
+            if window.start and window.start <= ref.time < (window.end or restated.now + 1)
+        ],
+        groups=groups,
+        tests_only=tests_only,
+        routine=routine,
+        contributors=[(person.name, count) for person, count in humans],
+        # With no history to go by, nobody can be called new.
+        first_timers=[
+            person.name for person, _ in humans if earlier and not scope.written_by(person).intersect(earlier)
+        ],
+        folders=busiest_folders(changes),
+        trend=_trend(scope, ever, restated, step) if days <= 7 * _TREND_PERIODS else [],
+        trend_unit="day" if step == 1 else "week",
+    )
+
+
+def _same_repos(filters: Sequence[Filter]) -> Filter:
+    named = [terms_of(clauses, "repo") for clauses in filters]
+    return (only("repo", *{name for names in named for name in names}),) if all(named) else ()
+
+
+def _trend(scope: Scope, ever: BitMap, restated: Restatement, days: int) -> list[tuple[int, int]]:
+    end = datetime.fromtimestamp(min(restated.window.end or 1 << 32, restated.now + 1), restated.zone)
+    edges = [int((end - timedelta(days * back)).timestamp()) for back in range(_TREND_PERIODS, -1, -1)]
+    return [(start, len(scope.timeline.within(ever, Window(start, stop)))) for start, stop in pairwise(edges)]

@@ -1,0 +1,1 @@
+"""Commits coming in, and what is derived from them."""

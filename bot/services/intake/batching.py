@@ -1,0 +1,50 @@
+"""Lets concurrent requests share a transaction."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from bot.services.context import Context
+from bot.services.intake.ingest import Shipment, Tally, ingest
+
+
+class Intake:
+    """Requests that arrive during one write share the next, and its wait for the disk."""
+
+    def __init__(self, context: Context, on_stored: Callable[[], None]) -> None:
+        self._context, self._on_stored = context, on_stored
+        self._waiting: list[tuple[Shipment, asyncio.Future[Tally]]] = []
+        self._writer: asyncio.Task[None] | None = None
+
+    async def accept(self, shipment: Shipment) -> Tally:
+        stored: asyncio.Future[Tally] = asyncio.get_running_loop().create_future()
+        self._waiting.append((shipment, stored))
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write())
+        return await asyncio.shield(stored)
+
+    async def _write(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            outcomes = await asyncio.to_thread(self._store, [shipment for shipment, _ in batch])
+            self._on_stored()
+            for (_, stored), outcome in zip(batch, outcomes, strict=True):
+                if isinstance(outcome, Exception):
+                    stored.set_exception(outcome)
+                else:
+                    stored.set_result(outcome)
+
+    def _store(self, shipments: list[Shipment]) -> Sequence[Tally | Exception]:
+        """If they fail together while the store works, one of them is the cause, and each is tried alone."""
+        try:
+            return ingest(self._context, shipments)
+        except Exception as error:
+            if len(shipments) == 1 or not self._store_works():
+                return [error] * len(shipments)
+        return [outcome for shipment in shipments for outcome in self._store([shipment])]
+
+    def _store_works(self) -> bool:
+        try:
+            self._context.check_store()
+        except Exception:
+            return False
+        return True

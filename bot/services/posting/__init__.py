@@ -1,0 +1,1 @@
+"""From a channel's queue to Slack."""
