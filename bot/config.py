@@ -57,6 +57,12 @@ def _channel(text: str) -> str:
     return "#" + text.removeprefix("#").lower()
 
 
+def _channel_id(text: str) -> str:
+    if text.startswith("#") or not _CHANNEL_ID.fullmatch(text.upper()) or (text.islower() and text.isalpha()):
+        raise ValueError(f"{text!r} is not a channel's id, such as 'C0123456789'; a name can pass to another channel")
+    return text.upper()
+
+
 def _seconds(value: object) -> object:
     if not isinstance(value, str):
         return value
@@ -184,6 +190,7 @@ class Repo(_Table):
     timeout: _Duration = 120
     fallback_channel: _Channel | None = None
     public: bool = False
+    share_with: Annotated[list[Annotated[str, AfterValidator(_channel_id)]], BeforeValidator(_listed)] = []
     token_env: Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")] | None = None
     release_pattern: _Regex = _FINAL_VERSION
     bodies: bool = True

@@ -20,13 +20,13 @@ from bot.services.posting import digest_schedule
 from bot.services.posting.dispatcher import Dispatcher
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
-from handlers import jobs
 from handlers.http import health, intake
 from handlers.http.responses import known_errors
 from handlers.metrics import Metrics
 from handlers.slack import transports
 from handlers.slack.app import SlackApp
 from handlers.slack.conversation import Conversation
+from handlers.timers import digests, sources, upkeep
 
 _GRACE_SECONDS = 3
 # Writers wait for each other on threads, and must leave some for questions.
@@ -52,10 +52,10 @@ async def running(config: Config) -> AsyncIterator[Running]:
         )
 
     async with AsyncExitStack() as stack:
-        context, metrics, wording = stack.enter_context(Context(config)), Metrics(), Wording(config)
+        context, metrics, wording = stack.enter_context(Context.open(config)), Metrics(), Wording(config)
         slack = await stack.enter_async_context(Slack(secrets, lambda code: metrics.slack_errors.labels(code).inc()))
         dispatcher = Dispatcher(context, slack, wording)
-        pollers = {repo.name: jobs.Poller(context, repo, dispatcher.wake) for repo in config.repos if repo.is_polled}
+        pollers = {repo.name: sources.Poller(context, repo, dispatcher.wake) for repo in config.repos if repo.is_polled}
         slack_app = SlackApp(slack, Conversation(context, slack, wording), metrics)
         stack.push_async_callback(slack_app.close)
         digest_schedule.queue_due(context, time.time(), send=False)
@@ -70,10 +70,10 @@ async def running(config: Config) -> AsyncIterator[Running]:
         work = [
             _check_token(slack, is_fatal=bool(app_token)),
             dispatcher.run(),
-            jobs.warm_up(context),
-            jobs.send_digests(context, list(pollers.values()), dispatcher.wake),
+            upkeep.warm_up(context),
+            digests.send_digests(context, list(pollers.values()), dispatcher.wake),
             *(poller.run() for poller in pollers.values()),
-            *(jobs.watch_inbox(context, repo, dispatcher.wake) for repo in config.repos if repo.inbox),
+            *(sources.watch_inbox(context, repo, dispatcher.wake) for repo in config.repos if repo.inbox),
             *([transports.SocketMode(slack_app.bolt, slack, app_token).run()] if app_token else []),
         ]
         try:

@@ -54,5 +54,5 @@ async def workspace(monkeypatch):
 @pytest.fixture
 def context(tmp_path, database_url):
     """An empty store of each kind, for the repository `quill`."""
-    with Context(make_config(tmp_path, database=database_url)) as opened:
+    with Context.open(make_config(tmp_path, database=database_url)) as opened:
         yield opened

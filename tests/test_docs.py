@@ -64,7 +64,7 @@ def test_every_key_is_listed(heading, model):
 
 
 def test_every_command_and_option_is_listed():
-    rows = re.findall(r"(?m)^\| `commitcast (\w+)([^`]*)`", page("commands.md"))
+    rows = re.findall(r"(?m)^\| `commitcast (\w+)([^`]*)`", page("command-line.md"))
     assert {name for name, _ in rows} == {name for name in commands.app if not name.startswith("-")}
     for name, usage in rows:
         parameters = inspect.signature(getattr(commands, name)).parameters.values()
@@ -73,7 +73,7 @@ def test_every_command_and_option_is_listed():
 
 
 def test_every_verb_is_listed():
-    listed = set(re.findall(r"(?m)^\| `(\w+)", section("commands.md", "Verbs")))
+    listed = set(re.findall(r"(?m)^\| `(\w+)", section("verbs.md", "Verbs")))
     assert listed == {usage.spellings[0] for usage in USAGES if usage.spellings}
 
 
@@ -95,7 +95,7 @@ def test_each_example_of_the_language_is_understood_as_its_kind(tmp_path):
     }  # fmt: skip
     rows = re.findall(r"(?m)^\| ([\w ]+) \| (`.*?`) \|", section("commands.md", "`/commits`"))
     assert [kind for kind, _ in rows] == list(kinds)
-    with Context(make_config(tmp_path, repo={"git": "git"})) as context:
+    with Context.open(make_config(tmp_path, repo={"git": "git"})) as context:
         sync.sync(context, context.repos["quill"], sync.open_source(context.config, context.repos["quill"]), since=0)
         for kind, examples in rows:
             for text in re.findall(r"`([^`]+)`", examples):

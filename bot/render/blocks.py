@@ -201,4 +201,5 @@ def _read(node: Json) -> str:
             return "  ".join(parts)
         case "data_visualization":
             return _bars(node)
-    return "".join(parts)
+        case _:
+            return "".join(parts)

@@ -2,9 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from typing import Self
 
 from bot.config import Config, Repo
@@ -12,7 +11,7 @@ from bot.core.areas.rules import AreaRule, Areas
 from bot.core.index.subscriptions import Subscription, Subscriptions
 from bot.core.language.query import only
 from bot.core.reports.relevance import Muting
-from bot.store import outbox, repos
+from bot.store import repos
 from bot.store import subscriptions as stored_subscriptions
 from bot.store.database import Database
 from bot.store.index import History, IndexCache, versions
@@ -22,7 +21,12 @@ from bot.store.writer import CommitWriter
 
 
 class Context:
-    def __init__(self, config: Config) -> None:
+    """One configuration, compiled, and the database that it names. Every thread of a process shares one.
+
+    All that it holds is built here, never on first use: two threads could each build their own.
+    """
+
+    def __init__(self, config: Config, database: Database) -> None:
         self.config = config
         self.repos = {repo.name: repo for repo in config.repos}
         self.hosts = {repo.name: repo.links for repo in config.repos}
@@ -33,24 +37,24 @@ class Context:
         for rule in (rule for areas in self.areas.values() for rule in areas.rules):
             for name in {rule.name.casefold(), *map(str.casefold, rule.aliases)}:
                 self.rules_by_name[name].append(rule)
-        self._channels = {repo.name: set(repo.channels()) for repo in config.repos}
         self._configured = [subscription for repo in config.repos for subscription in _configured_subscriptions(repo)]
         self._subscriptions = -1, Subscriptions([])
-        self.database = Database(config.database_url)
-        upgrade(self.database)
-        self._cache = IndexCache(self.database, self.areas)
+        self.database, self.leases = database, Leases(database)
+        self._cache = IndexCache(database, self.areas)
+
+    @classmethod
+    def open(cls, config: Config) -> Self:
+        """Creates or migrates the database as needed."""
+        database = Database(config.database_url)
+        upgrade(database)
+        return cls(config, database)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if "leases" in vars(self):
-            self.leases.close()
+        self.leases.close()
         self.database.close()
-
-    @cached_property
-    def leases(self) -> Leases:
-        return Leases(self.database)
 
     @contextmanager
     def reading(self, seconds: float = math.inf) -> Iterator[History]:
@@ -71,20 +75,8 @@ class Context:
         with self.database.read() as connection:
             versions(connection)
 
-    def retry(self) -> int:
-        """Lets held channels try again now. Returns how many things are waiting."""
-        with self.database.write() as connection:
-            outbox.lift_holds(connection)
-            return sum(backlog.size for backlog in outbox.backlog(connection).values())
-
     def rules_named(self, name: str) -> list[AreaRule]:
         return self.rules_by_name.get(name.casefold(), [])
-
-    def repos_open_to(self, addresses: Collection[str]) -> frozenset[str]:
-        """Those that a channel may see even if it is shared: public ones, and those whose configuration names it."""
-        return self.public_repos.union(
-            name for name, named in self._channels.items() if not named.isdisjoint(addresses)
-        )
 
     def subscriptions(self, opened: History | CommitWriter) -> Subscriptions:
         """The store counts changes to subscriptions, so another replica's take effect at once."""

@@ -33,7 +33,7 @@ def manifest(public_url: str | None = None, unfurl_domains: Iterable[str] = ()) 
     """For Socket Mode, unless Slack can reach the bot at `public_url`. Hosts that Slack refuses are left out."""
     command: dict[str, Any] = {
         "command": "/commits",
-        "description": "TypedQuestion what changed",
+        "description": "Ask what changed",
         "usage_hint": "AREA last 7d | SHA | who PATH | help",
         "should_escape": True,
     }

@@ -7,7 +7,7 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from bot.core.commits.commit import Commit, Identity
+from bot.core.commits.commit import Commit, Identity, pack_blobs
 from bot.core.commits.landing import Parents, landing_order
 from bot.core.errors import SourceError
 from bot.sources.git_command import Git, GitRun
@@ -21,10 +21,11 @@ _FIRST_BATCH, _BATCH_GROWTH = 4500, 2500
 
 # Every option that a user's git configuration could otherwise change, or that could fetch a blob, is spelt out.
 _LOG = (
-    "log --no-walk=unsorted --stdin -z --name-only --root --no-renames --diff-merges=off --ignore-submodules=none"
+    "log --no-walk=unsorted --stdin -z --raw --no-abbrev --root --no-renames --diff-merges=off --ignore-submodules=none"
     " --no-mailmap --no-show-signature --no-notes --no-color --no-ext-diff --no-relative --no-decorate --encoding=UTF-8"
     " -O/dev/null --format=%x00%H%x00%an%x00%ae%x00%B"
 )
+_SUBMODULE = "160000"
 _REF_FORMAT = "%(HEAD)%00%(refname)%00%(objectname)%00%(creatordate:unix)"
 
 
@@ -151,7 +152,7 @@ class GitSource:
 def _read_log(
     run: GitRun, heads: dict[str, str], parents: Parents, times: dict[str, int], cut_off: set[str]
 ) -> Iterator[list[Commit]]:
-    """Each commit is an empty token, four fields and its paths, all ended by NUL. A newline precedes the first path."""
+    """Each commit is an empty token, four fields, and an entry and a path for each file, all ended by NUL."""
     tokens = run.tokens()
     tokens.append("")  # ends the last commit as the next would
     commits, start = [], 1
@@ -161,25 +162,27 @@ def _read_log(
         if tokens[start : start + 1] != [sha] or len(tokens) < start + 5:
             raise run.cut_short()
         end = tokens.index("", start + 4)
-        author, paths = Identity(tokens[start + 1], tokens[start + 2]), tokens[start + 4 : end]
-        if paths:
-            paths[0] = paths[0][1:]
-        files = () if sha in cut_off else tuple([shared.setdefault(path, path) for path in paths])
-        merge = None if head == sha else head
-        commits.append(
-            Commit(
-                sha,
-                tuple(parents[sha]),
-                shared.setdefault(author, author),
-                tokens[start + 3],
-                files,
-                times[head],
-                merge,
-            )
-        )
+        author, diff = Identity(tokens[start + 1], tokens[start + 2]), tokens[start + 4 : end]
+        if len(diff) % 2:
+            raise run.cut_short()
+        author, merge = shared.setdefault(author, author), None if head == sha else head
+        commit = Commit(sha, tuple(parents[sha]), author, tokens[start + 3], (), times[head], merge)
+        if diff and sha not in cut_off:
+            _set_files(commit, diff[::2], [shared.setdefault(path, path) for path in diff[1::2]])
+        commits.append(commit)
         start = end + 1
     del tokens, shared
     yield commits
+
+
+def _set_files(commit: Commit, entries: list[str], paths: list[str]) -> None:
+    """An entry is `:OLDMODE NEWMODE OLDID NEWID STATUS`, and a newline precedes the first."""
+    fields = " ".join(entries).split()
+    ids = [""] * (2 * len(paths))
+    ids[::2], ids[1::2] = fields[2::5], fields[3::5]
+    commit.paths, commit.blobs = tuple(paths), pack_blobs(ids)
+    if _SUBMODULE in fields or ":" + _SUBMODULE in fields:
+        commit.submodules = tuple(path for path, entry in zip(paths, entries, strict=True) if _SUBMODULE in entry[:15])
 
 
 def _seconds(text: str) -> int:

@@ -98,7 +98,6 @@ class _Spool:
         merge = None
         for sha, head in landing_order(self._parents, tip):
             commit = self._read(sha)
-            commit.paths = tuple(sorted(commit.paths))  # as git lists them
             if head != sha:
                 merge = merge if merge and merge.sha == head else self._read(head)
                 commit.landed, commit.brought_by = merge.landed, head

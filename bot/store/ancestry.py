@@ -11,8 +11,8 @@ from sqlalchemy import Connection, bindparam, select
 from bot.core.commits.commit import Commit
 from bot.store import commits
 from bot.store.database import insert_rows, upsert
-from bot.store.schema import commits as commit_rows
-from bot.store.schema import joints
+from bot.store.schema.facts import commits as commit_rows
+from bot.store.schema.facts import joints
 
 # One joint in so many keeps its ancestors, so that no walk is long.
 _SHORTCUT_EVERY = 16

@@ -10,12 +10,12 @@ from bot.core.commits.conventions import review_of
 from bot.core.commits.words import Phrase
 from bot.core.links.reverts import bare_title, title_key
 from bot.store.database import among, insert_rows
-from bot.store.schema import authors, commits
+from bot.store.schema.facts import authors, commits
 
 _ROWS = select(*(column for column in commits.c if column.name not in ("review", "title_key")))
 _IN_REPO = commits.c.repo == bindparam("repo")
 _BY_ID = _ROWS.where(among(commits.c.id, "ids"))
-_BRIEF = _BY_ID.with_only_columns(*list(_ROWS.selected_columns)[:-1], null())
+_BRIEF = _BY_ID.with_only_columns(*list(_ROWS.selected_columns)[:-3], null(), null(), null())
 _MESSAGES = select(commits.c.id, commits.c.message).where(among(commits.c.id, "ids"))
 _BETWEEN = _ROWS.where(commits.c.id.between(bindparam("first"), bindparam("last"))).order_by(commits.c.id)
 _BY_PREFIX = _ROWS.where(commits.c.sha >= bindparam("low"), commits.c.sha < bindparam("high"), _IN_REPO).limit(20)
@@ -35,7 +35,7 @@ def _row(commit: Commit) -> tuple[object, ...]:
     return (
         commit.id, commit.repo, commit.sha, " ".join(commit.parents), commit.landed, commit.author_id, *commit.author,
         commit.brought_by, review and review.number, title_key(bare_title(commit)), commit.message,
-        "\0".join(commit.paths).encode(),
+        "\0".join(commit.paths).encode(), "\0".join(commit.submodules).encode() or None, commit.blobs,
     )  # fmt: skip
 
 
@@ -44,10 +44,14 @@ def _load(connection: Connection, statement: Executable, **values: Any) -> list[
     return [
         Commit(
             sha, tuple(parents.split()), Identity(name, email), message,
-            tuple(paths.decode().split("\0")) if paths else (), landed, merge, repo, number, author_id,
+            _unpacked(paths), landed, merge, repo, number, author_id, blobs or b"", _unpacked(submodules),
         )
-        for number, repo, sha, parents, landed, author_id, name, email, merge, message, paths in rows
+        for number, repo, sha, parents, landed, author_id, name, email, merge, message, paths, submodules, blobs in rows
     ]  # fmt: skip
+
+
+def _unpacked(paths: bytes | None) -> tuple[str, ...]:
+    return tuple(paths.decode().split("\0")) if paths else ()
 
 
 def by_id(connection: Connection, ids: Iterable[int], with_paths: bool = True) -> list[Commit]:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, select
 
 from bot.core.language.schedule import Cadence
 from bot.store.database import upsert
-from bot.store.schema import digest_marks
+from bot.store.schema.delivery import digest_marks
 
 
 class DigestMark(NamedTuple):

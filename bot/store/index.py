@@ -15,6 +15,7 @@ from pyroaring import BitMap
 from sqlalchemy import Connection, select
 
 from bot.core.areas.rules import AreaRule, Areas
+from bot.core.commits.commit import Identity
 from bot.core.commits.paths import PathPattern, has_wildcard, longest_literal
 from bot.core.commits.people import People
 from bot.core.commits.words import Phrase, has_word
@@ -23,7 +24,7 @@ from bot.core.index.postings import IN_A_PATH, NOTHING, Postings, area_members, 
 from bot.core.index.timeline import Timeline
 from bot.store import commits, segments
 from bot.store.database import Database
-from bot.store.schema import state
+from bot.store.schema.facts import state
 
 _Result = TypeVar("_Result")
 _CACHE_SIZE = 2048
@@ -52,18 +53,26 @@ class IndexCache:
     def __init__(self, database: Database, areas: Mapping[str, Areas]) -> None:
         self.database, self.areas = database, areas
         self.timeline = Timeline()
-        self._people = People()
+        self._authors: dict[Identity, int] = {}
+        self._people: tuple[Mapping[Identity, int], People] = {}, People()
+        self._joining = threading.Lock()
         self._snapshot = Snapshot()
         self._found: OrderedDict[Hashable, Any] = OrderedDict()
         self.applying_rules = threading.Lock()
         self._catching_up, self._finding = threading.Lock(), threading.Lock()
 
-    def people(self, connection: Connection) -> People:
-        """In a transaction, call this before adding authors: what is remembered must be committed."""
-        people = self._people
-        if new := commits.authors_after(connection, len(people.identities)):
-            people = self._people = People([*people.identities, *new])
-        return people
+    def authors(self, connection: Connection) -> dict[Identity, int]:
+        """The id of each. In a transaction, call this before adding any: what is remembered must be committed."""
+        known = self._authors
+        if new := commits.authors_after(connection, len(known)):
+            known = self._authors = known | {who: number for number, who in enumerate(new, len(known) + 1)}
+        return known
+
+    def people(self, authors: Mapping[Identity, int]) -> People:
+        with self._joining:
+            if self._people[0] is not authors:
+                self._people = authors, People(list(authors))
+            return self._people[1]
 
     def snapshot(self, connection: Connection, now: Any) -> Snapshot:
         with self._catching_up:
@@ -132,7 +141,7 @@ class History:
 
     @property
     def people(self) -> People:
-        return self.memo("people", lambda: self._cache.people(self.connection))
+        return self.memo("people", lambda: self._cache.people(self._cache.authors(self.connection)))
 
     def term(self, term: str) -> BitMap:
         sealed = self._sealed(term, lambda new: segments.with_label(self.connection, new, term))

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 
 from bot.core.errors import CommitcastError, StoreError
 from bot.store.database import Database, among, upsert
-from bot.store.schema import leases
+from bot.store.schema.delivery import leases
 
 LEASE_SECONDS = 6.0
 
@@ -24,6 +24,8 @@ class LeaseLostError(CommitcastError):
 
 
 class Leases:
+    """The leases that this process holds, which a thread of its own renews."""
+
     def __init__(self, database: Database) -> None:
         self._database, self._owner = database, uuid.uuid4().hex
         self._held: set[str] = set()

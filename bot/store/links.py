@@ -11,7 +11,7 @@ from bot.core.links import reverts
 from bot.core.links.reverts import Mention, Undoing, undoing
 from bot.store import commits
 from bot.store.database import among, upsert
-from bot.store.schema import links
+from bot.store.schema.derived import links
 
 _UNKNOWN = 0
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, 
 
 from bot.core.language.schedule import Cadence
 from bot.store.database import among, insert_rows, upsert
-from bot.store.schema import addresses, heard, holds, messages, outbox
+from bot.store.schema.delivery import addresses, heard, holds, messages, outbox
 
 # The name of the hold that stops every channel.
 EVERY_CHANNEL = "*"

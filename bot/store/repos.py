@@ -9,7 +9,8 @@ from pyroaring import BitMap
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from bot.store.database import among, upsert
-from bot.store.schema import inbox_files, refs, repos, state
+from bot.store.schema.facts import state
+from bot.store.schema.sources import inbox_files, refs, repos
 
 RefKind = Literal["branch", "tag", "cursor"]
 

@@ -12,7 +12,7 @@ from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern, as_like, folded, has_wildcard
 from bot.core.index.postings import NOTHING, Postings, area_members, union
 from bot.store.database import among, insert_rows, upsert
-from bot.store.schema import area_postings, names, path_postings, segments, term_postings
+from bot.store.schema.derived import area_postings, names, path_postings, segments, term_postings
 
 _MAX_NAME_LENGTH = 255  # what file systems allow, and within what PostgreSQL can index
 # Past this many lookups, one pass over the paths is quicker.

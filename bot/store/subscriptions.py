@@ -6,7 +6,9 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import dump_filter, load_filter
-from bot.store.schema import outbox, state, subscriptions
+from bot.store.schema.delivery import outbox
+from bot.store.schema.facts import state
+from bot.store.schema.wishes import subscriptions
 
 _NEW_VERSION = update(state).values(subscriptions_version=state.c.subscriptions_version + 1)
 

@@ -39,7 +39,7 @@ def _create(connection: Connection, name: str) -> None:
     schema.metadata.create_all(connection, checkfirst=False)
     _version.create(connection, checkfirst=True)
     connection.execute(insert(_version).values(version_num=schema.REVISION))
-    connection.execute(insert(schema.state).values(dict.fromkeys(schema.state.columns.keys(), 0)))
+    connection.execute(insert(schema.facts.state).values(dict.fromkeys(schema.facts.state.columns.keys(), 0)))
 
 
 def migrate(connection: Connection) -> None:

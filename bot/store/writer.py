@@ -11,7 +11,7 @@ from bot.store import ancestry, commits, links, segments
 from bot.store.database import insert_rows
 from bot.store.index import IndexCache, versions
 from bot.store.links import Link
-from bot.store.schema import authors, state
+from bot.store.schema.facts import authors, state
 
 # Until there are this many, the latest commits are indexed in each reader's memory.
 SEAL_AT = 512
@@ -29,7 +29,11 @@ class CommitWriter:
         self.connection, self._cache = connection, cache
         self.versions = versions(connection)
         self._last, self._sealed = self.versions.last_commit, self.versions.last_sealed
-        self.people = cache.people(connection)
+        self._authors = cache.authors(connection)
+
+    @property
+    def people(self) -> People:
+        return self._cache.people(self._authors)
 
     def add(self, repo: str, arrived: Sequence[Commit], repo_names: Collection[str], is_whole: bool) -> Added:
         """Stores those that are new, and gives them their ids. `is_whole`: all their ancestors are stored or here."""
@@ -51,11 +55,11 @@ class CommitWriter:
         return Added(new, made)
 
     def _author_ids(self, used: list[Identity]) -> dict[Identity, int]:
-        if new := [who for who in dict.fromkeys(used) if who not in self.people.author_ids]:
-            first = len(self.people.identities) + 1
-            insert_rows(self.connection, authors, [(number, *who) for number, who in enumerate(new, first)])
-            self.people = People([*self.people.identities, *new])
-        return self.people.author_ids
+        if new := [who for who in dict.fromkeys(used) if who not in self._authors]:
+            numbered = {who: number for number, who in enumerate(new, len(self._authors) + 1)}
+            insert_rows(self.connection, authors, [(number, *who) for who, number in numbered.items()])
+            self._authors = self._authors | numbered
+        return self._authors
 
     def _index(self, new: list[Commit]) -> None:
         if new[-1].id - self._sealed >= SEAL_AT:

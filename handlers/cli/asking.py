@@ -35,7 +35,7 @@ def query(
     text = " ".join(f'"{word}"' if len(words) > 1 and " " in word and '"' not in word else word for word in words)
     identity = _git_identity() if re.search(r"\b(mine|my|me)\b", text, re.IGNORECASE) else None
     asker = Asker(config.zone, identity=identity, as_of=_moment(now, config.zone) if now is not None else None)
-    with Context(config) as context, context.reading() as history:
+    with Context.open(config) as context, context.reading() as history:
         try:
             question = open_question(context, history, asker, TypedQuestion(text))
             parsed = question.parse(question.words)
@@ -82,7 +82,8 @@ def _as_json(scope: Scope, answer: search.Answer, zone: ZoneInfo) -> object:
         case Status():
             sources, channels = ([row._asdict() for row in rows] for rows in (answer.sources, answer.channels))
             return {"sources": sources, "channels": channels, "paused": answer.paused}
-    return {"text": as_text(reply(Wording(scope.context.config), answer))}
+        case _:
+            return {"text": as_text(reply(Wording(scope.context.config), answer))}
 
 
 def _commit(scope: Scope, entry: Entry, zone: ZoneInfo) -> object:

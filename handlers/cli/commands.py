@@ -78,7 +78,7 @@ def query(
     json: Annotated[bool, Parameter(help="Print JSON.")] = False,
     config: ConfigFile = None,
 ) -> None:
-    """TypedQuestion about the history."""
+    """Ask about the history."""
     from handlers.cli import asking
 
     asking.query(config, text, now, limit, json)
@@ -117,6 +117,6 @@ def init(
 @app.command
 def doctor(*, config: ConfigFile = None) -> int:
     """Check the configuration, tokens, scopes, channels, sources and database."""
-    from handlers.cli import setting_up
+    from handlers.cli import doctoring
 
-    return setting_up.doctor(config)
+    return doctoring.doctor(config)

@@ -13,6 +13,7 @@ from bot.core.errors import InputError, SourceError
 from bot.render.phrases import count
 from bot.services.context import Context
 from bot.services.intake import ingest, sync
+from bot.services.posting import dispatcher
 from bot.sources import inbox
 from bot.sources.source import Source
 
@@ -22,7 +23,7 @@ def sync_all(config_file: Path | None) -> int:
     sources = [(repo, sync.open_source(config, repo)) for repo in config.repos if repo.is_polled]
     if not sources:
         print("No repository has a git or gitiles source.")
-    with Context(config) as context, progress_bars() as new_bar, ThreadPoolExecutor(4) as threads:
+    with Context.open(config) as context, progress_bars() as new_bar, ThreadPoolExecutor(4) as threads:
         try:
             worked = list(
                 threads.map(lambda pair: _sync_one(context, pair[0], pair[1], new_bar(pair[0].name)), sources)
@@ -78,7 +79,7 @@ def ingest_paths(config_file: Path | None, paths: Sequence[str], repo_name: str 
         raise InputError(f"say which repository with --repo: {', '.join(repo.name for repo in config.repos)}")
     repo = config.repo(repo_name) if repo_name else config.repos[0]
     records = [commit for path in paths for commit in _read_path(path)]
-    with Context(config) as context:
+    with Context.open(config) as context:
         (tally,) = ingest.ingest(context, [ingest.Shipment(repo.name, records)], announce)
     print(f"{repo.name}: {count(tally.new, 'new commit')}, {tally.known:,} known")
 
@@ -104,6 +105,6 @@ def _blaming(name: object) -> Iterator[None]:
 
 
 def retry(config_file: Path | None) -> None:
-    with Context(load_config(config_file)) as context:
-        waiting = context.retry()
+    with Context.open(load_config(config_file)) as context:
+        waiting = dispatcher.retry(context)
     print(f"{waiting:,} waiting; a running bot tries again now." if waiting else "Nothing is waiting.")

@@ -1,12 +1,8 @@
-"""`init` and `doctor`."""
+"""`init`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from bot.config import config_path, load_config
-from bot.core.errors import InputError
-from bot.render.phrases import count
-from bot.services.admin.doctor import Finding, examine
+from bot.config import config_path
 from bot.services.admin.init import MANIFEST_FILE, write_starter
 
 _NEXT_STEPS = """
@@ -35,21 +31,3 @@ def init(source: str | None, config_file: Path | None, public_url: str | None) -
         print(*(f"  {area.name:{width}}  {area.rate}" for area in report.areas), sep="\n")
     files = {"config": config, "env": config.with_name(".env"), "manifest": config.with_name(MANIFEST_FILE)}
     print(_NEXT_STEPS.format(**files, secret=_SIGNING_SECRET if public_url else _APP_TOKEN, link=report.creation_link))
-
-
-def doctor(config_file: Path | None) -> int:
-    problems = 0
-    for level, subject, words in _findings(config_file):
-        problems += level == "problem"
-        print(f"{level:8}{subject}: {words}".replace("\n", "\n" + " " * 8), flush=True)
-    print(f"\n{count(problems, 'problem')} to fix." if problems else "\nAll is well.")
-    return int(bool(problems))
-
-
-def _findings(config_file: Path | None) -> Iterator[Finding]:
-    try:
-        config = load_config(config_file)
-        yield Finding("ok", "configuration", count(sum(len(repo.areas) for repo in config.repos), "area"))
-        yield from examine(config)
-    except InputError as error:
-        yield Finding("problem", "configuration", str(error))

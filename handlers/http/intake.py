@@ -15,7 +15,7 @@ from bot.services.intake.batching import Intake
 from bot.services.intake.ingest import Shipment
 from handlers.http import signatures
 from handlers.http.responses import read_body, refusal
-from handlers.jobs import Poller
+from handlers.timers.sources import Poller
 
 MAX_BODY_BYTES = 64 << 20
 # A larger body is parsed on a thread, so that it keeps no question waiting.

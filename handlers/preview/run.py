@@ -34,7 +34,7 @@ def reserve_port(port: int | None) -> socket.socket:
 
 
 def read(stage: Stage, replayed: int, new_bar: Callable[[str], Callable[[int], None]]) -> Replay:
-    with Context(stage.config({})) as context:
+    with Context.open(stage.config({})) as context:
         for repo in context.config.repos:
             try:
                 replay.read_history(context, repo, new_bar(repo.name))

@@ -16,6 +16,7 @@ from bot.services.asking.access import Access, Place, narrowed
 from bot.services.asking.question import Asker, Question, open_question
 from bot.services.context import Context
 from bot.services.history.cards import card
+from bot.services.history.references import lookup
 from bot.services.verbs import search, subscribe
 from bot.services.verbs.overview import activity, help_for
 from bot.services.verbs.subscribe import Subscriber
@@ -95,7 +96,10 @@ class Conversation:
 
         def unfurl(question: Question, _: Query) -> dict[str, Json]:
             scope = question.scope
-            found = {url: [commit.id for commit in scope.lookup(url) if commit.id in scope.stored] for url in urls}
+            found = {
+                url: [commit.id for commit in lookup(scope.history, scope.hosts, url) if commit.id in scope.stored]
+                for url in urls
+            }
             return {
                 url: cards.unfurl(self._wording, card(scope, question.typed, ids[-1], everyone.zone))
                 for url, ids in found.items()

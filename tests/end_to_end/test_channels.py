@@ -75,7 +75,7 @@ async def test_waiting_messages_and_their_edits_go_with_a_name_to_its_new_channe
         await bot.push(revert)
         old.name = "cpu-old"
         new = workspace.add_channel("cpu")
-        bot.context.retry()
+        dispatcher.retry(bot.context)
         await bot.settled()
     assert heard(workspace, old) == short(first)
     (post,) = workspace.posts(new)

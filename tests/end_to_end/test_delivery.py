@@ -231,7 +231,7 @@ def test_a_lease_passes_on_when_it_runs_out_and_its_old_holder_can_write_no_more
 
 async def test_what_was_queued_is_posted_though_the_rules_have_changed_and_nothing_old_is(workspace, tmp_path):
     queued, old = record("Queued", "cpu/a"), record("Old", "docs/a")
-    with Context(make_config(tmp_path)) as context:
+    with Context.open(make_config(tmp_path)) as context:
         store(context, queued, old, announce=True)
     repo = {"areas": [{"name": "Docs", "channels": ["#general"], "prefixes": ["docs"]}]}
     async with running_bot(workspace, tmp_path, repo=repo) as bot:

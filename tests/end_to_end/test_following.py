@@ -28,7 +28,7 @@ class Followed(Repository):
 
         def configure(**keys):
             config = make_config(folder, workspace.environment(), {kind: location} | keys, database=database_url)
-            self.context = cleanup.enter_context(Context(config))
+            self.context = cleanup.enter_context(Context.open(config))
 
         self.configure, self._workspace = configure, workspace
         configure()

@@ -21,7 +21,7 @@ def folder(tmp_path):
 @pytest.fixture
 def read(tmp_path, database_url):
     """Reads the inbox, and gives the number of commits and the problems that the status then shows."""
-    with Context(make_config(tmp_path, repo={"inbox": "in"}, database=database_url)) as context:
+    with Context.open(make_config(tmp_path, repo={"inbox": "in"}, database=database_url)) as context:
 
         def read():
             read_inbox(context, "quill", "in")
@@ -52,7 +52,7 @@ async def test_files_are_announced_once_and_left_alone(workspace, tmp_path, fold
 
 
 def test_a_half_written_file_waits_without_complaint(read, folder, monkeypatch):
-    monkeypatch.setattr("bot.services.ingest._SETTLING_SECONDS", 600)
+    monkeypatch.setattr("bot.services.intake.ingest._SETTLING_SECONDS", 600)
     whole = text()
     (folder / "a.json").write_text(whole[:50])
     assert read() == (0, [])

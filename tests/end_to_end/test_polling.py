@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from handlers import jobs
 from handlers.preview.workspace import reading
+from handlers.timers import sources
 from tests.support.bot import AREAS, WEBHOOK_SECRET, running_bot, until
 from tests.support.git_server import GitServer, hang, reply
 from tests.support.gitiles import FakeGitiles
@@ -84,7 +84,7 @@ async def test_a_hung_source_delays_no_other_and_repositories_are_named(workspac
 async def test_a_hung_source_times_out_and_is_tried_again_before_the_next_poll(
     workspace, tmp_path, source, monkeypatch
 ):
-    monkeypatch.setattr(jobs, "FIRST_RETRY_SECONDS", 1)
+    monkeypatch.setattr(sources, "FIRST_RETRY_SECONDS", 1)
     with GitServer(source) as server:
         server.faults.append(hang)
         async with running_bot(workspace, tmp_path, repo={"git": server.url, "poll": "1h", "timeout": "2s"}) as bot:
@@ -95,8 +95,8 @@ async def test_a_hung_source_times_out_and_is_tried_again_before_the_next_poll(
 
 async def test_a_failing_source_is_tried_ever_less_often(workspace, tmp_path, source, monkeypatch):
     waits = []
-    monkeypatch.setattr(jobs, "FIRST_RETRY_SECONDS", 0.05)
-    monkeypatch.setattr(jobs, "_report", lambda *_, retry_in, **__: waits.append(retry_in))
+    monkeypatch.setattr(sources, "FIRST_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(sources, "_report", lambda *_, retry_in, **__: waits.append(retry_in))
     with GitServer(source) as server:
         server.faults.extend([reply(500)] * 4)
         async with running_bot(workspace, tmp_path, repo={"git": server.url}) as bot:

@@ -45,7 +45,7 @@ async def tick(context, *moments):
 def configured(tmp_path, workspace, database_url):
     with ExitStack() as cleanup:
         yield lambda repo=None, **settings: cleanup.enter_context(
-            Context(make_config(tmp_path, workspace.environment(), repo, database=database_url, **settings))
+            Context.open(make_config(tmp_path, workspace.environment(), repo, database=database_url, **settings))
         )
 
 
@@ -152,7 +152,7 @@ async def test_replicas_send_one_digest_on_time_with_what_landed_since_the_last_
 async def test_a_late_digest_has_what_reached_the_inbox_during_the_downtime(workspace, tmp_path, monkeypatch):
     repo, long_ago, read_inbox = notifying("weekly") | {"inbox": "in"}, time.time() - 30 * 86400, ingest.read_inbox
     monkeypatch.setattr(ingest, "read_inbox", lambda *arguments: time.sleep(0.5) or read_inbox(*arguments))
-    with Context(make_config(tmp_path, repo=repo)) as context:
+    with Context.open(make_config(tmp_path, repo=repo)) as context:
         queue_due(context, long_ago)
     (tmp_path / "in").mkdir()
     (tmp_path / "in/a.json").write_text(json.dumps(record("Alpha", "cpu/a", when=long_ago + 86400)))

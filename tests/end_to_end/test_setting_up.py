@@ -235,7 +235,7 @@ async def test_without_git_the_stored_commits_show_rules_and_files_that_are_amis
     Path("records/good.json").write_text(json.dumps(record("Mix", "engine/audio/mix.c")))
     Path("records/broken.json").write_text("{")
     Path("commitcast.toml").write_text(REPO + 'inbox = "records"\n' + area('prefixes = ["engine/adio"]'))
-    with Context(load_config()) as context:
+    with Context.open(load_config()) as context:
         ingest.read_inbox(context, "game", "records")
     notes = [line for line in (await doctor(None)).lines("note") if "COMMITCAST_" not in line]
     assert_says(notes, ["broken.json"], ["Sound", "engine/adio"])

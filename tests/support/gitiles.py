@@ -50,7 +50,7 @@ class FakeGitiles(LoopbackServer):
         visible = set(self._git("rev-list", "--all").split())
         if not visible.issuperset(revisions.split("..")) or ("s" in query and query["s"] not in visible):
             return None
-        options = "-z", "--name-status", "-M", "--date=format:%a %b %d %H:%M:%S %Y %z", f"--format={_FORMAT}"
+        options = "-z", "--raw", "--no-abbrev", "-M", "--date=format:%a %b %d %H:%M:%S %Y %z", f"--format={_FORMAT}"
         entries = self._git("log", *options, revisions).split("\x01")[1:]
         shas = [entry.partition("\0")[0] for entry in entries]
         if "s" in query and query["s"] not in shas:
@@ -71,11 +71,16 @@ def _record(entry, with_diff):
 
 def _tree_diff(changes):
     tokens = iter(re.findall("([^\0]+)\0", changes.lstrip("\n")))
-    for status in tokens:
+    for entry in tokens:
+        old_mode, new_mode, old_id, new_id, status = entry[1:].split()
         kind, old = _TYPES[status[0]], next(tokens)
         new = next(tokens) if kind in ("rename", "copy") else old
         yield {
             "type": kind,
+            "old_id": old_id,
+            "new_id": new_id,
+            "old_mode": int(old_mode, 8),
+            "new_mode": int(new_mode, 8),
             "old_path": "/dev/null" if kind == "add" else old,
             "new_path": "/dev/null" if kind == "delete" else new,
         }

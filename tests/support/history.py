@@ -7,6 +7,8 @@ from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.records import parse_records
 from bot.core.language.typed_question import TypedQuestion
 from bot.services.asking.question import Asker, open_question
+from bot.services.history import entries
+from bot.services.history.references import lookup
 from bot.services.history.scope import Scope
 from bot.services.intake import ingest
 from bot.services.verbs import search
@@ -37,4 +39,6 @@ def announcements(context, shas, filters, now=NOW):
     """These commits as a channel that follows the filters is told of them."""
     with context.reading() as history:
         scope = Scope(context, history, as_of=now)
-        return scope.announcements({scope.lookup(sha)[0].id: None for sha in shas}, filters)
+        return entries.announcements(
+            scope, {lookup(scope.history, scope.hosts, sha)[0].id: None for sha in shas}, filters
+        )

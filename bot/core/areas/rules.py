@@ -4,8 +4,8 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 from pathspec import GitIgnoreSpec
 
@@ -24,7 +24,7 @@ def check_glob(pattern: str) -> str:
     return pattern
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class AreaRule:
     """All but `repo` and `name` are in lower case."""
 
@@ -37,20 +37,15 @@ class AreaRule:
     tags: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
     shared: bool = False
+    # Its label in the index. A changed rule has a new one, so what the old rule matched is never served.
+    key: str = field(init=False)
+    glob_spec: GitIgnoreSpec = field(init=False)
+    exclude_spec: GitIgnoreSpec = field(init=False)
 
-    @cached_property
-    def key(self) -> str:
-        """Its term in the index. A changed rule has a new one, so what the old rule matched is never served."""
+    def __post_init__(self) -> None:
         matching = repr((self.repo, self.prefixes, self.globs, self.exclude, self.tags))
-        return "area:" + hashlib.sha256(matching.encode()).hexdigest()[:20]
-
-    @cached_property
-    def glob_spec(self) -> GitIgnoreSpec:
-        return GitIgnoreSpec.from_lines(self.globs)
-
-    @cached_property
-    def exclude_spec(self) -> GitIgnoreSpec:
-        return GitIgnoreSpec.from_lines(self.exclude)
+        self.key = "area:" + hashlib.sha256(matching.encode()).hexdigest()[:20]
+        self.glob_spec, self.exclude_spec = map(GitIgnoreSpec.from_lines, (self.globs, self.exclude))
 
     def tag_in(self, title: str) -> str | None:
         return next((tag for tag in title_tags(title) if folded(tag) in self.tags), None)

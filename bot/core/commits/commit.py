@@ -1,5 +1,7 @@
 """The one shape of a commit, whatever its source."""
 
+import struct
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,13 +11,36 @@ class Identity(NamedTuple):
     email: str
 
 
+# So many hex digits of each blob id are kept: enough to tell the states of one file apart.
+_BLOB_DIGITS = 16
+NO_FILE = 0
+
+
+class FileChange(NamedTuple):
+    """A file's blob ids before and after a commit, as numbers."""
+
+    path: str
+    old: int
+    new: int
+
+    def inverse(self) -> "FileChange":
+        return FileChange(self.path, self.new, self.old)
+
+
+def pack_blobs(ids: Iterable[str]) -> bytes:
+    """From the old and the new blob id of each path in turn, in hex."""
+    return bytes.fromhex("".join([blob[:_BLOB_DIGITS] for blob in ids]))
+
+
 @dataclass(slots=True)
 class Commit:
+    """The facts of a commit: what its source says, and nothing that is worked out from it."""
+
     sha: str
     parents: tuple[str, ...]
     author: Identity
     message: str
-    # Both names of a renamed file. A merge has none: the commits that it brings have them.
+    # Both names of a renamed file. A merge has only those that the commits it brings do not explain.
     paths: tuple[str, ...]
     # Seconds since the epoch. Sources give the committer time; intake settles it.
     landed: int
@@ -25,6 +50,10 @@ class Commit:
     repo: str = ""
     id: int = 0
     author_id: int = 0
+    # The start of the old and the new blob id of each path in turn. Empty where the source gave none.
+    blobs: bytes = b""
+    # Those of the paths that are submodules; their blob ids are commits of another repository.
+    submodules: tuple[str, ...] = ()
     title: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -33,6 +62,12 @@ class Commit:
     @property
     def body(self) -> str:
         return self.message.lstrip().partition("\n")[2]
+
+    @property
+    def changes(self) -> list[FileChange]:
+        """Empty without blob ids."""
+        pairs = struct.iter_unpack(">QQ", self.blobs)
+        return [FileChange(path, *pair) for path, pair in zip(self.paths, pairs, strict=False)]
 
     @property
     def short_sha(self) -> str:

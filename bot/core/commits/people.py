@@ -5,7 +5,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.conventions import co_authors, is_bot
@@ -59,14 +58,11 @@ class People:
     def __init__(self, identities: Sequence[Identity] = ()) -> None:
         """An identity's author id is its position plus one."""
         self.identities = identities
+        self.by_author_id = self._join()
+        self._by_key = self._index()
         self._typed: dict[frozenset[str], dict[int, list[str]]] = {}
 
-    @cached_property
-    def author_ids(self) -> dict[Identity, int]:
-        return {who: number for number, who in enumerate(self.identities, 1)}
-
-    @cached_property
-    def by_author_id(self) -> dict[int, Person]:
+    def _join(self) -> dict[int, Person]:
         group_of: dict[str | int, list[int]] = {}
         first_with: dict[str, int] = {}
         for number, who in enumerate(self.identities, 1):
@@ -85,8 +81,7 @@ class People:
         best = max(identities, key=lambda who: (" " in who.name, who.name[:1].isupper()))
         return Person(best.name or best.email, tuple(author_ids), all(map(is_bot, identities)))
 
-    @cached_property
-    def _by_key(self) -> dict[str, set[Person]]:
+    def _index(self) -> dict[str, set[Person]]:
         """Everything that someone might type for a person."""
         found: dict[str, set[Person]] = defaultdict(set)
         for number, who in enumerate(self.identities, 1):

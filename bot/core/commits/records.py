@@ -9,13 +9,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, ValidationError
 
-from bot.core.commits.commit import Commit, Identity
+from bot.core.commits.commit import Commit, Identity, pack_blobs
 from bot.core.commits.landing import landing_order
 from bot.core.errors import InputError
 
 MAX_PATH_LENGTH = 4096
 MAX_PATH_DEPTH = 128
 
+_ABSENT = "0" * 40
+_SUBMODULE_MODE = 0o160000
+_OBJECT_ID = re.compile(r"[0-9a-fA-F]{40}(?:[0-9a-fA-F]{24})?")
 _BETWEEN_DOCUMENTS = re.compile(r"(?:[\s\ufeff]+|\)\]\}')*+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -51,11 +54,19 @@ def _shallow(path: str) -> str:
     return path
 
 
+def _blob_id(text: object) -> str | None:
+    """Ids are evidence that a record may lack, so one that is not whole counts as none."""
+    return text.strip() if isinstance(text, str) and _OBJECT_ID.fullmatch(text.strip()) else None
+
+
 _Text = Annotated[str, BeforeValidator(_storable)]
 _Path = Annotated[_Text, AfterValidator(_shallow)]
 _Sha = Annotated[
     str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^[0-9a-fA-F]{40}([0-9a-fA-F]{24})?$")
 ]
+
+
+_BlobId = Annotated[str | None, BeforeValidator(_blob_id)]
 
 
 class _Author(BaseModel):
@@ -73,15 +84,22 @@ class _Change(BaseModel):
     ]
     old_path: _Path | None = None
     new_path: _Path | None = None
+    old_id: _BlobId = None
+    new_id: _BlobId = None
+    old_mode: object = None
+    new_mode: object = None
 
-    def paths(self) -> list[str]:
+    def sides(self) -> Iterator[tuple[str, bool, str | None, object]]:
+        """Each path that it changes, whether that is its new state, its blob id and its mode."""
         # The source of a copy did not change.
-        sides = [self.new_path] if self.type == "copy" else [self.old_path, self.new_path]
-        return [path for path in sides if path and path != "/dev/null"]
+        if self.old_path and self.old_path != "/dev/null" and self.type != "copy":
+            yield self.old_path, False, _ABSENT if self.type == "add" else self.old_id, self.old_mode
+        if self.new_path and self.new_path != "/dev/null":
+            yield self.new_path, True, _ABSENT if self.type == "delete" else self.new_id, self.new_mode
 
 
 def _names_a_file(change: _Change) -> _Change:
-    if not change.paths():
+    if not any(change.sides()):
         raise ValueError("names no file in old_path or new_path")
     return change
 
@@ -140,15 +158,26 @@ def parse_record(raw: Any, number: int) -> Commit:
         record = _Record.model_validate(raw)
     except ValidationError as error:
         raise InputError(_complaint(raw, number, error)) from None
-    paths = dict.fromkeys(sys.intern(path) for change in record.tree_diff for path in change.paths())
-    return Commit(
-        sha=record.commit,
-        parents=tuple(record.parents),
-        author=Identity(record.author.name, record.author.email),
-        message=record.message,
-        paths=() if len(record.parents) > 1 else tuple(paths),
-        landed=record.committer.time,
-    )
+    author = Identity(record.author.name, record.author.email)
+    commit = Commit(record.commit, tuple(record.parents), author, record.message, (), record.committer.time)
+    if not commit.is_merge:
+        _set_files(commit, record.tree_diff)
+    return commit
+
+
+def _set_files(commit: Commit, changes: list[_Change]) -> None:
+    """As git lists them: in order, with a rename as a removal and an addition."""
+    blobs: dict[str, list[str | None]] = {}
+    submodules = set()
+    for change in changes:
+        for path, is_new, blob, mode in change.sides():
+            unnamed_side = None if change.type == "modify" else _ABSENT
+            blobs.setdefault(sys.intern(path), [unnamed_side, unnamed_side])[is_new] = blob
+            if mode == _SUBMODULE_MODE:
+                submodules.add(path)
+    commit.paths, commit.submodules = tuple(sorted(blobs)), tuple(sorted(submodules))
+    ids = [blob for path in commit.paths for blob in blobs[path] if blob]
+    commit.blobs = pack_blobs(ids) if len(ids) == 2 * len(blobs) else b""
 
 
 def _complaint(raw: Any, number: int, error: ValidationError) -> str:

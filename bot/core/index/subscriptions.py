@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from bot.core.commits.paths import has_wildcard, path_pattern
 from bot.core.commits.words import phrase
@@ -14,6 +13,8 @@ from bot.core.language.schedule import Cadence
 
 @dataclass(frozen=True)
 class Subscription:
+    """A channel's wish to hear of the commits that match a filter. In a DM, users know it as a watch."""
+
     address: str  # `#name` or a channel's id
     filter: Filter
     cadence: Cadence
@@ -28,39 +29,23 @@ class Subscription:
 
 
 class Subscriptions:
+    """All of them, arranged for finding those of a channel and those that a new commit could match."""
+
     def __init__(self, subscriptions: list[Subscription]) -> None:
         self.all = subscriptions
         self._by_address: dict[str, list[Subscription]] = defaultdict(list)
         for subscription in subscriptions:
             self._by_address[subscription.address].append(subscription)
+        live = [subscription for subscription in subscriptions if subscription.cadence == "live"]
+        self.has_live_subscriptions = not all(subscription.is_configured for subscription in live)
+        self._live_by_need = _by_need(live)
+        self.authors = frozenset(need.value for need in self._live_by_need if need.kind == "author")
+        self._clues = [need.value[1:] for need in self._live_by_need if need.kind == "path" and need.value[0] == "*"]
 
     def of(self, addresses: Iterable[str]) -> list[Subscription]:
         return [
             subscription for address in sorted(set(addresses)) for subscription in self._by_address.get(address, ())
         ]
-
-    @cached_property
-    def authors(self) -> frozenset[str]:
-        return frozenset(key.value for key in self._live_by_need if key.kind == "author")
-
-    @cached_property
-    def _clues(self) -> list[str]:
-        return [key.value[1:] for key in self._live_by_need if key.kind == "path" and key.value[0] == "*"]
-
-    @cached_property
-    def _live_by_need(self) -> dict[Term, list[Subscription]]:
-        """Each live follow, under the terms of one of its clauses: a commit with none of them cannot match it."""
-        found: dict[Term, list[Subscription]] = defaultdict(list)
-        for subscription in self.all:
-            if subscription.cadence == "live":
-                options = [[_need(term) for term in terms] for terms, negated in subscription.filter if not negated]
-                for need in next((needs for needs in options if _ANYTHING not in needs), [_ANYTHING]):
-                    found[need].append(subscription)
-        return dict(found)
-
-    @cached_property
-    def has_live_subscriptions(self) -> bool:
-        return any(subscription.cadence == "live" and not subscription.is_configured for subscription in self.all)
 
     def worth_trying(self, postings: Postings, areas: Iterable[str], authors: Iterable[str]) -> list[Subscription]:
         """The live follows that commits with these postings, areas and authors could match."""
@@ -82,6 +67,16 @@ class Subscriptions:
 _ANYTHING = Term("flag", "")
 
 
+def _by_need(subscriptions: Iterable[Subscription]) -> dict[Term, list[Subscription]]:
+    """Each under the terms of one of its clauses: a commit with none of them cannot match it."""
+    found: dict[Term, list[Subscription]] = defaultdict(list)
+    for subscription in subscriptions:
+        options = [[_need(term) for term in terms] for terms, negated in subscription.filter if not negated]
+        for need in next((needs for needs in options if _ANYTHING not in needs), [_ANYTHING]):
+            found[need].append(subscription)
+    return dict(found)
+
+
 def _need(term: Term) -> Term:
     match term.kind:
         case "area":
@@ -93,4 +88,5 @@ def _need(term: Term) -> Term:
         case "path":
             pattern = path_pattern(term.value)
             return Term("path", "*" + pattern.clue if has_wildcard(pattern.name) else "/" + pattern.name)
-    return _ANYTHING
+        case "repo" | "flag" | "branch" | "range" | "commit":
+            return _ANYTHING

@@ -109,7 +109,7 @@ class _Parser:
         if both.end is not None and (both.start or 0) >= both.end and self._window != Window():
             phrase = " ".join(self._keys[self._at : found[1]])
             raise QuestionError(
-                f"“{phrase}” does not overlap the other time given. TypedQuestion about one period, as FROM to TO."
+                f"“{phrase}” does not overlap the other time given. Ask about one period, as FROM to TO."
             )
         self._window, self._at = both, found[1]
         return True

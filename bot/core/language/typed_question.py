@@ -36,7 +36,7 @@ class TypedQuestion:
         try:
             return _codec().validate_json(value)
         except ValidationError:
-            raise QuestionError("That button is out of date. TypedQuestion again with /commits.") from None
+            raise QuestionError("That button is out of date. Ask again with /commits.") from None
 
 
 @cache

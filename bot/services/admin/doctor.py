@@ -123,7 +123,7 @@ def _database(config: Config) -> Iterator[Finding]:
             yield Finding("problem", "database", f"cannot write in {file.parent}; make the folder, or change database")
         return
     try:
-        with Context(config) as context, context.reading() as history:
+        with Context.open(config) as context, context.reading() as history:
             context.check_store(by_writing=True)
             yield Finding("ok", "database", context.database.name)
             scope = Scope(context, history)

@@ -12,6 +12,7 @@ from bot.core.language.typed_text import SLACK_USER
 from bot.services.asking.question import Asker, Question, open_question
 from bot.services.context import Context
 from bot.services.history.scope import Scope
+from bot.services.posting.clearance import repos_open_to
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.store import outbox
@@ -68,7 +69,7 @@ class Access:
 
     def _open_to(self, channel_id: str) -> frozenset[str]:
         with self._context.database.read() as connection:
-            return self._context.repos_open_to(outbox.addresses_of(connection, channel_id))
+            return repos_open_to(self._context, outbox.addresses_of(connection, channel_id))
 
 
 def narrowed(question: Question, query: Query, everyone: Asker) -> Question:

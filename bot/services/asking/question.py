@@ -18,6 +18,8 @@ from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.typed_text import Word, split_words
 from bot.core.reports.results import Restatement
 from bot.services.context import Context
+from bot.services.history.names import find_people, spelt_out
+from bot.services.history.references import lookup
 from bot.services.history.scope import Scope
 from bot.store import outbox
 from bot.store.index import History
@@ -65,7 +67,7 @@ class Question:
         scope, addresses = self.scope, self.asker.addresses
         if not addresses:
             return []
-        connection = scope.history.connection
+        connection = scope.connection
         names = outbox.addresses_of(connection, addresses[0])
         subscriptions = scope.context.subscriptions(scope.history)
         sees_all = len(scope.repos) == len(scope.context.repos)
@@ -94,7 +96,7 @@ class Question:
         return self.scope.within(window) & BitMap(range(max(1, self.typed.first_id or 1), max(0, last) + 1))
 
     def restated(self, filters: list[Filter], window: Window) -> Restatement:
-        return Restatement(list(map(self.scope.spelt_out, filters)), window, self.asker.zone, self.now)
+        return Restatement([spelt_out(self.scope, clauses) for clauses in filters], window, self.asker.zone, self.now)
 
     # The parser's vocabulary.
 
@@ -103,13 +105,13 @@ class Question:
         return (rules[0].name if len({rule.name.casefold() for rule in rules}) == 1 else name) if rules else None
 
     def is_person(self, name: str) -> bool:
-        return bool(self.scope.find_people(name))
+        return bool(find_people(self.scope, name))
 
     def is_path(self, name: str) -> bool:
         return bool(self.scope.select((only("path", name),), self.scope.commits))
 
     def is_commit(self, reference: str) -> bool:
-        return bool(self.scope.lookup(reference))
+        return bool(lookup(self.scope.history, self.scope.hosts, reference))
 
     def is_tag(self, name: str) -> bool:
         return any(repo.resolve(name) for repo in self.scope.repos.values())

@@ -6,6 +6,7 @@ from bot.core.errors import QuestionError
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.card import Card, Reason
 from bot.core.reports.entry import Entry
+from bot.services.history.entries import load_entries, merges_of
 from bot.services.history.scope import Scope
 from bot.store import commits
 
@@ -13,8 +14,8 @@ _LONGEST_STORY = 12
 
 
 def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, release_asked: str | None = None) -> Card:
-    (entry,) = scope.entries([commit_id])
-    commit, connection = entry.commit, scope.history.connection
+    (entry,) = load_entries(scope, [commit_id])
+    commit, connection = entry.commit, scope.connection
     repo, areas, revisions = (
         scope.context.repos[commit.repo],
         scope.context.areas[commit.repo],
@@ -39,7 +40,7 @@ def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, rel
         release=revisions.first_release(commit.id),
         has_releases=bool(revisions.releases),
         branches=[name for name, members in revisions.on_branches("*").items() if commit.id in members],
-        merge=scope.merges_of([commit]).get(commit.brought_by),
+        merge=merges_of(scope, [commit]).get(commit.brought_by),
         brought=commits.brought_by(connection, commit) if commit.is_merge else [],
         in_release=in_release,
     )
@@ -51,6 +52,6 @@ def _story(scope: Scope, first: Entry) -> list[Entry]:
     while len(found) < _LONGEST_STORY and (
         unread := {c.id for entry in latest for c in entry.reverted_by + entry.relanded_by} - found.keys()
     ):
-        latest = scope.entries(unread)
+        latest = load_entries(scope, unread)
         found |= {entry.commit.id: entry for entry in latest}
     return sorted(found.values(), key=lambda entry: (entry.commit.landed, entry.commit.id))[-_LONGEST_STORY:]

@@ -16,6 +16,8 @@ from bot.core.language.timespans import DAY, Window
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.digest import Change, Digest, Release, Reversal, busiest_folders, is_reversal, sort_out
 from bot.core.reports.results import Restatement
+from bot.services.history.entries import load_entries, merges_of, relevances
+from bot.services.history.names import written_by
 from bot.services.history.scope import Scope
 
 _TREND_PERIODS = 8
@@ -34,20 +36,20 @@ def digest(
     in_window, ever = scope.within(window), scope.find(filters, scope.commits)
     # A revert's title has lost the tag that routed its original, so it may not match by itself.
     unmatched_reverts = (scope.with_label(flag_label("revert")) & in_window) - found if window.start else NOTHING
-    strays = [entry for entry in scope.entries(unmatched_reverts) if any(c.id in ever for c in entry.reverts)]
+    strays = [entry for entry in load_entries(scope, unmatched_reverts) if any(c.id in ever for c in entry.reverts)]
     entries = []
     ordered = scope.timeline.newest(found, len(found))[::-1]
     for start in range(0, len(ordered), 1000):
-        scope.history.check_time()
-        entries += scope.entries(ordered[start : start + 1000])
-    relevances = scope.relevances([entry.commit for entry in entries], filters)
-    muting, merges = scope.context.muting, scope.merges_of(entry.commit for entry in entries)
+        scope.check_time()
+        entries += load_entries(scope, ordered[start : start + 1000])
+    found_relevant = relevances(scope, [entry.commit for entry in entries], filters)
+    muting, merges = scope.context.muting, merges_of(scope, (entry.commit for entry in entries))
     changes = [
         Change(entry, relevance, muting[entry.commit.repo].mutes(entry.commit), merges.get(entry.commit.brought_by))
-        for entry, relevance in zip(entries, relevances, strict=True)
+        for entry, relevance in zip(entries, found_relevant, strict=True)
     ]
     reversals = [
-        Reversal(entry.commit, scope.entries(original.id for original in entry.reverts))
+        Reversal(entry.commit, load_entries(scope, (original.id for original in entry.reverts)))
         for entry in filter(is_reversal, entries + strays)
     ]
     told = {reversal.revert.id for reversal in reversals}
@@ -80,7 +82,7 @@ def digest(
         contributors=[(person.name, count) for person, count in humans],
         # With no history to go by, nobody can be called new.
         first_timers=[
-            person.name for person, _ in humans if earlier and not scope.written_by(person).intersect(earlier)
+            person.name for person, _ in humans if earlier and not written_by(scope, person).intersect(earlier)
         ],
         folders=busiest_folders(changes),
         trend=_trend(scope, ever, restated, step) if days <= 7 * _TREND_PERIODS else [],

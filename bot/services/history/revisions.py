@@ -1,12 +1,13 @@
 """One repository's branches, tags and releases, as sets of commits."""
 
+import difflib
 import re
 from collections.abc import Sequence
-from functools import cached_property
 
 from pyroaring import BitMap
 
 from bot.config import Repo
+from bot.core.errors import QuestionError
 from bot.core.index.postings import NOTHING, repo_label, union
 from bot.core.language.query import LAST_RELEASE, RELEASE_BEFORE, names_branch
 from bot.store import ancestry, commits, repos
@@ -40,27 +41,23 @@ class Revisions:
         name = self._repo.name
         return self._history.memo((kind, name), lambda: repos.load_refs(self._history.connection, name, kind))
 
-    @cached_property
+    @property
     def releases(self) -> dict[str, Ref]:
         """The lowest version first."""
 
-        def find() -> list[tuple[str, Ref]]:
+        def find() -> dict[str, Ref]:
             found = [item for item in self._refs("tag").items() if self._repo.is_release(item[0])]
-            return sorted(found, key=lambda item: (_version(item[0]), item[1].time, item[0]))
+            ordered = sorted(found, key=lambda item: (_version(item[0]), item[1].time, item[0]))
+            return {name: ref for name, ref in ordered if self._as_of is None or ref.time <= self._as_of}
 
-        ordered = self._history.memo(("releases", self._repo.name), find)
-        return {name: ref for name, ref in ordered if self._as_of is None or ref.time <= self._as_of}
+        return self._history.memo(("releases", self._repo.name, self._as_of), find)
 
     def reach(self, ref: Ref) -> BitMap:
         history, name = self._history, self._repo.name
         return history.memo(ref.bases, lambda: ancestry.ancestors(history.connection, name, ref.bases))
 
-    @cached_property
-    def _released(self) -> list[tuple[str, BitMap]]:
-        return [(name, self.reach(ref)) for name, ref in self.releases.items()]
-
     def first_release(self, commit_id: int) -> str | None:
-        return next((name for name, members in self._released if commit_id in members), None)
+        return next((name for name, ref in self.releases.items() if commit_id in self.reach(ref)), None)
 
     def on_branches(self, pattern: str) -> dict[str, BitMap]:
         return {name: self.reach(ref) for name, ref in self.branches.items() if names_branch(pattern, name)}
@@ -110,3 +107,18 @@ class Revisions:
             included = self._history.term(repo_label(self._repo.name)) - (NOTHING if branches else others)
         label = f"{start[0] if start else ''}..{end[0] if end else ''}"
         return label, included - (self.reach(start[1]) if start else NOTHING)
+
+
+def unknown_range(text: str, repos: Sequence[Revisions], branches: Sequence[str]) -> QuestionError:
+    """Says why none of the repositories has this range."""
+    ends = [end for end in text.split("..") if end not in ("", RELEASE_BEFORE)]
+    unknown = [end for end in ends if not any(repo.resolve(end, branches) for repo in repos)]
+    if LAST_RELEASE in unknown:
+        return QuestionError("There is no release yet: no tag looks like a final version.")
+    if not unknown:
+        return QuestionError(f"“{text}” is not a range: it needs two ends in one repository, as in v1.0..v1.1.")
+    releases = [name for repo in repos for name in repo.releases]
+    close = difflib.get_close_matches(unknown[0], releases, 3, 0.5) or releases[-3:]
+    kinds = "a time, tag, branch or commit" if text.endswith("..") else "a tag, branch or commit"
+    message = f"“{unknown[0]}”" + (f" in “{text}”" if len(ends) > 1 else "") + f" is not {kinds} that I know."
+    return QuestionError(message + (f" Releases include {', '.join(close)}." if close else ""))

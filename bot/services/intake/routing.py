@@ -36,10 +36,11 @@ def announce(
     postings = (
         Postings.of(commits) if subscriptions.has_live_subscriptions else Postings({repo_label(repo): list(ids)}, {})
     )
-    batch = _Batch(context, commits, postings, writer.people, branches)
+    people = writer.people if subscriptions.has_live_subscriptions else People()
+    batch = _Batch(context, commits, postings, people, branches)
     unmuted = ids - BitMap([commit.id for commit in commits if context.muting[repo].mutes(commit)])
     areas = [name for rule in batch.matched_rules for name in (rule.name, *rule.aliases)]
-    authors = writer.people.names_for(subscriptions.authors, {commit.author_id for commit in commits})
+    authors = people.names_for(subscriptions.authors, {commit.author_id for commit in commits})
 
     told: set[tuple[int, str, int]] = set()
     for subscription in subscriptions.worth_trying(postings, areas, authors):
@@ -47,9 +48,9 @@ def announce(
             matches = batch.select(subscription.filter, unmuted if subscription.is_configured else ids)
             told.update((number, subscription.address, subscription.id or 0) for number in matches)
     items = []
-    for number, address, subscription in sorted(told):
+    for number, address, subscription_id in sorted(told):
         branch = next((name for name, members in branches.items() if number in members), None)
-        items.append(Item(address, "commit", number, subscription or None, branch))
+        items.append(Item(address, "commit", number, subscription_id or None, branch))
     outbox.enqueue(writer.connection, items)
 
 

@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from bot.render.blocks import Json, plainer
 from bot.render.wording import Wording
 from bot.services.context import Context
+from bot.services.posting.clearance import repos_open_to
 from bot.services.posting.compose import Composer
 from bot.slack.client import Slack, is_direct
 from bot.slack.failures import SlackError
@@ -38,6 +39,8 @@ class _Work(NamedTuple):
 
 
 class ChannelSender:
+    """Composes what is queued for one channel, and posts it."""
+
     def __init__(self, context: Context, slack: Slack, wording: Wording, channel: str, workspace_pace: Pace) -> None:
         self._context, self._slack, self._wording, self._channel = context, slack, wording, channel
         self._paces = Pace(POST_INTERVAL_SECONDS, _BURST), workspace_pace
@@ -65,7 +68,7 @@ class ChannelSender:
                 self._has_joined = True
             unsent = work.unsent
             if not unsent:
-                sees_all = len(self._context.repos_open_to(work.addresses)) == len(self._context.repos)
+                sees_all = len(repos_open_to(self._context, work.addresses)) == len(self._context.repos)
                 is_inside = not sees_all and await self._is_inside()
                 unsent = await asyncio.to_thread(self._compose, work, is_inside)
             for position, message in enumerate(unsent):

@@ -19,7 +19,10 @@ from bot.render.blocks import Json, fitted
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.history.digests import digest
+from bot.services.history.entries import announcements
+from bot.services.history.names import spelt_out, without_hidden
 from bot.services.history.scope import Scope
+from bot.services.posting.clearance import repos_open_to
 from bot.store import commits, outbox
 from bot.store.index import History
 from bot.store.outbox import Item, MessageKind, Outgoing
@@ -33,7 +36,7 @@ class Composer:
     ) -> None:
         """`is_inside` says that the channel may see private repositories whose configuration does not name it."""
         self._wording, self._channel, self._connection = wording, channel, history.connection
-        self._open = context.repos_open_to(addresses)
+        self._open = repos_open_to(context, addresses)
         self._subscriptions = context.subscriptions(history).of(addresses)
         self._scope = Scope(context, history, None if is_inside else self._open)
         self._heard: dict[int, str] = {}
@@ -75,8 +78,12 @@ class Composer:
     def _filters(self, cadence: Cadence) -> list[Filter]:
         public = (only("repo", *sorted(self._scope.context.public_repos)),)
         wanted = (subscription for subscription in self._subscriptions if subscription.cadence == cadence)
-        return self._scope.visible(
-            subscription.filter + public if subscription.public_only else subscription.filter for subscription in wanted
+        return without_hidden(
+            self._scope,
+            (
+                subscription.filter + public if subscription.public_only else subscription.filter
+                for subscription in wanted
+            ),
         )
 
     def _announce(self, items: Iterable[Item]) -> None:
@@ -105,7 +112,7 @@ class Composer:
                 position, thread = position + len(part), thread or key
 
     def _announcements(self, ids: Sequence[int], branches: dict[int, str | None]) -> list[Announcement]:
-        return self._scope.announcements({number: branches[number] for number in ids}, self._filters("live"))
+        return announcements(self._scope, {number: branches[number] for number in ids}, self._filters("live"))
 
     def _summarise(self, ids: list[int]) -> None:
         scope, members = self._scope, BitMap(ids)
@@ -138,7 +145,9 @@ class Composer:
             if self._is_known(key) or not (filters := self._not_in_weekly(filters, cadence, window)):
                 continue
             if found := scope.find(filters, scope.within(window)):
-                restated = Restatement(list(map(scope.spelt_out, filters)), window, config.zone, int(time.time()))
+                restated = Restatement(
+                    [spelt_out(scope, clauses) for clauses in filters], window, config.zone, int(time.time())
+                )
                 gathered = digest(scope, TypedQuestion("digest", cadence=cadence), restated, filters, found, cadence)
                 # Its heading and its totals can speak of any repository in sight, not only those with commits.
                 self._add("digest", digests.digest(self._wording, gathered), scope.repos, key)

@@ -32,7 +32,16 @@ ABANDON_AFTER_SECONDS = 3600
 log = structlog.get_logger()
 
 
+def retry(context: Context) -> int:
+    """Lets held channels try again now. Returns how many things are waiting."""
+    with context.database.write() as connection:
+        outbox.lift_holds(connection)
+        return sum(backlog.size for backlog in outbox.backlog(connection).values())
+
+
 class Dispatcher:
+    """Watches the outbox, and runs a `ChannelSender` for each channel whose turn it is."""
+
     def __init__(self, context: Context, slack: Slack, wording: Wording) -> None:
         self._context, self._slack, self._wording = context, slack, wording
         self._woken = asyncio.Event()
@@ -48,7 +57,7 @@ class Dispatcher:
     async def run(self) -> None:
         # A restart may have brought the fix, such as a new token.
         with suppress(StoreError):
-            await asyncio.to_thread(self._context.retry)
+            await asyncio.to_thread(retry, self._context)
         self._start(_DIRECTORY, self._resolve([]))
         # Until names are looked up, a channel that is named both ways would get only what is addressed to its id.
         if lookup := self._running.get(_DIRECTORY):

@@ -11,7 +11,7 @@ from bot.store.outbox import EVERY_CHANNEL, Backlog
 
 def current_status(scope: Scope, in_full: bool) -> Status:
     """Unless `in_full`, channels that only a subscription names stay unnamed: they may be private."""
-    connection, context = scope.history.connection, scope.context
+    connection, context = scope.connection, scope.context
     is_insider = not scope.is_narrowed
     sources = []
     for name in scope.repos:

@@ -18,6 +18,8 @@ from bot.services.asking.corrections import correction, unmatched
 from bot.services.asking.question import Question
 from bot.services.history.cards import card
 from bot.services.history.digests import digest
+from bot.services.history.entries import load_entries
+from bot.services.history.references import lookup
 from bot.services.posting.status import current_status
 from bot.services.verbs import overview
 from bot.store import commits
@@ -41,31 +43,32 @@ def answer(question: Question, query: Query, limit: int = PAGE_SIZE) -> Answer:
             raise QuestionError("Subscriptions belong to a channel; use /commits in Slack for them.")
         case "card":
             return _lookup(question, query, limit)
-    filters, window = question.filters(query), query.window
-    verb = "list" if question.typed.as_list else query.verb
-    if verb == "digest" and window == Window() and not has_kind(query.filter, "range"):
-        window = Window(question.now - (DAY if query.cadence == "daily" else WEEK))
-    found = question.scope.find(filters, question.candidates(window))
-    if not found:
-        return _nothing(question, filters, window)
-    if verb == "who":
-        return _experts(question, filters, window, found, limit)
-    if verb == "digest":
-        return digest(question.scope, question.typed, question.restated(filters, window), filters, found)
-    return _listing(question, filters, window, found, limit)
+        case "list" | "who" | "digest":
+            filters, window = question.filters(query), query.window
+            verb = "list" if question.typed.as_list else query.verb
+            if verb == "digest" and window == Window() and not has_kind(query.filter, "range"):
+                window = Window(question.now - (DAY if query.cadence == "daily" else WEEK))
+            found = question.scope.find(filters, question.candidates(window))
+            if not found:
+                return _nothing(question, filters, window)
+            if verb == "who":
+                return _experts(question, filters, window, found, limit)
+            if verb == "digest":
+                return digest(question.scope, question.typed, question.restated(filters, window), filters, found)
+            return _listing(question, filters, window, found, limit)
 
 
 def _listing(question: Question, filters: list[Filter], window: Window, found: BitMap, limit: int) -> Listing:
     scope, skip = question.scope, question.typed.skip
     page = scope.timeline.newest(found, skip + limit)[skip:]
     return Listing(
-        question.typed, question.restated(filters, window), len(found), scope.entries(page, with_paths=False)
+        question.typed, question.restated(filters, window), len(found), load_entries(scope, page, with_paths=False)
     )
 
 
 def _lookup(question: Question, query: Query, limit: int) -> Card | Listing:
     scope, terms = question.scope, query.filter[0].terms
-    named = [commit for term in terms for commit in scope.lookup(term.value)]
+    named = [commit for term in terms for commit in lookup(scope.history, scope.hosts, term.value)]
     live = scope.select(query.filter[1:], scope.stored & BitMap([commit.id for commit in named]))
     if query.in_release and len(live) > 1:  # a change and its backports: the question is whether any is in it
         live = BitMap([min(scope.select((only("range", f"..{query.in_release}"),), live) or live)])
@@ -109,7 +112,7 @@ def _nothing(question: Question, filters: list[Filter], window: Window) -> Listi
         listing.suggestion = correction(question, listing.unmatched)
     elif ever := scope.find(filters, scope.commits):
         earlier = scope.timeline.within(ever, Window(end=window.start))
-        (listing.last_match,) = commits.by_id(scope.history.connection, scope.timeline.newest(earlier or ever, 1))
+        (listing.last_match,) = commits.by_id(scope.connection, scope.timeline.newest(earlier or ever, 1))
     else:
         listing.suggestion = correction(question, ())
     return listing

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from bot.core.errors import QuestionError
@@ -11,6 +12,7 @@ from bot.core.language.timespans import WEEK, Window
 from bot.core.reports.results import Following, Subscribed
 from bot.services.asking import corrections
 from bot.services.asking.question import Question
+from bot.services.history.names import spelt_out
 from bot.services.posting import digest_schedule
 from bot.store import subscriptions as stored_subscriptions
 
@@ -40,9 +42,7 @@ def check(question: Question, query: Query) -> None:
             "A subscription follows what lands from now on, so it takes no time, range or single commit."
         )
     if any(Term("flag", "reverted") in clause.terms for clause in query.filter):
-        raise QuestionError(
-            "No commit is reverted yet when it lands. Subscription “reverts” instead.", "subscribe reverts"
-        )
+        raise QuestionError("No commit is reverted yet when it lands. Follow “reverts” instead.", "subscribe reverts")
     unmatched = corrections.unmatched(scope, query.filter)
     # A folder or a colleague may be yet to come, but a near miss of a known word is a typo.
     if (words := tuple(c for c in unmatched if c.terms[0].kind == "text")) and (
@@ -79,7 +79,7 @@ def subscribe(question: Question, query: Query, subscriber: Subscriber) -> Subsc
     if len(scope.repos) < len(context.repos):
         subscription = replace(subscription, public_only=True)  # for as long as the channel is shared
     return Subscribed(
-        subscription, scope.spelt_out(query.filter), len(recent) / _WEEKS_LOOKED_BACK, was_already, unmatched
+        subscription, spelt_out(scope, query.filter), len(recent) / _WEEKS_LOOKED_BACK, was_already, unmatched
     )
 
 
@@ -109,7 +109,7 @@ def unsubscribe(question: Question, query: Query, subscriber: Subscriber) -> Fol
     subscribed = [subscription for subscription in candidates if not subscription.is_configured]
     configured = [subscription for subscription in candidates if subscription.is_configured]
     if query.filter:
-        spelt = question.scope.spelt_out
+        spelt = partial(spelt_out, question.scope)
         subscribed = [
             subscription for subscription in subscribed if same_filter(spelt(subscription.filter), spelt(query.filter))
         ]

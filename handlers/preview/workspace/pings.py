@@ -27,6 +27,8 @@ def _mentions(body: Json) -> Iterator[str]:
                 yield f"<!subteam^{element['usergroup_id']}>"
             case "broadcast":
                 yield f"<!{element['range']}>"
+            case _:
+                pass
 
 
 def _mentions_in(text: str, converts_names: bool) -> list[str]:

@@ -60,7 +60,8 @@ def _words(node: Json) -> str:
         case "data_visualization":
             points = (point for series in node["chart"]["series"] for point in series["data"])
             return "\n".join([node["title"], *(f"{point['label']}: {point['value']}" for point in points)])
-    return ""
+        case _:
+            return ""
 
 
 def _without_markup(text: str, *, styled: bool = True) -> str:

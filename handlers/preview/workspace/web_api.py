@@ -91,8 +91,9 @@ class WebApi:
             case ["stored-hang"]:
                 await self._closing.wait()
                 return _cut(request)
-        self._state.violations.append(f"no fault is called {fault!r}")
-        raise Refusal("fatal_error")
+            case _:
+                self._state.violations.append(f"no fault is called {fault!r}")
+                raise Refusal("fatal_error")
 
 
 def _cut(request: web.Request) -> web.Response:

@@ -29,7 +29,7 @@ def measure(bench):
     history, arriving = commits[_COMMITS:], commits[:_COMMITS]
     with bench.empty() as installation:
         document = {"database": installation.database, "repos": [{"name": REPO, "areas": areas}]}
-        with Context(build_config(document, installation.folder, {})) as context:
+        with Context.open(build_config(document, installation.folder, {})) as context:
             # A subscription to a person needs their earlier commits.
             ingest.ingest(context, [ingest.Shipment(REPO, history)], announce=False)
             with context.writing() as writer:

@@ -53,7 +53,7 @@ def assert_slack_takes(message):
 def test_any_commits_fit_and_ping_nobody(records, project):
     with (
         tempfile.TemporaryDirectory() as folder,
-        Context(make_config(Path(folder), repo={"url": f"https://x.org/{project}"})) as context,
+        Context.open(make_config(Path(folder), repo={"url": f"https://x.org/{project}"})) as context,
     ):
         store(context, *records)
         wording, shas = Wording(context.config), [made["commit"] for made in records]
@@ -73,7 +73,7 @@ def test_any_commits_fit_and_ping_nobody(records, project):
 
 @pytest.fixture
 def context(tmp_path):
-    with Context(make_config(tmp_path)) as opened:
+    with Context.open(make_config(tmp_path)) as opened:
         yield opened
 
 
@@ -84,7 +84,7 @@ def test_a_title_shows_as_typed(context):
 
 
 def test_bodies_can_be_turned_off(tmp_path):
-    with Context(make_config(tmp_path, repo={"bodies": False})) as context:
+    with Context.open(make_config(tmp_path, repo={"bodies": False})) as context:
         store(context, made := record('Revert "A"', "gpu/amd/a.c", body="Private thoughts.", when=NOW))
         wording = Wording(context.config)
         shown = [posts.post(wording, announcements(context, [made["commit"]], AMD), 1, 0)]

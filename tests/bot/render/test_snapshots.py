@@ -43,7 +43,7 @@ def made_up(number, title, *paths, days, parents=(0,), **more):
 
 @pytest.fixture(scope="module")
 def messages(tmp_path_factory):
-    with Context(make_config(tmp_path_factory.mktemp("snapshots"))) as context:
+    with Context.open(make_config(tmp_path_factory.mktemp("snapshots"))) as context:
         store(
             context,
             *(made_up(100 + n, f"Early work {n}", "gpu/amd/Old.cpp", days=8 + 3 * n) for n in range(12)),

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from bot.core.commits.commit import Commit, Identity
+from bot.core.commits.commit import Commit, Identity, pack_blobs
 from bot.core.errors import SourceError
 from bot.sources import git
 from bot.sources.git import GitSource
@@ -46,10 +46,14 @@ def test_root_empty_and_renaming_commits(repo, follow):
     empty = repo.commit("Nothing", when=200)
     repo.git("mv", "src/a.c", "src/b.c")
     moved = repo.commit("Move", when=300)
+    readme, code = (repo.git("rev-parse", f"{root}:{path}") for path in ("README", "src/a.c"))
+    none = "0" * 40
     assert read(follow(repo.folder)) == [
-        Commit(root, (), ADA, "Start\n\nWhy.\n", ("README", "src/a.c"), 100),
+        Commit(
+            root, (), ADA, "Start\n\nWhy.\n", ("README", "src/a.c"), 100, blobs=pack_blobs([none, readme, none, code])
+        ),
         Commit(empty, (root,), ADA, "Nothing\n", (), 200),
-        Commit(moved, (empty,), ADA, "Move\n", ("src/a.c", "src/b.c"), 300),
+        Commit(moved, (empty,), ADA, "Move\n", ("src/a.c", "src/b.c"), 300, blobs=pack_blobs([code, none, none, code])),
     ]
 
 

@@ -23,7 +23,7 @@ def test_the_migrations_make_the_schema(tmp_path, database_url):
         migrated = MigrationContext.configure(connection)
         assert (migrated.get_current_revision(), compare_metadata(migrated, schema.metadata)) == (schema.REVISION, [])
     database.close()
-    with Context(make_config(tmp_path, database=database_url)) as context:
+    with Context.open(make_config(tmp_path, database=database_url)) as context:
         store(context, record("Work", "a.c", when=NOW))
         assert ask(context, "work").total == 1
 
@@ -32,7 +32,7 @@ def test_a_newer_format_is_left_alone(context):
     with context.database.write() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(StoreError, match="upgrade commitcast"):
-        Context(context.config)
+        Context.open(context.config)
 
 
 def test_a_failed_transaction_leaves_no_trace(context, monkeypatch):
@@ -49,7 +49,7 @@ def test_processes_that_start_and_write_together_lose_nothing(tmp_path, database
     records = [record(f"Work {number}", "cpu/a.c", when=NOW) for number in range(30)]
 
     def replica(offset):
-        with Context(make_config(tmp_path, database=database_url)) as context:
+        with Context.open(make_config(tmp_path, database=database_url)) as context:
             for made in records[offset:] + records[:offset]:
                 store(context, made)
                 assert ask(context, made["commit"]).entry.commit.title == made["message"]
@@ -71,14 +71,14 @@ def test_text_that_databases_dislike(context, monkeypatch):
 @pytest.mark.parametrize("password", ["hunter2", "hun@ter2"])
 def test_an_unreachable_server_is_named_without_its_password(tmp_path, password):
     with pytest.raises(CommitcastError, match="database") as caught:
-        Context(make_config(tmp_path, database=f"postgresql://me:{password}@127.0.0.1:{free_port()}/q"))
+        Context.open(make_config(tmp_path, database=f"postgresql://me:{password}@127.0.0.1:{free_port()}/q"))
     assert "ter2" not in str(caught.value)
 
 
 def test_a_file_that_is_no_database(tmp_path):
     (tmp_path / "commitcast.db").write_text("Dear diary, " * 100)
     with pytest.raises(StoreError, match="not a database"):
-        Context(make_config(tmp_path))
+        Context.open(make_config(tmp_path))
 
 
 def test_a_crowd_of_readers_does_not_keep_the_writer_waiting(context):

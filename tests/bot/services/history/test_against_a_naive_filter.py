@@ -83,7 +83,7 @@ def test_answers_as_the_history_grows(context, seed):
     for _ in range(8):
         history += (new := [random_record(rng) for _ in range(rng.choice([1, 5, 30]))])
         store(context, *new)
-        with Context(context.config) as restarted:
+        with Context.open(context.config) as restarted:
             for text, holds in rng.sample(questions, 20):
                 days = rng.choice([3, 20, 50])
                 expected = [made for made in history if holds(made) and made["when"] >= NOW - days * DAY]
@@ -117,7 +117,7 @@ def test_changed_rules_apply_to_all_history_and_announce_nothing(context, tmp_pa
     for start in range(0, 60, 10):
         store(context, *history[start : start + 10])
     moved = make_config(tmp_path, repo={"areas": [AREAS[1] | {"prefixes": ["lib"]}]}, database=database_url)
-    with Context(moved) as changed, changed.database.read() as connection:
+    with Context.open(moved) as changed, changed.database.read() as connection:
         for opened, prefix in ((changed, "lib"), (context, "cpu")):
             found = {entry.commit.sha for entry in ask(opened, "cpu").entries}
             assert found == {made["commit"] for made in history if in_area(made, prefix)}
@@ -129,7 +129,7 @@ def test_ancestry_agrees_with_git(tmp_path, database_url, seed):
     git = Repository(tmp_path / "git")
     git.grow_at_random(random.Random(seed), 150, skew=5)
     config = make_config(tmp_path, repo={"git": "git"}, database=database_url)
-    with Context(config) as context, context.database.read() as connection:
+    with Context.open(config) as context, context.database.read() as connection:
         sync.sync(context, config.repos[0], sync.open_source(config, config.repos[0]), since=0)
         ids = commits.ids_of(connection, "quill", git.git("rev-list", "main").split())
         assert len(ids) > 50

@@ -20,7 +20,7 @@ def test_trouble_with_tags_holds_up_no_commit_and_mends_itself(tmp_path, monkeyp
     def over_quota(*_):
         raise SourceError("over quota")
 
-    with Context(make_config(tmp_path, repo={"git": "git"})) as context:
+    with Context.open(make_config(tmp_path, repo={"git": "git"})) as context:
         source = sync.open_source(context.config, context.repos["quill"])
         with monkeypatch.context() as patch:
             patch.setattr(source, "graph", over_quota)

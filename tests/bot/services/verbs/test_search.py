@@ -234,7 +234,7 @@ def test_ranges_releases_and_branches_go_by_ancestry(tmp_path, database_url):
     git.git("tag", "beta-2.0")
     git.commit("Third", "e", when=NOW - DAY)
     config = make_config(tmp_path, repo={"git": "git", "branches": ["main", "release/*"]}, database=database_url)
-    with Context(config) as context:
+    with Context.open(config) as context:
         sync.sync(context, config.repos[0], sync.open_source(config, config.repos[0]), since=0)
         expected = {
             "v1.0.0..v1.1.0": ["Side", "Second"],

@@ -1,0 +1,52 @@
+"""The commits as their sources gave them, and the counters that say what has changed."""
+
+from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, Text
+
+from bot.store.schema.columns import Key, key, metadata, required, where_set
+
+# One row. Reading it tells a process whether what it holds in memory is current.
+state = Table(
+    "state",
+    metadata,
+    key("id", Integer),
+    required("last_commit", Integer),
+    required("last_sealed", Integer),
+    required("refs_version", BigInteger),
+    required("subscriptions_version", BigInteger),
+)
+
+# Ids count up from 1 without a gap, so that a set of commits is a small bitmap. A row never changes.
+commits = Table(
+    "commits",
+    metadata,
+    key("id", Integer),
+    required("repo", Key),
+    required("sha", Key),
+    required("parents", Text),
+    required("landed", BigInteger),
+    required("author_id", Integer),
+    required("author_name", Text),
+    required("author_email", Text),
+    Column("brought_by", Key),
+    Column("review", Integer),
+    required("title_key", Integer),
+    required("message", Text),
+    required("paths", LargeBinary),
+    Column("submodules", LargeBinary),
+    Column("blobs", LargeBinary),  # unset in rows of format 0001
+    Index("commits_by_sha", "sha", "repo", unique=True),
+    Index("commits_by_title", "title_key"),
+    where_set("commits_by_review", "review"),
+    where_set("commits_by_merge", "brought_by"),
+)
+
+authors = Table("authors", metadata, key("id", Integer), required("name", Text), required("email", Text))
+
+# A commit with no row here has one parent: the id before its own.
+joints = Table(
+    "joints",
+    metadata,
+    key("id", Integer),
+    required("parents", Text),  # ids, or the SHA of one that was not stored then
+    Column("ancestors", LargeBinary),
+)
