@@ -96,7 +96,7 @@ async def test_a_hung_source_times_out_and_is_tried_again_before_the_next_poll(
 async def test_a_failing_source_is_tried_ever_less_often(workspace, tmp_path, source, monkeypatch):
     waits = []
     monkeypatch.setattr(sources, "FIRST_RETRY_SECONDS", 0.05)
-    monkeypatch.setattr(sources, "_report", lambda *_, retry_in, **__: waits.append(retry_in))
+    monkeypatch.setattr(sources, "report", lambda *_, retry_in, **__: waits.append(retry_in))
     with GitServer(source) as server:
         server.faults.extend([reply(500)] * 4)
         async with running_bot(workspace, tmp_path, repo={"git": server.url}) as bot:
