@@ -41,7 +41,7 @@ def test_the_configuration_loads_and_notifies_nobody(game, config_file):
     report = write_starter(str(game.folder), config_file)
     (repo,) = load_config(config_file).repos
     assert (repo.name, repo.git, list(repo.channels())) == ("game", str(game.folder), [])
-    assert names(repo.areas) == names(report.areas) == ["audio", "video"]
+    assert names(repo.areas) == names(report.found.areas) == ["audio", "video"]
     assert [file.name for file in report.written] == ["commitcast.toml", "slack-manifest.json"]
     (linked,) = parse_qs(urlsplit(report.creation_link).query)["manifest_json"]
     assert json.loads(linked) == json.loads(report.written[1].read_text())
@@ -84,6 +84,16 @@ def test_a_checkout_is_found_from_inside_and_its_credentials_dropped(game, monke
     assert json.loads(manifest_file.read_text())["features"]["unfurl_domains"] == ["git.example.org"]
 
 
+@pytest.mark.parametrize("origin", ["git@GitHub.com:team/game.git", "https://team.googlesource.com/game"])
+@pytest.mark.parametrize("unfurl", [False, True])
+def test_a_shared_host_is_claimed_only_when_asked(game, config_file, origin, unfurl):
+    game.git("remote", "add", "origin", origin)
+    report = write_starter(str(game.folder), config_file, unfurl=unfurl)
+    claimed = json.loads(report.written[1].read_text())["features"].get("unfurl_domains", [])
+    assert (len(claimed), len(report.unclaimed)) == ((1, 0) if unfurl else (0, 1))
+    assert ("unfurl_domains" in report.creation_link) == unfurl
+
+
 def test_outside_a_repository_it_writes_a_template(tmp_path, config_file, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_starter(None, config_file)
@@ -92,7 +102,7 @@ def test_outside_a_repository_it_writes_a_template(tmp_path, config_file, monkey
 
 
 def test_an_empty_repository_has_no_areas(tmp_path, config_file):
-    assert write_starter(str(Repository(tmp_path / "empty").folder), config_file).areas == ()
+    assert write_starter(str(Repository(tmp_path / "empty").folder), config_file).found.areas == ()
     assert load_config(config_file).repos[0].name == "empty"
 
 
@@ -100,7 +110,7 @@ def test_a_remote_is_mirrored_for_sync_with_only_codeowners_fetched(game, config
     (game.folder / "CODEOWNERS").write_text("/video/ @ada\n")
     game.commit("Name owners", "CODEOWNERS")
     report = write_starter(game.folder.as_uri(), config_file)
-    assert names(area for area in report.areas if area.has_owners) == ["video"]
+    assert names(area for area in report.found.areas if area.has_owners) == ["video"]
     config = load_config(config_file)
     kinds = game.git("-C", config.path(config.mirrors) / "game.git", "cat-file", "--batch-all-objects", "--batch-check")
     assert kinds.count("blob") == 1
