@@ -10,11 +10,11 @@ import pytest
 from bot.config import Area, Config, Digest, Repo, build_config
 from bot.core.commits.commit import Identity
 from bot.core.commits.records import parse_records
-from bot.core.language.vocabulary import USAGES
 from bot.core.reports.results import Listing
 from bot.core.reports.status import SourceStatus, Status
 from bot.services.context import Context
 from bot.services.intake import sync
+from bot.services.verbs import table
 from handlers.cli import commands
 from handlers.metrics import Metrics
 from tests.support.bot import make_config
@@ -74,7 +74,7 @@ def test_every_command_and_option_is_listed():
 
 def test_every_verb_is_listed():
     listed = set(re.findall(r"(?m)^\| `(\w+)", section("verbs.md", "Verbs")))
-    assert listed == {usage.spellings[0] for usage in USAGES if usage.spellings}
+    assert listed == {verb.spellings[0].split()[0] for verb in table.WORDS if verb.spellings}
 
 
 def test_every_metric_is_listed():

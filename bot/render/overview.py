@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import Filter, terms_of
-from bot.core.language.vocabulary import USAGES
 from bot.core.reports.results import Activity, AreaActivity, Following, Help, Subscribed
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
@@ -27,7 +26,7 @@ def _usage(found: Help) -> list[Json]:
     rows = [
         b.joined((b.text(example.format(**names), code=True) for example in usage.examples), ", ")
         + b.text(f" — {usage.meaning}")
-        for usage in USAGES
+        for usage in found.usage
     ]
     top = b.text("/commits", bold=True) + b.text(" takes any of these, in any order. Each narrows the others.")
     return b.rich(b.line(top), b.bullets(rows)) + b.context(

@@ -1,17 +1,19 @@
 """A store filled with made-up commits, and questions put to it without Slack."""
 
 import json
+from contextlib import contextmanager
 from zoneinfo import ZoneInfo
 
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.records import parse_records
 from bot.core.language.typed_question import TypedQuestion
+from bot.render.wording import Wording
 from bot.services.asking.question import Asker, open_question
 from bot.services.history import entries
 from bot.services.history.references import lookup
 from bot.services.history.scope import Scope
 from bot.services.intake import ingest
-from bot.services.verbs import search
+from bot.services.verbs import table
 
 NOW = 1_769_601_600  # Wednesday 28 January 2026, 12:00 UTC
 DAY = 86_400
@@ -25,10 +27,25 @@ def store(context, *records, repo="quill", announce=False):
     ingest.ingest(context, [ingest.Shipment(repo, parse_records(json.dumps(records).encode()))], announce)
 
 
-def ask(context, text, limit=100_000, now=NOW, zone="UTC", **asker):
+@contextmanager
+def asked(context, text, now=NOW, zone="UTC", **asker):
+    """The question and its query."""
     with context.reading() as history:
-        question = open_question(context, history, Asker(ZoneInfo(zone), as_of=now, **asker), TypedQuestion(text))
-        return search.answer(question, question.parse(question.words), limit)
+        who = Asker(ZoneInfo(zone), as_of=now, **asker)
+        question = open_question(context, history, who, TypedQuestion(text), table.WORDS)
+        yield question, question.parse(question.words)
+
+
+def ask(context, text, limit=100_000, **options):
+    """The verb's answer, before it is worded."""
+    with asked(context, text, **options) as (question, query):
+        return table.reading_verb_of(query).answer(question, query, limit)
+
+
+def reply_to(context, text, limit=10, **options):
+    """The message that Slack would show."""
+    with asked(context, text, **options) as (question, query):
+        return table.reading_verb_of(query).reply(Wording(context.config), question, query, limit)
 
 
 def titles(context, text, **options):

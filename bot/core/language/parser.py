@@ -1,18 +1,20 @@
 """Words in any order and any case, into one `Query`."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 
 from bot.core.commits.paths import has_wildcard
 from bot.core.commits.words import tokens
 from bot.core.errors import QuestionError
-from bot.core.language.query import Clause, Kind, Query, Term, Verb
+from bot.core.language.query import Clause, Kind, Query, Term
 from bot.core.language.ranges import RangeReader
 from bot.core.language.schedule import Cadence
 from bot.core.language.timespans import TimeReader, Window
 from bot.core.language.typed_text import SLACK_USER, Word
-from bot.core.language.vocabulary import FILLER, FLAGS, NEGATED_FLAGS, NEGATIONS, VERBS
+from bot.core.language.verb_words import VerbWords
+from bot.core.language.vocabulary import FILLER, FLAGS, NEGATED_FLAGS, NEGATIONS
 
 _SHA = re.compile(r"[0-9a-f]{7,64}")
 _NUMBER = re.compile(r"(?:pr|mr)?[#!]([0-9]{1,9})")
@@ -25,6 +27,9 @@ _ANY_OF: set[Kind] = {"area", "author", "repo", "branch", "commit"}
 
 class Vocabulary(Protocol):
     """The names that a question may use, of those that its asker may see."""
+
+    @property
+    def verbs(self) -> Sequence[VerbWords]: ...
 
     def area(self, name: str) -> str | None:
         """The proper name of the area that answers to this."""
@@ -54,7 +59,7 @@ class _Parser:
         self._time = TimeReader(self._keys, now)
         self._ranges = RangeReader([word.text for word in self._words], self._keys, vocabulary.is_tag)
         self._at = 0
-        self._verb: Verb = "list"
+        self._verb, self._takes_cadence = "list", False
         self._cadence: Cadence | None = None
         self._window = Window()
         self._clauses: list[Clause] = []
@@ -78,26 +83,39 @@ class _Parser:
         return " ".join(word.text for word in self._words[self._at - count : self._at])
 
     def _read_verb(self) -> bool:
-        key, verb = self._keys[self._at], VERBS.get(self._keys[self._at])
-        if key in _CADENCES and (self._verb in ("subscribe", "unsubscribe") or "digest" in self._keys):
+        key = self._keys[self._at]
+        if key in _CADENCES and (self._takes_cadence or "digest" in self._keys):
             self._cadence = _CADENCES[key]
-        elif verb is None or not self._is_meant_as(verb):
-            return False
-        elif self._verb in ("subscribe", "unsubscribe"):
+        elif key == "digest" and self._takes_cadence:
             self._cadence = self._cadence or "weekly"  # "subscribe rocdl digest"
+        elif self._verb == "list" and (found := self._verb_here()):
+            verb, count = found
+            self._verb, self._takes_cadence = verb.name, verb.takes_cadence
+            self._at += count - 1
         else:
-            self._verb = verb
+            return False
         self._at += 1
         return True
 
-    def _is_meant_as(self, verb: Verb) -> bool:
-        """`status` alone is the verb; in `hal status` it is a word to look for."""
-        key = self._keys[self._at]
-        if self._verb != "list":
-            return verb == "digest" and self._verb in ("subscribe", "unsubscribe")
-        if verb in ("areas", "status", "subscriptions"):
-            return all(other in FILLER or other in (key, "my", "") for other in self._keys)
-        return self._at == 0 or verb in ("who", "digest")
+    def _verb_here(self) -> tuple[VerbWords, int] | None:
+        """The longest spelling, and its count of words. The name of an area wins."""
+        for count in (4, 3, 2, 1):
+            phrase = " ".join(self._keys[self._at : self._at + count])
+            if self._vocabulary.area(phrase):
+                return None
+            for verb in self._vocabulary.verbs:
+                if phrase in verb.spellings and self._is_in_position(verb, phrase):
+                    return verb, count
+        return None
+
+    def _is_in_position(self, verb: VerbWords, phrase: str) -> bool:
+        match verb.position:
+            case "alone":
+                return all(other in FILLER or other in (*phrase.split(), "my", "") for other in self._keys)
+            case "first":
+                return self._at == 0
+            case "anywhere":
+                return True
 
     def _read_time(self) -> bool:
         if self._vocabulary.area(self._keys[self._at]) or not (found := self._time.read(self._at)):

@@ -9,7 +9,6 @@ from bot.core.language.schedule import Cadence
 from bot.core.language.timespans import Window
 
 Kind = Literal["repo", "area", "flag", "author", "path", "branch", "range", "commit", "text"]
-Verb = Literal["list", "card", "who", "digest", "areas", "status", "help", "subscribe", "unsubscribe", "subscriptions"]
 
 # The ends of a range that are not typed as a name.
 LAST_RELEASE = "last release"
@@ -36,11 +35,14 @@ Filter = tuple[Clause, ...]
 
 @dataclass(frozen=True)
 class Query:
-    verb: Verb = "list"
+    verb: str = "list"  # the name of a verb in the table
     filter: Filter = ()
     window: Window = field(default_factory=Window)
     cadence: Cadence | None = None
     in_release: str | None = None  # as in "is #123 in 3.10?"
+    loose: tuple[str, ...] = ()  # the unquoted words that were left over, and are searched for
+    is_personal: bool = False  # as in "subscribe me"
+    is_all: bool = False  # as in "unsubscribe all"
 
 
 def only(kind: Kind, *values: str, negated: bool = False) -> Clause:

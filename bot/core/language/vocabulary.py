@@ -1,45 +1,10 @@
-"""The verbs and fixed words of `/commits`. The parser and the help both read these tables."""
+"""The fixed words of `/commits`. The words of each verb are in its own file."""
 
-from typing import NamedTuple
-
-from bot.core.language.query import Verb
 from bot.core.language.schedule import WEEKDAYS
 from bot.core.language.timespans import MONTHS
 
-
-class Usage(NamedTuple):
-    """`{area}` and `{folder}` in an example stand for ones of this workspace."""
-
-    examples: tuple[str, ...]
-    meaning: str
-    verb: Verb = "list"
-    spellings: tuple[str, ...] = ()
-
-
-USAGES = (
-    Usage(("{area} last 7d", "{area} yesterday", "since friday", "in may"), "what landed, and when"),
-    Usage(("{folder}", "/docs", "*.md"), "a file or folder anywhere, from the root, or by pattern"),
-    Usage(("crash", '"out of memory"'), "a word or phrase of the message or of a path"),
-    Usage(("{area} since last release", "v1.0.0..v1.1.0"), "a range, by ancestry"),
-    Usage(("mine", "by ada", "by @someone"), "an author"),
-    Usage(("reverts", "no bots", "no nfc", "no bumps", "not test/"), "kinds of commit, and what to leave out"),
-    Usage(("repo:NAME", "branch:NAME"), "one repository or branch"),
-    Usage(("a1b2c3d", "#1234"), "one commit: its files, areas, reverts and first release", "card"),
-    Usage(("who {area}", "who {folder}"), "who knows this code", "who", ("who",)),
-    Usage(("digest {area}",), "a summary of the last seven days, or of the time given", "digest", ("digest",)),
-    Usage(
-        ("subscribe {area}", "subscribe {folder} weekly"),
-        "follow anything here: live, daily or weekly. In a DM it is your own watch",
-        "subscribe",
-        ("subscribe",),
-    ),
-    Usage(("unsubscribe {area}",), "stop following it", "unsubscribe", ("unsubscribe",)),
-    Usage(("subscriptions",), "what this channel follows", "subscriptions", ("subscriptions",)),
-    Usage(("areas",), "the areas and how busy they are", "areas", ("areas",)),
-    Usage(("status",), "sources and waiting messages", "status", ("status",)),
-    Usage(("help",), "this list", "help", ("help", "--help", "-h")),
-)
-VERBS = {spelling: usage.verb for usage in USAGES for spelling in usage.spellings}
+# No area may take these names. The list never grows: an area that is named as any other verb keeps its name.
+VERBS = ("who", "digest", "subscribe", "unsubscribe", "subscriptions", "areas", "status", "help", "--help", "-h")
 
 FLAGS = {
     spelling: flag

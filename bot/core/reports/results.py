@@ -9,6 +9,7 @@ from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import Filter
 from bot.core.language.timespans import Window
 from bot.core.language.typed_question import TypedQuestion
+from bot.core.language.verb_words import Usage
 from bot.core.reports.entry import Entry
 
 
@@ -69,6 +70,7 @@ class Activity:
 class Help:
     area: str | None
     folder: str | None
+    usage: list[Usage]
 
 
 @dataclass

@@ -77,7 +77,7 @@ def narrowed(question: Question, query: Query, everyone: Asker) -> Question:
     if everyone.repos == question.asker.repos:
         return question
     if everyone.repos and not needs_more(question, query, everyone):
-        public = open_question(question.scope.context, question.scope.history, everyone, question.typed)
+        public = open_question(question.scope.context, question.scope.history, everyone, question.typed, question.verbs)
         # There, the name of a private area would be an ordinary word, and would be shown as one.
         with suppress(QuestionError):
             if public.parse(public.words).filter == query.filter:

@@ -1,7 +1,7 @@
 """A question in the hands of the one who asks it."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -16,6 +16,7 @@ from bot.core.language.query import Filter, Query, Term, only
 from bot.core.language.timespans import Window
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.typed_text import Word, split_words
+from bot.core.language.verb_words import VerbWords
 from bot.core.reports.results import Restatement
 from bot.services.context import Context
 from bot.services.history.names import find_people, spelt_out
@@ -38,8 +39,10 @@ class Asker:
 
 
 class Question:
-    def __init__(self, scope: Scope, asker: Asker, typed: TypedQuestion) -> None:
-        self.scope, self.asker = scope, asker
+    """What was typed, with the history that its asker may see. It is also the parser's vocabulary."""
+
+    def __init__(self, scope: Scope, asker: Asker, typed: TypedQuestion, verbs: Sequence[VerbWords]) -> None:
+        self.scope, self.asker, self.verbs = scope, asker, verbs
         self.now = next(moment for moment in (asker.as_of, typed.at, int(time.time())) if moment is not None)
         text = typed.text.encode(errors="replace").decode()  # a shell can pass bytes that are no text
         self.typed = replace(
@@ -124,8 +127,10 @@ class Question:
         return f"{who.name} <{who.email}>"
 
 
-def open_question(context: Context, history: History, asker: Asker, typed: TypedQuestion) -> Question:
+def open_question(
+    context: Context, history: History, asker: Asker, typed: TypedQuestion, verbs: Sequence[VerbWords]
+) -> Question:
     scope = Scope(context, history, asker.repos, asker.as_of)
     if not scope.repos:
         raise QuestionError("No repository here is open to guests or to other organisations.")
-    return Question(scope, asker, typed)
+    return Question(scope, asker, typed, verbs)

@@ -1,31 +1,45 @@
-"""Following and unfollowing, from Slack."""
+"""`subscribe`: following something, from Slack."""
 
 import time
 from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
 
 from bot.core.errors import QuestionError
 from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import Query, Term, has_kind, same_filter
 from bot.core.language.timespans import WEEK, Window
-from bot.core.reports.results import Following, Subscribed
+from bot.core.language.verb_words import Usage, VerbWords
+from bot.core.reports.results import Subscribed
+from bot.render import overview
+from bot.render.blocks import Json
 from bot.services.asking import corrections
+from bot.services.asking.access import narrowed
 from bot.services.asking.question import Question
+from bot.services.asking.visit import Visit
 from bot.services.history.names import spelt_out
 from bot.services.posting import digest_schedule
+from bot.services.verbs.following import Subscriber, subscriber_of
+from bot.services.verbs.verb import ActingVerb
+from bot.slack.client import is_direct
+from bot.slack.failures import SlackError
 from bot.store import subscriptions as stored_subscriptions
 
 MAX_PER_CHANNEL = 100
 _WEEKS_LOOKED_BACK = 12
 
 
-class Subscriber(NamedTuple):
-    user_id: str
-    is_outsider: bool  # a guest, or of another organisation
-
-    def may_stop(self, subscription: Subscription) -> bool:
-        return not subscription.is_configured and (not self.is_outsider or subscription.user_id == self.user_id)
+async def act(visit: Visit, query: Query) -> Json:
+    visit, asker, subscriber = await subscriber_of(visit)
+    everyone = await visit.access.everyone_in(visit.place, asker)
+    # The bot joins no channel for a subscription that it would refuse.
+    await visit.read(asker, lambda question: check(narrowed(question, query, everyone), query))
+    try:
+        await visit.slack.join(visit.place.channel_id)
+    except SlackError as error:
+        if error.remedy != "fix channel":
+            raise
+        raise QuestionError(f"I cannot post in this channel, so nothing was subscribed: {error}.") from None
+    added = await visit.read(everyone, lambda question: subscribe(question, query, subscriber))
+    return overview.subscribed(visit.wording, added, is_direct(visit.place.channel_id))
 
 
 def check(question: Question, query: Query) -> None:
@@ -90,46 +104,8 @@ def _is_like(existing: Subscription, wanted: Subscription) -> bool:
     )
 
 
-def followed(question: Question, subscriber: Subscriber) -> list[Subscription]:
-    """Someone who has become a guest still gets the public part of what they subscribed to, so they can find it."""
-    history, visible = question.scope.history, question.subscriptions()
-    everywhere = question.scope.context.subscriptions(history)
-    own = [
-        subscription
-        for subscription in everywhere.of(question.asker.addresses)
-        if subscription.user_id == subscriber.user_id
-    ]
-    return visible + [subscription for subscription in own if subscription not in visible]
-
-
-def unsubscribe(question: Question, query: Query, subscriber: Subscriber) -> Following:
-    """With no terms it drops the channel's only subscription, or with `all`, every one."""
-    subscriptions = followed(question, subscriber)
-    candidates = [subscription for subscription in subscriptions if query.cadence in (None, subscription.cadence)]
-    subscribed = [subscription for subscription in candidates if not subscription.is_configured]
-    configured = [subscription for subscription in candidates if subscription.is_configured]
-    if query.filter:
-        spelt = partial(spelt_out, question.scope)
-        subscribed = [
-            subscription for subscription in subscribed if same_filter(spelt(subscription.filter), spelt(query.filter))
-        ]
-        configured = [subscription for subscription in configured if same_filter(subscription.filter[:1], query.filter)]
-    elif len(subscribed) > 1 and not any(word.text.lower() in ("all", "everything") for word in question.words):
-        return Following(subscriptions, note="Pick the one to stop, or say “unsubscribe all”.")
-    if configured and not subscribed:
-        return Following(
-            subscriptions, note="That comes from the bot's configuration file, and can only be changed there."
-        )
-    return stop(question, [subscription.id for subscription in subscribed], subscriber)
-
-
-def stop(question: Question, ids: list[int | None], subscriber: Subscriber) -> Following:
-    subscriptions = followed(question, subscriber)
-    if not (chosen := [subscription for subscription in subscriptions if subscription.id in ids]):
-        return Following(subscriptions, note="There is no such subscription here.")
-    if not (dropped := list(filter(subscriber.may_stop, chosen))):
-        return Following(subscriptions, note="Guests and people of other organisations can stop only their own.")
-    with question.scope.context.database.write() as connection:
-        stored_subscriptions.remove(connection, dropped)
-    digest_schedule.queue_due(question.scope.context, time.time(), send=False)
-    return Following([subscription for subscription in subscriptions if subscription not in dropped], dropped)
+_USAGE = Usage(
+    ("subscribe {area}", "subscribe {folder} weekly"),
+    "follow anything here: live, daily or weekly. In a DM it is your own watch",
+)
+VERB = ActingVerb(VerbWords("subscribe", (_USAGE,), ("subscribe",), takes_cadence=True), act)

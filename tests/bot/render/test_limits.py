@@ -10,14 +10,13 @@ from hypothesis import strategies as st
 from bot.core.language.query import only
 from bot.render import cards, notices, posts
 from bot.render.blocks import MAX_MESSAGE_SIZE, as_text, fitted, plainer, size
-from bot.render.reply import reply
 from bot.render.wording import Wording
 from bot.services.context import Context
 from handlers.preview.workspace import reading
 from handlers.preview.workspace.block_kit import block_problems
 from handlers.preview.workspace.pings import pings
 from tests.support.bot import make_config
-from tests.support.history import DAY, NOW, announcements, ask, store
+from tests.support.history import DAY, NOW, announcements, ask, reply_to, store
 from tests.support.records import record
 
 AMD = [(only("area", "ROCDL"),)]
@@ -63,7 +62,7 @@ def test_any_commits_fit_and_ping_nobody(records, project):
         for message in [
             *lists,
             *(posts.post(wording, [each], 1, 0) for each in told),
-            *(reply(wording, ask(context, text, limit=10)) for text in questions),
+            *(reply_to(context, text) for text in questions),
             notices.force_push(wording, [each.entry.commit for each in told], "main"),
             cards.unfurl(wording, ask(context, shas[0])) | {"text": "unused"},
         ]:
@@ -88,7 +87,7 @@ def test_bodies_can_be_turned_off(tmp_path):
         store(context, made := record('Revert "A"', "gpu/amd/a.c", body="Private thoughts.", when=NOW))
         wording = Wording(context.config)
         shown = [posts.post(wording, announcements(context, [made["commit"]], AMD), 1, 0)]
-        shown += [reply(wording, ask(context, text)) for text in (made["commit"], "digest amd")]
+        shown += [reply_to(context, text) for text in (made["commit"], "digest amd")]
         assert "Revert" in json.dumps(shown) and "thoughts" not in json.dumps(shown)
 
 
@@ -108,7 +107,7 @@ def test_a_week_of_two_thousand_commits_keeps_its_links_and_its_chart(context):
             for number in range(2000)
         ),
     )
-    message = reply(Wording(context.config), ask(context, "digest amd"))
+    message = reply_to(context, "digest amd")
     assert size(message["blocks"]) <= MAX_MESSAGE_SIZE and len(as_text(message).splitlines()) < 50
     assert "2,000 commits" in as_text(message) and "data_visualization" in json.dumps(message)
 

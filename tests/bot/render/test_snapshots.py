@@ -12,13 +12,12 @@ from bot.core.language.query import only
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.results import Following, Subscribed
 from bot.core.reports.status import ChannelStatus, SourceStatus, Status
-from bot.render import answers, cards, notices, overview, posts
+from bot.render import answers, cards, notices, overview, posts, status
 from bot.render.blocks import as_text, plainer
-from bot.render.reply import reply
 from bot.render.wording import Wording
 from bot.services.context import Context
 from tests.support.bot import URL, make_config
-from tests.support.history import DAY, NOW, announcements, ask, store
+from tests.support.history import DAY, NOW, announcements, ask, reply_to, store
 from tests.support.records import record
 
 FOLDER = Path(__file__).with_name("snapshots")
@@ -86,20 +85,20 @@ def _messages(context, wording):
         "answer": "amd", "answer_empty": "dma today", "answer_typo": "rodcl lsat 7d", "card": "#2",
         "card_of_a_merge": "#13", "who": "who amd", "digest": "digest amd", "areas": "areas", "help": "help",
     }.items():  # fmt: skip
-        yield name, reply(wording, ask(context, text, limit=10))
-    yield "digest_with_bars", plainer(reply(wording, ask(context, "digest cpu")))
+        yield name, reply_to(context, text)
+    yield "digest_with_bars", plainer(reply_to(context, "digest cpu"))
     yield "post_as_text", plainer(posts.post(wording, told(1), 1, 0))
-    yield "shared", answers.shared(reply(wording, ask(context, "dma")), "Ada Quill")
+    yield "shared", answers.shared(reply_to(context, "dma"), "Ada Quill")
     yield "unfurl", cards.unfurl(wording, ask(context, "#1"))
     yield "problem", answers.problem("No area is named “x”.", "areas")
     source, stuck = (
         SourceStatus("quill", 22, True, NOW - 30, ["git fetch failed"]),
         ChannelStatus("#amd", 3, NOW - 600, "archived"),
     )
-    yield "status", reply(wording, Status(NOW, [source], [stuck], None))
+    yield "status", status.status(Status(NOW, [source], [stuck], None))
     watch = Subscription("C1", (only("path", "docs/"), only("flag", "bot", negated=True)), "weekly", 1)
     yield "subscribed", overview.subscribed(wording, Subscribed(watch, watch.filter, 2.5, False, ()), False)
-    yield "subscriptions", reply(wording, Following([Subscription("#amd", AMD, "live"), watch]))
+    yield "subscriptions", overview.following(wording, Following([Subscription("#amd", AMD, "live"), watch]))
     yield "home", overview.home(wording, ask(context, "areas"), [watch], ask(context, "help"))
 
 

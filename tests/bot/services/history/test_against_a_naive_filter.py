@@ -98,7 +98,7 @@ def test_a_subscription_fires_for_exactly_what_its_query_lists(context, seed):
     texts = [random_question(rng)[0] for _ in range(60)]
     with context.reading() as history, context.database.write() as connection:
         for number, text in enumerate(texts):
-            question = open_question(context, history, Asker(context.config.zone), TypedQuestion(text))
+            question = open_question(context, history, Asker(context.config.zone), TypedQuestion(text), verbs=())
             subscriptions.add(connection, Subscription(f"C{number}", question.parse(question.words).filter, "live"))
     for _ in range(20):
         store(context, *(random_record(rng) for _ in range(rng.choice([1, 1, 8]))), announce=True)

@@ -5,19 +5,17 @@ from hypothesis import strategies as st
 from bot.core.commits.commit import Identity
 from bot.core.errors import QuestionError
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.language.vocabulary import FILLER, KEYWORDS, USAGES
+from bot.core.language.vocabulary import FILLER, KEYWORDS
 from bot.core.reports.card import Card
 from bot.core.reports.results import Help
 from bot.core.reports.status import Status
 from bot.render.blocks import as_text
-from bot.render.reply import reply
-from bot.render.wording import Wording
 from bot.services.asking.question import Asker, open_question
 from bot.services.context import Context
 from bot.services.intake import sync
-from bot.services.verbs import search
+from bot.services.verbs import table
 from tests.support.bot import URL, make_config
-from tests.support.history import DAY, NOW, ask, store, titles
+from tests.support.history import DAY, NOW, ask, reply_to, store, titles
 from tests.support.records import record
 from tests.support.repository import Repository
 
@@ -171,8 +169,10 @@ def test_a_verb_is_a_word_in_company(context):
 
 def test_a_search_that_runs_too_long_is_stopped(context):
     with context.reading(seconds=-1) as history, pytest.raises(QuestionError, match="too long"):
-        question = open_question(context, history, Asker(context.config.zone), TypedQuestion('"dma by default"'))
-        search.answer(question, question.parse(question.words))
+        question = open_question(
+            context, history, Asker(context.config.zone), TypedQuestion('"dma by default"'), table.WORDS
+        )
+        table.data(question, question.parse(question.words), 10)
 
 
 def test_who_weighs_recent_work_and_leaves_out_bots(context):
@@ -184,7 +184,9 @@ def test_who_weighs_recent_work_and_leaves_out_bots(context):
     assert people == [("Ada Quill", 1), ("Ravi Rao", 1), ("Old Hand", 9)]
 
 
-_examples = [word for usage in USAGES for example in usage.examples for word in example.split()]
+_examples = [
+    word for verb in table.WORDS for usage in verb.usage for example in usage.examples for word in example.split()
+]
 _odd = [
     "\udcff",
     '"',
@@ -211,7 +213,7 @@ _words = st.sampled_from([*KEYWORDS, *sorted(FILLER), *_examples, *_odd * 5]) | 
 @given(st.lists(st.tuples(_words, st.sampled_from([" ", " ", ""])).map("".join), max_size=6).map("".join))
 def test_no_text_crashes_or_reaches_sql(context, text):
     try:
-        assert as_text(reply(Wording(context.config), ask(context, text, limit=10)))
+        assert as_text(reply_to(context, text))
     except QuestionError as error:
         assert str(error)
     assert ask(context, "").total == len(TITLES)

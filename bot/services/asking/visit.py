@@ -1,0 +1,51 @@
+"""One request from one person in Slack."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from bot.core.language.typed_question import TypedQuestion
+from bot.core.language.verb_words import VerbWords
+from bot.render.wording import Wording
+from bot.services.asking.access import Access, Place
+from bot.services.asking.question import Asker, Question, open_question
+from bot.services.context import Context
+from bot.slack.client import Slack
+
+_Result = TypeVar("_Result")
+
+# Slack gives up on an answer after three seconds.
+SEARCH_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Visit:
+    """What someone typed and where, with the means to ask Slack and the history about it."""
+
+    context: Context
+    slack: Slack
+    wording: Wording
+    verbs: Sequence[VerbWords]
+    place: Place
+    typed: TypedQuestion
+
+    @property
+    def access(self) -> Access:
+        return Access(self.context, self.slack)
+
+    async def asker(self) -> Asker:
+        return await self.access.asker(self.place, self.typed.text)
+
+    async def in_private(self) -> "Visit":
+        """The same, in the DM between the person and the bot."""
+        return replace(self, place=await self.access.in_private(self.place.user_id))
+
+    async def read(self, asker: Asker, work: Callable[[Question], _Result]) -> _Result:
+        """Runs `work` in a thread, on one snapshot of the history."""
+
+        def run() -> _Result:
+            with self.context.reading(SEARCH_SECONDS) as history:
+                return work(open_question(self.context, history, asker, self.typed, self.verbs))
+
+        return await asyncio.to_thread(run)

@@ -1,0 +1,48 @@
+"""`digest`: a summary of a period."""
+
+from dataclasses import replace
+
+from bot.core.language.query import Query, has_kind
+from bot.core.language.timespans import DAY, WEEK, Window
+from bot.core.language.verb_words import Usage, VerbWords
+from bot.core.reports.digest import Digest
+from bot.core.reports.results import Listing
+from bot.render import answers, digests
+from bot.render.blocks import Json
+from bot.render.wording import Wording
+from bot.services.asking.question import Question
+from bot.services.history.digests import digest
+from bot.services.verbs import listing
+from bot.services.verbs.verb import ReadingVerb
+
+
+def answer(question: Question, query: Query, limit: int) -> Digest | Listing:
+    if question.typed.as_list:
+        return listing.answer(question, query, limit)
+    filters, window = question.filters(query), _period(question, query)
+    if found := question.scope.find(filters, question.candidates(window)):
+        return digest(question.scope, question.typed, question.restated(filters, window), filters, found)
+    return listing.nothing(question, filters, window)
+
+
+def _period(question: Question, query: Query) -> Window:
+    if query.window != Window() or has_kind(query.filter, "range"):
+        return query.window
+    return Window(question.now - (DAY if query.cadence == "daily" else WEEK))
+
+
+def message(wording: Wording, found: Digest | Listing) -> Json:
+    match found:
+        case Digest():
+            return digests.digest(wording, found, [answers.share_button(found.typed)])
+        case Listing():
+            return answers.listing(wording, found)
+
+
+def data(question: Question, query: Query, limit: int) -> Json:
+    """As data, a digest is the list of its commits."""
+    return listing.data(question, replace(query, window=_period(question, query)), limit)
+
+
+_USAGE = Usage(("digest {area}",), "a summary of the last seven days, or of the time given")
+VERB = ReadingVerb(VerbWords("digest", (_USAGE,), ("digest",), "anywhere"), answer, message, data, may_be_shared=True)

@@ -1,0 +1,28 @@
+"""`status`: how far each source lags, and what is waiting for Slack."""
+
+from bot.core.language.verb_words import Usage, VerbWords
+from bot.core.reports.status import Status
+from bot.render.blocks import Json
+from bot.render.status import status
+from bot.services.asking.question import Question
+from bot.services.posting.status import current_status
+from bot.services.verbs.verb import ReadingVerb
+
+
+def answer(question: Question, *_: object) -> Status:
+    return current_status(question.scope, in_full=not question.asker.addresses)
+
+
+def data(question: Question, *_: object) -> Json:
+    found = answer(question)
+    sources, channels = ([row._asdict() for row in rows] for rows in (found.sources, found.channels))
+    return {"sources": sources, "channels": channels, "paused": found.paused}
+
+
+VERB = ReadingVerb(
+    VerbWords("status", (Usage(("status",), "sources and waiting messages"),), ("status",), "alone"),
+    answer=answer,
+    message=lambda _, found: status(found),
+    data=data,
+    may_be_shared=False,
+)
