@@ -1,27 +1,16 @@
-"""Connections and transactions. But for a few column types, all that differs between the two databases is here."""
+"""Connections and transactions, and the few statements that differ between the two databases."""
 
 import json
-import sqlite3
+import logging
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+import time
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from itertools import chain, islice
-from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from sqlalchemy import (
-    BindParameter,
-    ColumnElement,
-    Connection,
-    Engine,
-    Table,
-    TypeDecorator,
-    bindparam,
-    create_engine,
-    event,
-    make_url,
-)
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError, ProgrammingError
+from sqlalchemy import BindParameter, ColumnElement, Connection, Engine, Table, TypeDecorator, bindparam
+from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -29,43 +18,100 @@ from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import NullType
 
 from bot.core.errors import InputError, StoreError
+from bot.store.sqlite import SQLite
+from bot.store.waiting import SILENCE_SECONDS, StalledError, Waits, check_wanted
 
-_WRITE_LOCK = 0x636F6D6D6974  # any number that other users of the database will not pick
-_WAIT_SECONDS = 60
 _ROWS_AT_ONCE = 64
+# Each statement is a sign of life to those who wait for the lock.
+_ROWS_IN_A_COPY = 10_000
+_SAY_AFTER_SECONDS = 10
+
+log = logging.getLogger("commitcast")
+
+
+class _Backend(Protocol):
+    reader: Engine
+    # The writer has a pool of its own, so that no crowd of readers can keep it waiting.
+    writer: Engine
+    begin_snapshot: str
+
+    def begin_write(self, connection: Connection) -> bool: ...
+
+    def holders_progress(self, connection: Connection) -> object: ...
 
 
 class Database:
+    """One process's way into SQLite or PostgreSQL. Every failure of either comes out as a `StoreError`."""
+
     def __init__(self, url: str) -> None:
-        self._is_sqlite = url.startswith("sqlite")
-        # The writer has a pool of its own, so that no crowd of readers can keep it waiting.
-        self._engine, self._write_engine = (_sqlite(url) if self._is_sqlite else _postgresql(url) for _ in range(2))
-        self.name = self._engine.url.set(query={}).render_as_string(hide_password=True)
+        self._waits = Waits()
+        self._backend = _backend(url, self._waits)
+        self.name = self._backend.reader.url.set(query={}).render_as_string(hide_password=True)
         self._writer = threading.Lock()
+        self._is_patient = True
         # Set by any failure; whoever has seen a real write succeed clears it.
         self.is_failing = False
 
     def close(self) -> None:
-        self._engine.dispose()
-        self._write_engine.dispose()
+        self._backend.reader.dispose()
+        self._backend.writer.dispose()
+
+    def stop_waiting(self) -> None:
+        """For a process that is ending: from now on a write that cannot begin soon fails."""
+        self._is_patient = False
+
+    @asynccontextmanager
+    async def promptly(self) -> AsyncIterator[None]:
+        """Around a request: fails it within ten seconds if the database is frozen, or locked by another process."""
+        try:
+            async with self._waits.limited():
+                yield
+        except StalledError:
+            raise self._failure("it does not answer, or another process keeps it locked") from None
 
     def read(self) -> AbstractContextManager[Connection]:
         """Each statement sees what was committed before it."""
-        return self._connect(self._engine)
+        return self._connect(self._backend.reader)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Every statement sees what the first saw. It keeps no writer waiting."""
+        with self.read() as connection:
+            connection.exec_driver_sql(self._backend.begin_snapshot)
+            yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """One transaction, on disk when the block ends. Writers take turns, across processes too."""
-        with self._writer, self._connect(self._write_engine) as connection:
-            if self._is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
-                connection.exec_driver_sql(f"BEGIN; SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
-            yield connection
-            connection.commit()
+        queued_at = time.monotonic()
+        with self._writer:
+            if self.is_failing and not self._is_patient:
+                raise self._failure("it failed while this process was stopping")
+            with self._connect(self._backend.writer) as connection:
+                with self._waits.waiting():
+                    self._await_turn(connection, queued_at)
+                yield connection
+                check_wanted()
+                connection.commit()
+
+    def _await_turn(self, connection: Connection, queued_at: float) -> None:
+        """Waits for as long as the other writer makes progress, since a migration may rightly take many minutes."""
+        progress: object = None
+        progressed_at, has_said = time.monotonic(), False
+        while not self._backend.begin_write(connection):
+            check_wanted()
+            now, latest = time.monotonic(), self._backend.holders_progress(connection)
+            if latest != progress:
+                progress, progressed_at = latest, now
+            if now - progressed_at > SILENCE_SECONDS or not self._is_patient:
+                raise self._failure("another process keeps it locked, and seems to be frozen")
+            if now - queued_at > _SAY_AFTER_SECONDS and not has_said:
+                log.warning("waiting for another process to finish writing to the database")
+                has_said = True
 
     @contextmanager
     def _connect(self, engine: Engine) -> Iterator[Connection]:
+        check_wanted()
         try:
             with engine.connect() as connection:
                 yield connection
@@ -79,51 +125,19 @@ class Database:
     def _failure(self, cause: object) -> StoreError:
         self.is_failing = True
         reason = str(cause).strip().partition("\n")[0]
-        if password := self._engine.url.password:
+        if password := self._backend.reader.url.password:
             reason = reason.replace(password, "***") if len(password) > 3 else reason
         return StoreError(f"the database {self.name} is unavailable: {reason}")
 
 
-def _sqlite(url: str) -> Engine:
-    file = Path(url.removeprefix("sqlite:///"))
-    if not file.parent.is_dir():
-        raise InputError(f"database: the folder {file.parent} does not exist")
-    engine = create_engine(
-        make_url("sqlite://").set(database=str(file)),
-        connect_args={"timeout": _WAIT_SECONDS, "isolation_level": None},
-        hide_parameters=True,
-        pool_size=4,
-        max_overflow=-1,
-        pool_use_lifo=True,
-    )
-
-    @event.listens_for(engine, "connect")
-    def _prepare(connection: sqlite3.Connection, _: object) -> None:
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "cache_size=-6000", "journal_size_limit=67108864"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
-
-
-def _postgresql(url: str) -> Engine:
+def _backend(url: str, waits: Waits) -> _Backend:
+    if url.startswith("sqlite"):
+        return SQLite(url, waits)
     try:
-        parsed = make_url(url).set(drivername="postgresql+psycopg")
-        if "@" in (parsed.host or ""):
-            raise ValueError
-        # A frozen or vanished peer must not hold the write lock, or a thread, for ever.
-        limits = f"-c lock_timeout={_WAIT_SECONDS}s -c idle_in_transaction_session_timeout={_WAIT_SECONDS}s -c jit=off"
-        options = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 20_000, "client_encoding": "utf8"}
-        return create_engine(
-            parsed.difference_update_query(["options"]),
-            connect_args=options | {"autocommit": True, "options": f"{limits} {parsed.query.get('options', '')}"},
-            hide_parameters=True,
-            pool_pre_ping=True,
-            pool_use_lifo=True,
-        )
-    except (ArgumentError, ValueError):
-        raise InputError("database: the URL is malformed; percent-encode any '@' or '/' in its password") from None
+        from bot.store.postgresql import PostgreSQL
     except ImportError:
         raise InputError("database: PostgreSQL needs the 'postgres' extra; install commitcast with it") from None
+    return PostgreSQL(url, waits)
 
 
 def insert_rows(connection: Connection, table: Table, rows: Iterable[Sequence[object]]) -> None:
@@ -131,17 +145,18 @@ def insert_rows(connection: Connection, table: Table, rows: Iterable[Sequence[ob
     columns = [column.name for column in table.columns if column is not table.autoincrement_column]
     target = f"{table.name} ({', '.join(columns)})"
     driver: Any = connection.connection.driver_connection
-    failure = connection.dialect.loaded_dbapi.Error
+    failure, rest = connection.dialect.loaded_dbapi.Error, iter(rows)
     try:
         if connection.dialect.name == "sqlite":
-            marks, rest = f"({','.join('?' * len(columns))})", iter(rows)
+            marks = f"({','.join('?' * len(columns))})"
             while some := list(islice(rest, _ROWS_AT_ONCE)):
                 statement = f"INSERT INTO {target} VALUES {','.join([marks] * len(some))}"
                 driver.execute(statement, list(chain.from_iterable(some)))
         else:
-            with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
+            while some := list(islice(rest, _ROWS_IN_A_COPY)):
+                with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                    for row in some:
+                        copy.write_row(row)
     except failure as error:
         raise DBAPIError.instance(None, None, error, failure) from None
 
