@@ -106,12 +106,14 @@ def init(
     /,
     *,
     public_url: Annotated[str | None, Parameter(help="Where Slack can reach the bot. Default: Socket Mode.")] = None,
+    add: Annotated[bool, Parameter(help="Append the repository to an existing configuration.")] = False,
+    unfurl: Annotated[bool, Parameter(help="Unfurl links on a shared host such as github.com too.")] = False,
     config: ConfigFile = None,
 ) -> None:
     """Write a configuration with suggested areas, and the Slack app manifest."""
     from handlers.cli import setting_up
 
-    setting_up.init(source, config, public_url)
+    setting_up.init(source, config, public_url, add=add, unfurl=unfurl)
 
 
 @app.command
