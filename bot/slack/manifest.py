@@ -10,18 +10,25 @@ from bot.core.errors import InputError
 
 SCOPES = {
     "commands": "answer /commits",
+    "app_mentions:read": "answer @commitcast in channels and threads",
     "chat:write": "post commits and digests, and edit a post when its commit is reverted",
     "channels:read": "find public channels by name, and tell which are shared with other organisations",
     "groups:read": "find and check the private channels that it is invited to",
     "channels:join": "join the public channels that it posts to",
     "channels:history": "look for its own post in a public channel before sending it again",
     "groups:history": "look for its own post in a private channel before sending it again",
-    "im:history": "look for its own direct message before sending it again",
+    "im:history": "answer questions in its DM, and look for its own message there before sending it again",
     "im:write": "send personal watches as direct messages",
     "users:read": "use the asker's time zone, and tell guests from members",
     "users:read.email": "find the asker's commits for `mine`",
     "links:read": "hear of links to commits",
     "links:write": "unfurl links to commits",
+}
+EVENTS = ("app_home_opened", "app_mention", "channel_id_changed", "link_shared", "message.im")
+# An app that was made without one of these loses only that feature. Each has its remedy.
+OPTIONAL_SCOPES = {
+    "app_mentions:read": "add it under OAuth & Permissions, add the bot events app_mention, message.im and"
+    " channel_id_changed under Event Subscriptions, then reinstall the app"
 }
 
 _EVENTS_PATH = "/slack/events"
@@ -37,7 +44,7 @@ def manifest(public_url: str | None = None, unfurl_domains: Iterable[str] = ()) 
         "usage_hint": "AREA last 7d | SHA | who PATH | help",
         "should_escape": True,
     }
-    events: dict[str, Any] = {"bot_events": ["app_home_opened", "link_shared"]}
+    events: dict[str, Any] = {"bot_events": list(EVENTS)}
     interactivity: dict[str, Any] = {"is_enabled": True}
     if public_url:
         command["url"] = events["request_url"] = interactivity["request_url"] = _request_url(public_url)

@@ -1,15 +1,19 @@
 """A question as it was typed, in the form that a button carries."""
 
-from dataclasses import dataclass
-from functools import cache
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter, ValidationError
 
 from bot.core.errors import QuestionError
+from bot.core.language.query import Filter, dump_filter
 from bot.core.language.schedule import Cadence
 from bot.core.language.timespans import Window
 
 PAGE_SIZE = 10
+OUT_OF_DATE = "That button is out of date. Ask again with /commits."
+_MAX_BUTTON_VALUE = 2000
 
 
 @dataclass(frozen=True)
@@ -27,18 +31,39 @@ class TypedQuestion:
     as_list: bool = False
     first_id: int | None = None
     cadence: Cadence | None = None
+    # What the channel followed, where the text names nothing. One that a button cannot hold is there as its mark.
+    filters: tuple[Filter | str, ...] | None = None
+    # Whose "mine" and time zone it is, on a button that others can press.
+    asked_by: str | None = None
+    # The asker has been told of a doubt, and wants it all the same.
+    is_confirmed: bool = False
 
     def dump(self) -> str:
-        return _codec().dump_json(self, exclude_defaults=True).decode()
+        whole = self._encoded(is_marked=_has_an_address)
+        return whole if len(whole) <= _MAX_BUTTON_VALUE else self._encoded(is_marked=lambda _: True)
+
+    def _encoded(self, is_marked: Callable[[Filter], bool]) -> str:
+        filters = self.filters and tuple(
+            mark_of(each) if not isinstance(each, str) and is_marked(each) else each for each in self.filters
+        )
+        return _CODEC.dump_json(replace(self, filters=filters), exclude_defaults=True).decode()
 
     @staticmethod
     def load(value: str) -> "TypedQuestion":
         try:
-            return _codec().validate_json(value)
+            return _CODEC.validate_json(value)
         except ValidationError:
-            raise QuestionError("That button is out of date. Ask again with /commits.") from None
+            raise QuestionError(OUT_OF_DATE) from None
 
 
-@cache
-def _codec() -> TypeAdapter[TypedQuestion]:
-    return TypeAdapter(TypedQuestion)
+def mark_of(clauses: Filter) -> str:
+    """Enough to find a filter again among those of one channel."""
+    return f"{zlib.crc32(dump_filter(clauses).encode()):08x}"
+
+
+def _has_an_address(clauses: Filter) -> bool:
+    """Whoever sees a button can read its value."""
+    return any(term.kind == "author" and "@" in term.value for clause in clauses for term in clause.terms)
+
+
+_CODEC = TypeAdapter(TypedQuestion)

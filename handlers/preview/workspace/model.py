@@ -89,6 +89,11 @@ class Channel:
     direct_with: str | None = None
     messages: list[Message] = field(default_factory=list, repr=False)
     ephemerals: list[Ephemeral] = field(default_factory=list, repr=False)
+    # The `ts` of each message that a person wrote.
+    written: set[str] = field(default_factory=set, repr=False)
+
+    def has_message(self, ts: object) -> bool:
+        return ts in self.written or bool(self.message(ts))
 
     def message(self, ts: object) -> Message | None:
         return next((message for message in reversed(self.messages) if message.ts == ts), None)

@@ -1,0 +1,64 @@
+"""What a channel follows, as one asker may see it."""
+
+from collections.abc import Sequence
+
+from bot.core.errors import QuestionError
+from bot.core.index.subscriptions import Subscription
+from bot.core.language.query import Clause, Filter, Term, only, terms_of
+from bot.core.language.typed_question import OUT_OF_DATE, TypedQuestion, mark_of
+from bot.services.history.names import without_hidden
+from bot.services.history.scope import Scope
+from bot.store import outbox
+
+
+def subscriptions_of(scope: Scope, addresses: Sequence[str]) -> list[Subscription]:
+    """All of the channel's, whether or not they are in sight. `addresses` begins with its id."""
+    if not addresses:
+        return []
+    names = outbox.addresses_of(scope.connection, addresses[0])
+    return scope.context.subscriptions(scope.history).of([*addresses, *names])
+
+
+def subscriptions_in_sight(scope: Scope, addresses: Sequence[str]) -> list[Subscription]:
+    return [each for each in subscriptions_of(scope, addresses) if is_in_sight(scope, each)]
+
+
+def is_in_sight(scope: Scope, subscription: Subscription) -> bool:
+    """Whether it can bring commits that are in sight, and names nothing that may be known only from the others."""
+    if len(scope.repos) == len(scope.context.repos):
+        return True
+
+    def is_known(term: Term) -> bool:
+        match term.kind:
+            case "repo":
+                return term.value in scope.repos
+            case "area":
+                return bool(scope.rules(term.value))
+            case "flag":
+                return True
+            case _:  # an outsider's own words give nothing away
+                return subscription.public_only or bool(scope.select((Clause((term,)),), scope.stored))
+
+    terms = [term for clause in subscription.filter for term in clause.terms]
+    is_for_the_open = subscription.public_only or bool(terms_of(subscription.filter, "repo"))
+    return is_for_the_open and all(map(is_known, terms))
+
+
+def followed_filters(scope: Scope, addresses: Sequence[str], typed: TypedQuestion) -> list[Filter]:
+    """What a question that names nothing is about: what the channel follows, or did when the button was made."""
+    if typed.filters is None:
+        wanted = [each for each in subscriptions_in_sight(scope, addresses) if typed.cadence in (None, each.cadence)]
+        return list(dict.fromkeys(subscription.filter for subscription in wanted)) or [()]
+    public = (only("repo", *sorted(scope.context.public_repos)),)
+    marked = {
+        mark_of(clauses): clauses
+        for subscription in subscriptions_of(scope, addresses)
+        for clauses in (subscription.filter, subscription.filter + public)
+    }
+    try:
+        filters = [marked[each] if isinstance(each, str) else each for each in typed.filters]
+    except KeyError:
+        raise QuestionError(OUT_OF_DATE) from None
+    if in_sight := without_hidden(scope, filters):
+        return in_sight
+    raise QuestionError("Nothing that this button asks for is open to you." if scope.is_narrowed else OUT_OF_DATE)
