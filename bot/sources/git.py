@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,9 @@ from typing import Any
 from bot.core.commits.commit import Commit, Identity, pack_blobs
 from bot.core.commits.landing import Parents, landing_order
 from bot.core.errors import SourceError
-from bot.sources.git_command import Git, GitRun
+from bot.sources.git_command import Git, GitFailedError, GitRun
 from bot.sources.git_mirror import Mirror, remote_settings
-from bot.sources.source import BATCH_SIZE, USUAL_DEFAULTS, Refs, Tag
+from bot.sources.source import BATCH_SIZE, LARGEST_FILE, USUAL_DEFAULTS, ReadAgainError, Refs, Tag
 
 # A longer history is walked in stretches, so that memory stays flat.
 _GRAPH_LIMIT = 50_000
@@ -25,7 +25,7 @@ _LOG = (
     " --no-mailmap --no-show-signature --no-notes --no-color --no-ext-diff --no-relative --no-decorate --encoding=UTF-8"
     " -O/dev/null --format=%x00%H%x00%an%x00%ae%x00%B"
 )
-_SUBMODULE = "160000"
+_SUBMODULE, _PLAIN_FILE = "160000", "100"
 _REF_FORMAT = "%(HEAD)%00%(refname)%00%(objectname)%00%(creatordate:unix)"
 
 
@@ -37,8 +37,25 @@ class GitSource:
         self._git = Git(self._folder, remote_settings(remote, token) if remote else {}, timeout)
         self._mirror = Mirror(self._git, self._folder, remote, token) if remote else None
         self._listing, self._refs = "", Refs(None, {}, {})
+        self._is_version_checked = False
+
+    def _check_version(self) -> None:
+        if not self._is_version_checked:
+            self._git.check_version()
+            self._is_version_checked = True
+
+    @contextmanager
+    def _healing(self) -> Iterator[None]:
+        """Reading a mirror needs no network, so a git that fails at it has met damage."""
+        try:
+            yield
+        except GitFailedError as error:
+            if self._mirror and self._mirror.discard():
+                raise ReadAgainError(f"the mirror was damaged, and will be fetched again: {error}") from None
+            raise
 
     def probe(self) -> None:
+        self._check_version()
         if self._mirror:
             self._mirror.list_remote("HEAD")
         else:
@@ -48,6 +65,7 @@ class GitSource:
         self._git.stop()
 
     def refs(self) -> Refs:
+        self._check_version()
         if self._mirror:
             return self._mirrored_refs(self._mirror)
         if not self._folder.is_dir():
@@ -61,7 +79,8 @@ class GitSource:
         if listing != self._listing or not (self._folder / "HEAD").exists():
             self._listing = ""
             mirror.fetch(listing)
-            self._refs = self._local_refs()
+            with self._healing():
+                self._refs = self._local_refs()
             # A push between the listing and the fetch could be undone, and the listing would look unchanged.
             fetched = {f"{sha}\trefs/heads/{name}" for name, sha in self._refs.branches.items()}
             if fetched == {line for line in listing.split("\n") if "\trefs/heads/" in line and line[:4] != "ref:"}:
@@ -74,17 +93,42 @@ class GitSource:
         heads = [(mark, name[11:], sha) for mark, name, sha, _ in rows if name.startswith("refs/heads/")]
         branches = {name: sha for _, name, sha in heads}
         tags = [(name[10:], sha, time) for _, name, sha, time in rows if name.startswith("refs/tags/")]
-        peel = "".join(f"{sha}^{{commit}}\n" for _, sha, _ in tags)
-        peeled = self._git.run("cat-file", "--batch-check=%(objectname)", feed=peel).splitlines() if tags else []
+        peeled = self._peeled([sha for _, sha, _ in tags])
         return Refs(
             self._default_branch(branches, next((name for mark, name, _ in heads if mark == "*"), None)),
             branches,
             {
                 name: Tag(commit, _seconds(time) if time else None)
                 for (name, _, time), commit in zip(tags, peeled, strict=True)
-                if not commit.endswith("missing")  # a tag of a tree or a blob
+                if commit
             },
         )
+
+    def peel(self, sha: str) -> str | None:
+        return self._peeled([sha])[0]
+
+    def _peeled(self, shas: list[str]) -> list[str | None]:
+        """None for a tag of a tree or a blob."""
+        feed = "".join(f"{sha}^{{commit}}\n" for sha in shas)
+        lines = self._git.run("cat-file", "--batch-check=%(objectname)", feed=feed).splitlines() if shas else []
+        return [None if line.endswith("missing") else line for line in lines]
+
+    def file(self, commit_sha: str, path: str) -> str | None:
+        with self._healing():
+            entries = self._git.start("ls-tree", "-z", "--full-tree", commit_sha, "--", f":(literal){path}").tokens()
+        if not entries or not entries[0].startswith(_PLAIN_FILE) or entries[0].partition("\t")[2] != path:
+            return None
+        blob = entries[0].split()[2]
+        if not self._has(blob) and not (self._mirror and self._mirror.fetch_blob(blob)):
+            return None
+        with self._healing():
+            if int(self._git.run("cat-file", "-s", blob)) > LARGEST_FILE:
+                return None
+            return self._git.start("cat-file", "blob", blob).text().removeprefix("\ufeff")
+
+    def _has(self, blob: str) -> bool:
+        """Asked any other way, a partial clone would try to fetch it."""
+        return bool(self._git.run("rev-list", "--objects", "--missing=allow-any", "--ignore-missing", blob))
 
     def _default_branch(self, branches: dict[str, str], head: str | None) -> str | None:
         """In a checkout, HEAD is only what its owner is working on."""
@@ -94,7 +138,8 @@ class GitSource:
         return next((name for name in (upstream, *USUAL_DEFAULTS, head) if name in branches), None)
 
     def graph(self, tips: Collection[str], known: Collection[str]) -> Parents:
-        return self._walk(tips, known)[0]
+        with self._healing():
+            return self._walk(tips, known)[0]
 
     def _walk(self, tips: Collection[str], known: Collection[str], *options: str) -> tuple[Parents, dict[str, int]]:
         parents, times = {}, {}
@@ -125,10 +170,10 @@ class GitSource:
             behind = [*known, waypoint]
 
     def commits(self, tip: str, known: Collection[str]) -> Iterator[list[Commit]]:
-        cut_off = self._shallow_boundary()
         # Small batches get the caller started soon and keep a short read lean; large ones make a long read quick.
         sizes = count(_FIRST_BATCH, _BATCH_GROWTH)
-        with ExitStack() as cleanup:
+        with self._healing(), ExitStack() as cleanup:
+            cut_off = self._shallow_boundary()
             # Git works on the next batches while the caller stores this one.
             ahead: deque[Iterator[list[Commit]]] = deque()
             for waypoint, parents, times in self._stretches(tip, known):
@@ -145,7 +190,7 @@ class GitSource:
         """Commits whose parents a shallow clone lacks: git says that they add every file."""
         file = self._folder / self._git.run("rev-parse", "--git-path", "shallow").strip()
         listed = file.read_text().split() if file.exists() else []
-        headers = {sha: self._git.run("cat-file", "commit", sha).partition("\n\n")[0] for sha in listed}
+        headers = {sha: self._git.start("cat-file", "commit", sha).text().partition("\n\n")[0] for sha in listed}
         return {sha for sha, header in headers.items() if "\nparent " in header}
 
 

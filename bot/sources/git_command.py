@@ -16,6 +16,9 @@ from typing import IO, Self
 
 from bot.core.errors import SourceError
 
+OLDEST_VERSION = (2, 32)
+WRITER_LOCK = "commitcast-writer"
+
 _NOT_INHERITED = re.compile(
     r"SLACK_.*|COMMITCAST_.*|SSH_ASKPASS|GIT_(ASKPASS|DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|NAMESPACE)"
 )
@@ -29,7 +32,13 @@ _STOPPED = "the read was stopped"
 _LEFT_BY_A_DEAD_GIT = ("*.lock", "refs/**/*.lock", "objects/pack/tmp_*")
 
 
+class GitFailedError(SourceError):
+    """Git ran to its end and reported a failure."""
+
+
 class Git:
+    """Runs git in one folder, with settings that reach neither the disk nor a command line."""
+
     def __init__(self, folder: Path, settings: dict[str, str], timeout: float) -> None:
         self._folder, self._timeout = folder, timeout
         self._runs: set[GitRun] = set()
@@ -48,14 +57,22 @@ class Git:
             "GIT_HTTP_LOW_SPEED_LIMIT": "1",
             "GIT_HTTP_LOW_SPEED_TIME": str(int(3 * timeout) + 1),
         }
+        self._settings: dict[str, str] = {}
+        self._users_settings = int(self._env.get("GIT_CONFIG_COUNT") or 0)
         self.configure(_SETTINGS | settings)
 
     def configure(self, settings: dict[str, str], **variables: str) -> None:
         """Settings travel in the environment, and win over earlier ones and the user's."""
-        first = int(self._env.get("GIT_CONFIG_COUNT") or 0)
-        for number, (key, value) in enumerate(settings.items(), first):
+        self._settings |= settings
+        for number, (key, value) in enumerate(self._settings.items(), self._users_settings):
             self._env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-        self._env |= variables | {"GIT_CONFIG_COUNT": str(first + len(settings))}
+        self._env |= variables | {"GIT_CONFIG_COUNT": str(self._users_settings + len(self._settings))}
+
+    def check_version(self) -> None:
+        found = re.search(r"(\d+)\.(\d+)", self.run("version", in_folder=False))
+        if found and (int(found[1]), int(found[2])) < OLDEST_VERSION:
+            needed = ".".join(map(str, OLDEST_VERSION))
+            raise SourceError(f"git {found[0]} is too old; install git {needed} or later")
 
     def start(self, *args: str, feed: str = "", in_folder: bool = True, timeout: float | None = None) -> "GitRun":
         if self._stopped:
@@ -73,7 +90,7 @@ class Git:
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Keeps other writers out of a mirror. Git inherits the lock, so any lock file found then is a dead git's."""
-        with (self._folder / "commitcast-writer").open("w") as lock:
+        with (self._folder / WRITER_LOCK).open("w") as lock:
             deadline = time.monotonic() + self._timeout
             while not _take(lock):
                 if self._stopped or time.monotonic() > deadline:
@@ -169,7 +186,8 @@ class GitRun:
             self._errors.seek(0)
             said = [line.strip() for line in self._errors.read().splitlines() if line.strip()]
             reason = " ".join([line for line in said if line.startswith(("fatal", "error", "ssh"))] or said[-2:])
-            raise SourceError(f"git {self._verb} failed: {reason[:400] or f'exit status {self._process.returncode}'}")
+            reason = reason[:400] or f"exit status {self._process.returncode}"
+            raise GitFailedError(f"git {self._verb} failed: {reason}")
         self._output.seek(0)
         return self._output
 
@@ -180,10 +198,14 @@ class GitRun:
         waiter.join(self._timeout)
         return not waiter.is_alive()
 
+    def text(self) -> str:
+        """The output as it is, for what need not end in a line break."""
+        with self:
+            return self._finished_output().read()
+
     def tokens(self) -> list[str]:
         """The output's NUL-ended tokens."""
-        with self:
-            tokens = self._finished_output().read().split("\0")
+        tokens = self.text().split("\0")
         if tokens.pop():
             raise self.cut_short()
         return tokens

@@ -3,18 +3,30 @@
 import base64
 import os
 import re
-from contextlib import suppress
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from bot.core.errors import SourceError
-from bot.sources.git_command import Git
+from bot.sources.git_command import WRITER_LOCK, Git, GitFailedError
 
 _FETCH = (
     "fetch --progress --prune --force --no-tags --update-shallow --no-write-fetch-head --no-auto-gc"
     " --no-recurse-submodules --refmap= --filter=blob:none origin +refs/heads/*:refs/heads/* +refs/tags/*:refs/tags/*"
 )
-_REPACK_TIMEOUT = 3600  # git is silent while it repacks
+_FETCH_BLOB = (
+    "fetch --progress --no-tags --no-write-fetch-head --no-auto-gc --no-recurse-submodules --filter=blob:none origin"
+)
+_NEGOTIATION = "fetch.negotiationAlgorithm"
+_SILENT_WORK_SECONDS = 3600  # git says nothing while it repacks or checks
+# If a new mirror fails too, damage was not the cause, and the remote is spared a download on every try.
+_SECONDS_BETWEEN_DISCARDS = 900
+# Whom a bare token signs in as: GitHub wants the first, GitLab and Gitea take any, and Bitbucket wants another.
+_TOKEN_USERS = ("x-access-token", "x-token-auth", "x-bitbucket-api-token-auth")
+_BLOB_WITHHELD = re.compile(r"not our ref|unadvertised object|promisor remote|did not send all necessary objects")
 _REDIRECTED = re.compile(r"returned error: 30\d")
 _REFUSED = re.compile(r"could not read Username|Authentication failed|returned error: 40[13]")
 _CREDENTIAL_HELPER = (
@@ -29,64 +41,138 @@ def remote_settings(url: str, token: str | None) -> dict[str, str]:
         "fetch.fsckObjects": "false",  # many old histories have a malformed commit
         "gc.autoDetach": "false",
     }
-    if login := _login(token):
+    if logins := _logins(token):
         settings |= {
-            f"http.{url}.extraHeader": "Authorization: Basic " + base64.b64encode(os.fsencode(login)).decode(),
+            f"http.{url}.extraHeader": _header(logins[0]),
             f"http.{url}.followRedirects": "false",  # git would send the header on to any other server
             "credential.helper": "",
         }
     return settings
 
 
-def _login(token: str | None) -> str:
-    token = (token or "").strip()
-    return token if not token or ":" in token else f"x-access-token:{token}"
+def _logins(token: str | None) -> list[str]:
+    if not (token := (token or "").strip()):
+        return []
+    return [token] if ":" in token else [f"{user}:{token}" for user in _TOKEN_USERS]
+
+
+def _header(login: str) -> str:
+    return "Authorization: Basic " + base64.b64encode(os.fsencode(login)).decode()
 
 
 class Mirror:
+    """A remote's copy on disk. It holds nothing that cannot be fetched again."""
+
     def __init__(self, git: Git, folder: Path, url: str, token: str | None) -> None:
         """`git` has the `remote_settings`."""
-        self._git, self._folder, self._url, self._login = git, folder, url, _login(token)
+        self._git, self._folder, self._url, self._logins = git, folder, url, _logins(token)
+        self._is_redirected = False
+        self._discarded_at: float | None = None
 
     def list_remote(self, *patterns: str) -> str:
-        try:
-            return self._list(patterns)
-        except SourceError as error:
-            if not (self._login and _REDIRECTED.search(str(error))):
-                raise
-        self._sign_in_only_when_asked()
-        return self._list(patterns)
+        refusal = None
+        for _ in range(max(len(self._logins), 1)):
+            try:
+                return self._list(patterns)
+            except GitFailedError as error:
+                if not _REFUSED.search(str(error)):
+                    raise
+                refusal = error
+            if self._logins:
+                self._logins.append(self._logins.pop(0))
+                self._sign_in()
+        fix = "check the token that token_env names" if self._logins else "a private remote needs token_env"
+        raise SourceError(f"{refusal}; {fix}")
 
     def _list(self, patterns: tuple[str, ...]) -> str:
         try:
             return self._git.run("ls-remote", "--symref", "origin", *patterns, in_folder=False)
-        except SourceError as error:
-            if not _REFUSED.search(str(error)):
+        except GitFailedError as error:
+            if self._is_redirected or not (self._logins and _REDIRECTED.search(str(error))):
                 raise
-            fix = "check the token that token_env names" if self._login else "a private remote needs token_env"
-            raise SourceError(f"{error}; {fix}") from None
+        self._is_redirected = True
+        self._sign_in()
+        return self._list(patterns)
 
-    def _sign_in_only_when_asked(self) -> None:
-        """Makes redirects safe to follow: git asks a credential helper only about the server that it is set for."""
+    def _sign_in(self) -> None:
+        header = f"http.{self._url}.extraHeader"
+        if not self._is_redirected:
+            self._git.configure({header: _header(self._logins[0])})
+            return
+        # Redirects are safe to follow this way: git asks a credential helper only about the server that it is set for.
         server = "://".join(urlsplit(self._url)[:2])
         settings = {
-            f"http.{self._url}.extraHeader": "",
+            header: "",
             f"http.{self._url}.followRedirects": "initial",
             f"credential.{server}.helper": _CREDENTIAL_HELPER,
         }
-        self._git.configure(settings, COMMITCAST_LOGIN=self._login)
+        self._git.configure(settings, COMMITCAST_LOGIN=self._logins[0])
 
     def fetch(self, listing: str) -> None:
         """`listing` is what `list_remote` gave: it shows the remote's hash and default branch."""
+        try:
+            self._fetch(listing)
+        except GitFailedError:
+            if self._is_sound() or not self.discard():
+                raise
+            self._fetch(listing)
+
+    def _fetch(self, listing: str) -> None:
         object_format = "sha256" if re.search(r"^[0-9a-f]{64}\t", listing, re.MULTILINE) else "sha1"
+        if not self._has_format(object_format):
+            self.discard()
+        with self._writing():
+            self._git.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}", ".")
+            self._git.run(*_FETCH.split())
+            if head := re.match(r"ref: (refs/heads/.+)\tHEAD\n", listing):
+                self._git.run("symbolic-ref", "HEAD", head[1])
+            with suppress(SourceError):  # a mirror that is not repacked is only slower
+                self._git.run("gc", "--auto", "--quiet", timeout=_SILENT_WORK_SECONDS)
+
+    def _has_format(self, object_format: str) -> bool:
+        is_new = not (self._folder / "HEAD").exists()
+        return is_new or self._git.run("rev-parse", "--show-object-format").strip() == object_format
+
+    def fetch_blob(self, blob: str) -> bool:
+        """False if the remote does not hand out single files, or has none itself."""
+        try:
+            with self._writing():
+                self._git.configure({_NEGOTIATION: "noop"})  # told of our commits, a server would think we had the file
+                self._git.run(*_FETCH_BLOB.split(), blob)
+        except GitFailedError as error:
+            if not _BLOB_WITHHELD.search(str(error)):
+                raise
+            return False
+        finally:
+            self._git.configure({_NEGOTIATION: "default"})
+        return True
+
+    def _is_sound(self) -> bool:
+        try:
+            self._git.run("fsck", "--connectivity-only", "--no-dangling", timeout=_SILENT_WORK_SECONDS)
+        except GitFailedError:
+            return False
+        return True
+
+    def discard(self) -> bool:
+        """Empties the mirror, so that the next fetch makes it anew. False if that has been tried of late."""
+        if self._discarded_at is not None and time.monotonic() - self._discarded_at < _SECONDS_BETWEEN_DISCARDS:
+            return False
+        with self._writing():
+            # HEAD first: without it, what a kill leaves behind does not pass for a mirror.
+            for entry in sorted(self._folder.iterdir(), key=lambda entry: entry.name != "HEAD"):
+                if entry.is_dir() and not entry.is_symlink():
+                    shutil.rmtree(entry)
+                elif entry.name != WRITER_LOCK:
+                    entry.unlink()
+        self._discarded_at = time.monotonic()
+        return True
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             with self._git.alone():
-                self._git.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}", ".")
-                self._git.run(*_FETCH.split())
-                if head := re.match(r"ref: (refs/heads/.+)\tHEAD\n", listing):
-                    self._git.run("symbolic-ref", "HEAD", head[1])
-                with suppress(SourceError):  # a mirror that is not repacked is only slower
-                    self._git.run("gc", "--auto", "--quiet", timeout=_REPACK_TIMEOUT)
+                yield
         except OSError as error:
             raise SourceError(f"cannot write the mirror {self._folder}: {error.strerror}") from None

@@ -1,6 +1,7 @@
 """A repository on a Gitiles server, read over `+refs` and `+log`."""
 
 import pickle
+import re
 import tempfile
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -11,17 +12,16 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from bot.core.commits.commit import Commit
 from bot.core.commits.landing import Parents, landing_order
 from bot.core.errors import SourceError
-from bot.sources.gitiles_client import GitilesClient, NotFoundError
-from bot.sources.gitiles_walk import Walk
-from bot.sources.source import BATCH_SIZE, USUAL_DEFAULTS, Refs, Tag
+from bot.sources.gitiles_client import GitilesClient, NotFoundError, TooLargeError
+from bot.sources.gitiles_walk import Walk, records_in
+from bot.sources.source import BATCH_SIZE, LARGEST_FILE, USUAL_DEFAULTS, Refs, Tag
 
 _SHA = r"^[0-9a-f]{40}([0-9a-f]{24})?$"
 
 
 class _Ref(BaseModel):
-    value: str | None = Field(default=None, pattern=_SHA)
+    value: str = Field(pattern=_SHA)
     peeled: str | None = Field(default=None, pattern=_SHA)
-    target: str = ""
 
 
 _LISTING = TypeAdapter(dict[str, _Ref])
@@ -31,27 +31,58 @@ class GitilesSource:
     def __init__(self, url: str, token: str | None, timeout: float) -> None:
         """`timeout` is how long one request may take, from start to end."""
         self._client = GitilesClient(url, token, timeout)
+        self._last = Refs(None, {}, {})
 
     def probe(self) -> None:
         # Some hosts list refs to anyone, and show the log only after a sign-in.
-        if tip := next(iter(self._refs(patient=False).branches.values()), None):
-            self._client.get(f"+log/{tip}", {"n": 1, "name-status": 1}, patient=False)
+        if tip := next(iter(self._list("heads", patient=False).values()), None):
+            self._client.get(f"+log/{tip.value}", {"n": 1, "name-status": 1}, patient=False)
 
     def close(self) -> None:
         self._client.close()
 
     def refs(self) -> Refs:
-        return self._refs(patient=True)
+        branches = self._branches()
+        default = self._last.default_branch if branches == self._last.branches else self._default_branch(branches)
+        tags = {name: Tag(ref.peeled or ref.value, None, bool(ref.peeled)) for name, ref in self._list("tags").items()}
+        self._last = Refs(default, branches, tags)
+        return self._last
 
-    def _refs(self, patient: bool) -> Refs:
+    def _branches(self) -> dict[str, str]:
+        return {name: ref.value for name, ref in self._list("heads").items()}
+
+    def _list(self, kind: str, patient: bool = True) -> dict[str, _Ref]:
+        """Never all of `+refs`, which on a review server has every patch set."""
         try:
-            listing = _LISTING.validate_python(self._client.get("+refs", {}, patient))
+            listing = _LISTING.validate_python(self._client.get(f"+refs/{kind}", {}, patient))
         except ValidationError:
             raise SourceError("the answer to +refs is not a Gitiles list of refs") from None
-        branches = _under("refs/heads/", listing)
-        head = listing.get("HEAD", _Ref()).target.removeprefix("refs/heads/")
-        default = next((name for name in (head, *USUAL_DEFAULTS) if name in branches), None)
-        return Refs(default, branches, {name: Tag(sha, None) for name, sha in _under("refs/tags/", listing).items()})
+        return {name.removeprefix(f"refs/{kind}/"): ref for name, ref in listing.items()}
+
+    def _default_branch(self, branches: dict[str, str]) -> str | None:
+        """Only the whole list names it, so it is told by being where HEAD is."""
+        head = self.peel("HEAD")
+        now = self._branches()  # a branch that moved in between could be mistaken for it
+        preferred = [name for name in (self._last.default_branch, *USUAL_DEFAULTS) if name in branches]
+        if head and now != branches and preferred:
+            return preferred[0]
+        at_head = (name for name in (*preferred, *branches) if now.get(name) == head)
+        return next(at_head, next(iter(preferred), None))
+
+    def peel(self, sha: str) -> str | None:
+        try:
+            log = records_in(self._client.get(f"+log/{sha}", {"n": 1}))
+        except NotFoundError:
+            return None
+        if log and not re.fullmatch(_SHA, str(log[0].get("commit"))):
+            raise SourceError("the answer to +log is not a Gitiles log")
+        return log[0]["commit"] if log else None
+
+    def file(self, commit_sha: str, path: str) -> str | None:
+        try:
+            return self._client.get_file(f"+/{commit_sha}/{path}", LARGEST_FILE).decode("utf-8-sig", "replace")
+        except (NotFoundError, TooLargeError):
+            return None
 
     def graph(self, tips: Collection[str], known: Collection[str]) -> Parents:
         parents: dict[str, tuple[str, ...]] = {}
@@ -63,7 +94,7 @@ class GitilesSource:
                 for commit in Walk(self._client, tip, known, with_paths=False).commits():
                     found[commit.sha] = commit.parents
             except NotFoundError:
-                if found:  # otherwise a tag of a tree or a blob, which `+refs` does not give away
+                if found:  # otherwise the tip is gone, or no commit
                     raise
             parents |= found
         return parents
@@ -107,11 +138,3 @@ class _Spool:
         self._file.seek(self._offsets[sha])
         commit: Commit = pickle.load(self._file)
         return commit
-
-
-def _under(prefix: str, listing: dict[str, _Ref]) -> dict[str, str]:
-    return {
-        name.removeprefix(prefix): ref.peeled or ref.value
-        for name, ref in listing.items()
-        if name.startswith(prefix) and ref.value
-    }

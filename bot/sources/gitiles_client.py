@@ -15,7 +15,7 @@ from email.utils import parsedate_to_datetime
 from http.client import HTTPException, HTTPMessage, IncompleteRead
 from typing import IO, Any
 from urllib.error import HTTPError, URLError
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from bot.core.commits.records import parse_documents
@@ -31,6 +31,10 @@ class NotFoundError(SourceError):
     """The project, or a commit named in the request, is unknown or hidden."""
 
 
+class TooLargeError(SourceError):
+    """The answer is past the size that was allowed for it."""
+
+
 class _TransientError(SourceError):
     """The same request may work in a moment."""
 
@@ -39,6 +43,8 @@ class GitilesClient:
     def __init__(self, url: str, token: str | None, timeout: float) -> None:
         self._token, self._timeout = (token or "").strip(), timeout
         self._url = _signed_in(url.rstrip("/")) if self._token else url.rstrip("/")
+        # The prefix is Gerrit's. A Gitiles on its own, behind a proxy, takes the token at the plain address.
+        self._plain_url = url.rstrip("/") if self._url != url.rstrip("/") else None
         self._opener = build_opener(_Redirects)
         self._closed: Future[Any] = Future()
 
@@ -47,24 +53,48 @@ class GitilesClient:
             self._closed.set_result(None)
 
     def get(self, path: str, query: dict[str, str | int], patient: bool = True) -> Any:
-        request = f"{self._url}/{path}?{urlencode({'format': 'JSON'} | query)}"
+        body = self._get(f"{path}?{urlencode({'format': 'JSON'} | query)}", _LARGEST_ANSWER, patient)
+        try:
+            return next(parse_documents(body))
+        except InputError:
+            raise SourceError(f"{self._url} did not answer with JSON; is it a Gitiles project?") from None
+
+    def get_file(self, path: str, most: int) -> bytes:
+        """Raises `TooLargeError` past about `most` bytes."""
+        try:
+            return base64.b64decode(self._get(f"{quote(path, safe='/+')}?format=TEXT", (most + 2) // 3 * 4, True))
+        except ValueError:
+            raise SourceError(f"{self._url} did not answer with a file in base64") from None
+
+    def _get(self, request: str, most: int, patient: bool) -> bytes:
+        try:
+            body = self._get_from(self._url, request, most, patient)
+        except NotFoundError:
+            if not self._plain_url:
+                raise
+            body = self._get_from(self._plain_url, request, most, patient)
+            self._url = self._plain_url
+        self._plain_url = None
+        return body
+
+    def _get_from(self, project: str, request: str, most: int, patient: bool) -> bytes:
         for pause in _PAUSES if patient else ():
             try:
-                return self._get_once(request)
+                return self._get_once(f"{project}/{request}", most)
             except _TransientError as error:
                 if error.retry_after > _LONGEST_PAUSE:
                     raise
                 wait([self._closed], max(pause, error.retry_after))
-        return self._get_once(request)
+        return self._get_once(f"{project}/{request}", most)
 
-    def _get_once(self, url: str) -> Any:
+    def _get_once(self, url: str, most: int) -> bytes:
         """A socket's timeout restarts with each byte and covers no DNS lookup, so a thread does the waiting."""
         answer: Future[bytes] = Future()
         abandoned = threading.Event()
 
         def download() -> None:
             try:
-                answer.set_result(self._download(url, abandoned))
+                answer.set_result(self._download(url, most, abandoned))
             except Exception as error:
                 answer.set_exception(error)
 
@@ -81,12 +111,9 @@ class GitilesClient:
             abandoned.set()
         if body.lstrip().startswith(b"<"):
             raise self._sign_in_wall("answered with a web page, not JSON, so it is not Gitiles or wants a sign-in")
-        try:
-            return next(parse_documents(body))
-        except InputError:
-            raise SourceError(f"{self._url} did not answer with JSON; is it a Gitiles project?") from None
+        return body
 
-    def _download(self, url: str, abandoned: threading.Event) -> bytes:
+    def _download(self, url: str, most: int, abandoned: threading.Event) -> bytes:
         request = Request(url, headers={"Accept-Encoding": "gzip", "User-Agent": "commitcast"})
         if self._token:
             request.add_unredirected_header("Authorization", _authorization(self._token))
@@ -94,18 +121,18 @@ class GitilesClient:
         with self._opener.open(request, timeout=self._timeout) as response:
             while not abandoned.is_set() and (piece := response.read1(1 << 16)):
                 body.write(piece)
-                self._check_size(body.tell())
+                self._check_size(body.tell(), most)
             if response.length:
                 raise IncompleteRead(b"")
         body.seek(0)
         zipped = response.headers.get("Content-Encoding") == "gzip"
-        data = gzip.GzipFile(fileobj=body).read(_LARGEST_ANSWER + 1) if zipped else body.getvalue()
-        self._check_size(len(data))
+        data = gzip.GzipFile(fileobj=body).read(most + 1) if zipped else body.getvalue()
+        self._check_size(len(data), most)
         return data
 
-    def _check_size(self, size: int) -> None:
-        if size > _LARGEST_ANSWER:
-            raise SourceError(f"{self._url} answered with over {_LARGEST_ANSWER >> 20} MB; follow it with `git =`")
+    def _check_size(self, size: int, most: int) -> None:
+        if size > most:
+            raise TooLargeError(f"{self._url} answered with over {most >> 20} MB; follow it with `git =`")
 
     def _explained(self, error: BaseException) -> SourceError:
         """Nothing that the server wrote is quoted: it could echo the token."""
@@ -141,13 +168,13 @@ class GitilesClient:
 
 
 class _Redirects(HTTPRedirectHandler):
-    """Subscriptions a project that has moved. The token stays with the server that it was meant for."""
+    """Follows a project that has moved. The token stays with the server that it was meant for."""
 
     def redirect_request(
         self, req: Request, fp: IO[bytes], code: int, msg: str, headers: HTTPMessage, newurl: str
     ) -> Request | None:
         old, new = urlsplit(req.full_url), urlsplit(newurl)
-        if new.scheme not in ("http", "https") or not re.search(r"/(\+|%2[Bb])(refs|log)", new.path):
+        if new.scheme not in ("http", "https") or not re.search(r"/(\+|%2[Bb])(refs|log|/)", new.path):
             return None
         request = Request(newurl, headers=req.headers)
         if old[:2] == new[:2] and (authorization := req.get_header("Authorization")):
@@ -156,7 +183,7 @@ class _Redirects(HTTPRedirectHandler):
 
 
 def _signed_in(url: str) -> str:
-    """Gitiles and Gerrit only look at credentials under /a/."""
+    """Gerrit only looks at credentials under /a/."""
     parts = urlsplit(url)
     gerrit, plugin, project = parts.path.partition("/plugins/gitiles/")
     if plugin:

@@ -87,7 +87,7 @@ class Walk:
 
     def _reaches(self, known: str, sha: str) -> bool:
         try:
-            return not _records(self._client.get(f"+log/{known}..{sha}", {"n": 1}))
+            return not records_in(self._client.get(f"+log/{known}..{sha}", {"n": 1}))
         except NotFoundError:
             return False
 
@@ -98,7 +98,7 @@ class Walk:
         if start:
             query["s"] = start
         answer = self._client.get(f"+log/{revisions}", query)
-        records = _records(answer)
+        records = records_in(answer)
         if not self._with_paths:
             records = [record | {"tree_diff": []} for record in records]
         try:
@@ -108,7 +108,7 @@ class Walk:
         return _Page(commits, str(answer["next"]) if answer.get("next") else None)
 
 
-def _records(answer: Any) -> list[dict[str, Any]]:
+def records_in(answer: Any) -> list[dict[str, Any]]:
     log = answer.get("log") if isinstance(answer, dict) else None
     if not isinstance(log, list) or not all(isinstance(record, dict) for record in log):
         raise SourceError("the answer to +log is not a Gitiles log")

@@ -6,15 +6,22 @@ from typing import NamedTuple, Protocol
 
 from bot.core.commits.commit import Commit
 from bot.core.commits.landing import Parents
+from bot.core.errors import SourceError
 
 BATCH_SIZE = 30_000
+LARGEST_FILE = 4 << 20
 # For a repository that does not say which branch is its default.
 USUAL_DEFAULTS = ("main", "master", "trunk")
+
+
+class ReadAgainError(SourceError):
+    """The source has removed the cause of this failure, so a read that starts again should work."""
 
 
 class Tag(NamedTuple):
     sha: str  # of the commit, also for an annotated tag
     time: int | None  # when it was made, if the source can tell
+    is_peeled: bool = True  # if not, `sha` may be an annotated tag's own, and `Source.peel` gives the commit's
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,15 @@ class Source(Protocol):
 
     def graph(self, tips: Collection[str], known: Collection[str]) -> Parents:
         """The parents of what `tips` reach and the `known` tips do not."""
+
+    def peel(self, sha: str) -> str | None:
+        """The commit that a tag's id stands for, or None if it stands for none."""
+
+    def file(self, commit_sha: str, path: str) -> str | None:
+        """The text of a file at a commit.
+
+        None if there is no such file, if it is over `LARGEST_FILE`, or if the repository has no file contents.
+        """
 
     def close(self) -> None:
         """Makes a read in another thread fail soon."""

@@ -12,7 +12,7 @@ from bot.store.database import among, upsert
 from bot.store.schema.facts import state
 from bot.store.schema.sources import inbox_files, refs, repos
 
-RefKind = Literal["branch", "tag", "cursor"]
+RefKind = Literal["branch", "tag", "cursor", "peeled"]
 
 _REPO = select(repos).where(repos.c.name == bindparam("name"))
 _REFS = select(refs.c.name, refs.c.sha, refs.c.bases, refs.c.outside, refs.c.time).where(
@@ -86,7 +86,7 @@ def save_refs(
         for name, ref in changed.items()
     ]  # fmt: skip
     upsert(connection, refs, rows)
-    if kind != "cursor":
+    if kind in ("branch", "tag"):
         connection.execute(_NEW_VERSION)
     if dropped:
         connection.execute(_DROP_REFS, {"of": repo, "sort": kind, "names": dropped})

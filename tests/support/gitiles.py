@@ -1,8 +1,10 @@
 """A Gitiles server on loopback, answering from a real git repository."""
 
+import base64
 import gzip
 import json
 import re
+import subprocess
 
 from tests.support.git_server import LoopbackServer
 
@@ -11,18 +13,28 @@ _TYPES = {"A": "add", "M": "modify", "T": "modify", "D": "delete", "R": "rename"
 
 
 class FakeGitiles(LoopbackServer):
-    """Serves a `Repository` at `url`. Given `authorization`, it wants that header and the /a/ prefix."""
+    """Serves a `Repository` at `url`. Given `authorization`, it wants that header.
 
-    def __init__(self, repository, page_cap=5, authorization=None):
+    As Gerrit, it then wants the /a/ prefix too; `standalone`, it knows no such prefix.
+    """
+
+    def __init__(self, repository, page_cap=5, authorization=None, standalone=False):
         super().__init__()
+        self._folder, self._standalone = repository.folder, standalone
         self._git, self._page_cap, self._authorization = repository.git, page_cap, authorization
         self.url = f"{self.origin}/project"
         self.commits_sent = 0
 
     def answer(self, request, seen):
         project, _, view = seen.path.partition("/+")
-        if self._authorization and ("/a/" not in project or seen.authorization != self._authorization):
+        is_signed_in = seen.authorization == self._authorization and (self._standalone or "/a/" in project)
+        if self._authorization and not is_signed_in:
             request.reply(403, b"<html>Sign in</html>")
+        elif self._standalone and project != "/project":
+            request.reply(404)
+        elif seen.query.get("format") == "TEXT":
+            done = self._try_git("cat-file", "blob", view[1:].replace("/", ":", 1))
+            request.reply(404) if done.returncode else request.reply(200, base64.b64encode(done.stdout))
         elif seen.query.get("format") != "JSON":
             request.reply(200, b"<html>A page for people</html>")
         elif not project.endswith("/project") or (document := self._view(view, seen.query)) is None:
@@ -32,15 +44,22 @@ class FakeGitiles(LoopbackServer):
             zipped = "gzip" in (request.headers["Accept-Encoding"] or "")
             request.reply(200, gzip.compress(body) if zipped else body, {"Content-Encoding": "gzip"} if zipped else {})
 
-    def _view(self, view, query):
-        return self._refs() if view == "refs" else self._log(view.removeprefix("log/"), query)
+    def _try_git(self, *args):
+        return subprocess.run(["git", "-C", self._folder, *args], capture_output=True, check=False)
 
-    def _refs(self):
+    def _view(self, view, query):
+        return self._refs(view) if view.startswith("refs") else self._log(view.removeprefix("log/"), query)
+
+    def _refs(self, view):
+        """As in JGit, only a packed tag comes peeled. Below `+refs`, names lose their prefix and HEAD is left out."""
+        packed = self._folder / self._git("rev-parse", "--git-path", "packed-refs")
+        peeled = dict(re.findall(r"(\w+) .+\n\^(\w+)", packed.read_text())) if packed.exists() else {}
         refs = {}
-        if self._git("for-each-ref"):
-            for line in self._git("show-ref", "--dereference").splitlines():
-                sha, name = line.split(" ")
-                refs.setdefault(name.removesuffix("^{}"), {})["peeled" if name.endswith("^{}") else "value"] = sha
+        for line in self._git("for-each-ref", "--format=%(objectname) %(refname)").splitlines():
+            sha, name = line.split(" ")
+            refs[name] = {"value": sha} | ({"peeled": peeled[sha]} if sha in peeled else {})
+        if view != "refs":
+            return {name.removeprefix(view + "/"): ref for name, ref in refs.items() if name.startswith(view + "/")}
         if (head := self._git("symbolic-ref", "HEAD")) in refs:
             refs["HEAD"] = refs[head] | {"target": head}
         return refs
@@ -48,7 +67,8 @@ class FakeGitiles(LoopbackServer):
     def _log(self, revisions, query):
         # A commit that no ref reaches is hidden, even while the repository still has it.
         visible = set(self._git("rev-list", "--all").split())
-        if not visible.issuperset(revisions.split("..")) or ("s" in query and query["s"] not in visible):
+        ends = self._try_git("rev-parse", *(f"{end}^{{commit}}" for end in revisions.split("..")))
+        if not visible.issuperset(ends.stdout.decode().split()) or ("s" in query and query["s"] not in visible):
             return None
         options = "-z", "--raw", "--no-abbrev", "-M", "--date=format:%a %b %d %H:%M:%S %Y %z", f"--format={_FORMAT}"
         entries = self._git("log", *options, revisions).split("\x01")[1:]

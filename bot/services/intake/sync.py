@@ -17,7 +17,7 @@ from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import has_kind
 from bot.services.context import Context
 from bot.services.intake import ingest, routing, tags
-from bot.sources.source import Refs, Source
+from bot.sources.source import ReadAgainError, Refs, Source, Tag
 from bot.store import ancestry, commits, outbox, repos
 from bot.store.leases import LeaseLostError
 from bot.store.outbox import Item
@@ -38,14 +38,14 @@ def open_source(config: Config, repo: Repo) -> Source:
 
 def followed_branches(repo: Repo, refs: Refs) -> dict[str, str]:
     """With the default branch first, since a commit lands when the first branch to be read brings it."""
-    names = [name for name in refs.branches if _is_followed(name, repo.branches, refs.default_branch)]
+    names = [name for name in refs.branches if is_followed(name, repo.branches, refs.default_branch)]
     if refs.branches and not names:
         wanted = f"none matches {', '.join(repo.branches)}" if repo.branches else "none is the default; set branches"
         raise SourceError(f"of the branches ({', '.join(list(refs.branches)[:5])}), {wanted}")
     return {name: refs.branches[name] for name in sorted(names, key=lambda name: name != refs.default_branch)}
 
 
-def _is_followed(branch: str, patterns: list[str], default: str | None) -> bool:
+def is_followed(branch: str, patterns: list[str], default: str | None) -> bool:
     patterns = [pattern.removeprefix("refs/heads/") for pattern in patterns]
     return any(fnmatchcase(branch, pattern) for pattern in patterns) if patterns else branch == default
 
@@ -60,7 +60,10 @@ def sync(
     try:
         read = _Read(context, repo, source, lease, on_stored)
         if (read.before.tried_at or 0) <= since:
-            read.run()
+            try:
+                read.run()
+            except ReadAgainError:
+                _Read(context, repo, source, lease, on_stored).run()
         elif read.before.problem:
             raise SourceError(read.before.problem)
     except LeaseLostError:
@@ -122,7 +125,7 @@ class _Read:
     def _is_news(self, branch: str, refs: Refs) -> bool:
         """Not on the first read, nor for a branch that a change of configuration has just brought in."""
         return self.before.followed is not None and (
-            branch in self._tips or _is_followed(branch, json.loads(self.before.followed), refs.default_branch)
+            branch in self._tips or is_followed(branch, json.loads(self.before.followed), refs.default_branch)
         )
 
     def _read_branch(self, name: str, tip: str, refs: Refs) -> None:
@@ -202,13 +205,33 @@ class _Read:
         """After the branches are settled, so that no trouble with tags holds up commits."""
         database, repo = self._context.database, self._repo
         last_read = (self.before.read_at or 0) if self.before.fingerprint else 0
-        for changed in tags.changed_tags(database, repo, self._source, refs.tags, list(branches.values()), last_read):
+        peeled = self._peeled(refs.tags)
+        for changed in tags.changed_tags(database, repo, self._source, peeled, list(branches.values()), last_read):
             with self._writing() as writer:
                 tags.save_tags(writer.connection, repo, changed)
         with self._writing() as writer:
-            dropped = repos.load_refs(writer.connection, repo.name, "tag").keys() - refs.tags.keys()
+            dropped = repos.load_refs(writer.connection, repo.name, "tag").keys() - peeled.keys()
             repos.save_refs(writer.connection, repo.name, "tag", {}, dropped)
             repos.save(writer.connection, repo.name, fingerprint=fingerprint)
+
+    def _peeled(self, listed: dict[str, Tag]) -> dict[str, Tag]:
+        """Each id that may be an annotated tag's costs a request, so the answers are kept."""
+        repo, unsure = self._repo.name, {tag.sha for tag in listed.values() if not tag.is_peeled}
+        if not unsure:
+            return listed
+        with self._context.database.read() as connection:
+            unsure -= commits.ids_of(connection, repo, unsure).keys()
+            known = repos.load_refs(connection, repo, "peeled")
+        for sha in unsure - known.keys():
+            if commit := self._source.peel(sha):
+                known[sha] = Ref(commit)
+                with self._writing() as writer:
+                    repos.save_refs(writer.connection, repo, "peeled", {sha: known[sha]})
+        return {
+            name: Tag(known[tag.sha].sha if tag.sha in unsure else tag.sha, tag.time)
+            for name, tag in listed.items()
+            if tag.sha in known or tag.sha not in unsure
+        }
 
 
 def _names_a_branch(subscription: Subscription) -> bool:

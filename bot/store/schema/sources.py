@@ -22,7 +22,7 @@ refs = Table(
     "refs",
     metadata,
     key("repo", Key),
-    key("kind", Key),  # branch, tag, or the cursor of a read under way
+    key("kind", Key),  # branch, tag, the cursor of a read under way, or a tag's id peeled to its commit
     key("name", Key),
     required("sha", Text),
     required("bases", Text),  # its id, or for a tag off the followed branches the ids where it leaves them

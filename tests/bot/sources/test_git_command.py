@@ -67,6 +67,12 @@ def test_a_lost_object(repo, lost):
         first_batch(repo)
 
 
+def test_a_git_that_is_too_old_is_named(repo, spoil):
+    spoil("version", "echo git version 2.30.2")
+    with pytest.raises(SourceError, match=r"git 2\.30 is too old; install git 2\.\d+ or later"):
+        first_batch(repo)
+
+
 def test_git_not_installed(repo, monkeypatch):
     monkeypatch.setenv("PATH", str(repo.folder))
     with pytest.raises(SourceError, match="cannot run git"):

@@ -110,6 +110,12 @@ def test_the_token_opens_a_remote_and_is_in_no_file_or_command_line(repo, mirror
     assert encoded.encode() not in stored
 
 
+@pytest.mark.parametrize("user", ["x-token-auth", "x-bitbucket-api-token-auth"])
+def test_a_bare_token_signs_in_as_the_user_that_the_host_wants(repo, mirror, user):
+    with GitServer(repo, "Basic " + base64.b64encode(f"{user}:{TOKEN}".encode()).decode()) as server:
+        assert titles(GitSource(server.url, mirror, TOKEN)) == ["Start"]
+
+
 @pytest.mark.parametrize("token", [None, TOKEN])
 def test_a_refusal_names_token_env_and_not_the_token(repo, mirror, token):
     with GitServer(repo, "Basic b3RoZXI6b3RoZXI=") as server, pytest.raises(SourceError, match="token_env") as raised:
@@ -120,7 +126,7 @@ def test_a_refusal_names_token_env_and_not_the_token(repo, mirror, token):
 
 def test_the_token_does_not_follow_a_redirect_to_another_server(repo, server, mirror):
     with GitServer(repo, f"Basic {ENCODED}") as other, GitServer(repo) as public:
-        server.faults += [redirect_to(public.origin)] * 2 + [redirect_to(other.origin)]
+        server.faults += [redirect_to(public.origin)] * 2 + [redirect_to(other.origin)] * 3
         source = GitSource(server.url, mirror, TOKEN)
         source.probe()
         with pytest.raises(SourceError):

@@ -40,15 +40,35 @@ def grow(repo, count, title="Step"):
     return [repo.commit(f"{title} {number}") for number in range(count)]
 
 
-def test_refs_give_the_default_branch_and_peeled_tags(repo, source):
+def test_refs_give_the_default_branch_and_peeled_tags(repo, server, source):
     assert source.refs() == Refs(None, {}, {})
     first, second = grow(repo, 2)
     repo.git("tag", "light", first)
     repo.git("tag", "-a", "v1.0", "-m", "One")
     repo.git("update-ref", "refs/changes/01/1/1", first)
     repo.git("switch", "-c", "release/1", first)
-    tags = {"light": Tag(first, None), "v1.0": Tag(second, None)}
+    annotated = repo.git("rev-parse", "v1.0")
+    tags = {"light": Tag(first, None, False), "v1.0": Tag(annotated, None, False)}
     assert source.refs() == Refs("release/1", {"main": second, "release/1": first}, tags)
+    assert [source.peel(sha) for sha in (first, annotated, repo.git("rev-parse", "@^{tree}"))] == [first, second, None]
+    repo.git("pack-refs", "--all")
+    assert source.refs().tags["v1.0"] == Tag(second, None)
+    assert not any(seen.path.endswith("+refs") for seen in server.requests)
+
+
+def test_a_branch_where_head_is_does_not_become_the_default(repo, source):
+    grow(repo, 1)
+    repo.git("branch", "-m", "stable")
+    assert source.refs().default_branch == "stable"
+    repo.git("branch", "main")
+    assert source.refs().default_branch == "stable"
+
+
+def test_a_gitiles_without_gerrit_takes_the_token_at_its_plain_address(repo):
+    tip = repo.commit("Only")
+    with FakeGitiles(repo, authorization="Bearer made-up", standalone=True) as server:
+        assert GitilesSource(server.url, "made-up", 30).refs().branches == {"main": tip}
+    assert sum(seen.path.startswith("/a/") for seen in server.requests) == 1
 
 
 @pytest.mark.parametrize("seed", range(12))
