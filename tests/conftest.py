@@ -5,9 +5,9 @@ from hypothesis import HealthCheck, settings
 
 from bot.services.context import Context
 from bot.services.posting import channel as sending
-from handlers.preview.workspace import Workspace
 from tests.support import postgres as postgresql
 from tests.support.bot import make_config
+from tests.support.workspace import FaultyWorkspace
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -43,7 +43,7 @@ async def workspace(monkeypatch):
     """The local Slack with #amd, #cpu and #general, and no waiting between posts. It must see nothing amiss."""
     monkeypatch.setattr(sending, "POST_INTERVAL_SECONDS", 0.001)
     monkeypatch.setattr(sending, "SECOND_LOOK_SECONDS", 0.2)
-    async with Workspace() as slack:
+    async with FaultyWorkspace() as slack:
         slack.rate_limited = False
         for name in ("amd", "cpu", "general"):
             slack.add_channel(name)

@@ -16,6 +16,8 @@ Inline = list[Json]
 MAX_MESSAGE_SIZE = 12_000
 MAX_BLOCKS = 50
 _MAX_NOTIFICATION = 300
+# The most that `chat.update` takes.
+MAX_TEXT = 4000
 # Control characters, and those that reorder the text around them.
 _UNSHOWABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
@@ -165,7 +167,10 @@ def plainer(made: Json) -> Json | None:
 
 
 def _text_only(made: Json) -> Json:
-    return {key: value for key, value in made.items() if key != "blocks"} | {"text": escape(clip(as_text(made), 7000))}
+    words = escape(as_text(made))
+    if len(words) > MAX_TEXT:
+        words = re.sub(r"&\w*…$", "…", clip(words, MAX_TEXT))  # not in the middle of an escape
+    return {key: value for key, value in made.items() if key != "blocks"} | {"text": words}
 
 
 def _bars(block: Json) -> str:

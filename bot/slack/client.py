@@ -31,6 +31,7 @@ class BotIdentity(NamedTuple):
     team_id: str
     enterprise_id: str | None
     bot_id: str
+    user_id: str
     scopes: set[str] | None
 
 
@@ -46,11 +47,13 @@ class Channel(NamedTuple):
     is_member: bool
     is_archived: bool
     is_shared: bool  # with another organisation, or about to be
+    name: str
 
     @classmethod
     def of(cls, found: Json) -> Self:
         is_shared = bool(found.get("is_ext_shared") or found.get("is_pending_ext_shared"))
-        return cls(found["id"], bool(found.get("is_member")), bool(found.get("is_archived")), is_shared)
+        is_member, is_archived = bool(found.get("is_member")), bool(found.get("is_archived"))
+        return cls(found["id"], is_member, is_archived, is_shared, found.get("name") or "")
 
 
 def is_direct(channel_id: str) -> bool:
@@ -94,7 +97,7 @@ class Slack:
             granted = {name.lower(): value for name, value in found.headers.items()}.get("x-oauth-scopes")
             scopes = None if granted is None else {scope.strip() for scope in granted.split(",")}
             self._identity = BotIdentity(
-                found["team"], found["team_id"], found["enterprise_id"], found["bot_id"], scopes
+                found["team"], found["team_id"], found["enterprise_id"], found["bot_id"], found["user_id"], scopes
             )
         return self._identity
 
@@ -165,6 +168,14 @@ class Slack:
         content = {"text": message["text"], "blocks": message.get("blocks", [])}
         await self.call(self.web.chat_update(channel=channel, ts=ts, parse="none", **content))
 
+    async def delete(self, channel: str, ts: str) -> None:
+        """A message that is gone already counts as deleted."""
+        try:
+            await self.call(self.web.chat_delete(channel=channel, ts=ts))
+        except SlackError as error:
+            if error.code != "message_not_found":
+                raise
+
     async def find_post(self, channel: str, key: str, thread: str | None, since: float) -> str | None:
         """The `ts` of our message with this key, if Slack has it."""
         try:
@@ -192,8 +203,8 @@ class Slack:
         except (aiohttp.ClientError, OSError) as error:
             raise _transport_failure(error) from None
         said, status = response.body or "", response.status_code
-        # Slack does not document the status with which it refuses blocks here, so go by its words too.
-        if status == 400 or "invalid_blocks" in said or "msg_blocks_too_long" in said:
+        # Slack does not document the status with which it refuses blocks here: a bare 500 has been reported.
+        if status in (400, 500) or "invalid_blocks" in said or "msg_blocks_too_long" in said:
             raise SlackError("invalid_blocks")
         if status != 200:
             raise SlackError(f"http_{status}")

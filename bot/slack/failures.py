@@ -20,6 +20,10 @@ _BAD_TOKEN = {
     "account_inactive",
     "not_allowed_token_type",
 }
+# The token is good, but it may not be used. These stop every channel, as a bad one does.
+_BARRED = {
+    "accesslimited": "the workspace takes no calls from this network address; ask an administrator to allow it",
+}
 _BUSY = {
     "ratelimited", "rate_limited", "service_unavailable", "request_timeout", "team_added_to_org", "org_login_required",
     "message_limit_exceeded", "unreachable",
@@ -38,6 +42,9 @@ _BAD_CHANNEL = {
     "not_in_channel": "the bot is not in the channel; /invite it",
     "is_archived": "the channel is archived; unarchive it, or name another",
     "restricted_action": "the workspace does not let the bot post there",
+    "no_permission": "the app may not post there; /invite it, or ask an administrator",
+    "access_denied": "Slack denies the app access there; ask an administrator",
+    "app_access_restricted": "an administrator has restricted where, or for whom, the app may act",
     "ekm_access_denied": "an administrator has blocked messages there",
     "messages_tab_disabled": "the app's Messages tab is off; turn it on under App Home",
     "missing_scope": "the app lacks a scope; `commitcast doctor` names it",
@@ -58,6 +65,8 @@ class SlackError(CommitcastError):
             self.remedy = "fix channel"
         elif code in _BAD_TOKEN:
             self.remedy, advice = "fix token", "Slack refuses SLACK_BOT_TOKEN; set the app's Bot User OAuth Token"
+        elif code in _BARRED:
+            self.remedy, advice = "fix token", _BARRED[code]
         elif code in _BAD_PAYLOAD:
             self.remedy, advice = "simplify", "Slack refuses the message"
         elif code in _BUSY:

@@ -19,12 +19,12 @@ from pathlib import Path
 
 import aiohttp
 
-from handlers.preview.workspace import Workspace
 from tests.support.bot import INGEST_TOKEN
 from tests.support.observing import heard
 from tests.support.postgres import Postgres
 from tests.support.process import Server, write_config
 from tests.support.records import record
+from tests.support.workspace import FaultyWorkspace
 
 CHANNELS = [f"team-{number}" for number in range(8)]
 FAULTS = (
@@ -175,7 +175,7 @@ async def run(folder, database_url, seed=1, commits=2000, kills=24, faults=FAULT
     areas = [{"name": name, "channels": [name], "prefixes": [name], "notify": ["live"]} for name in CHANNELS]
     write_config(folder, {"areas": areas}, database=database_url)
     async with AsyncExitStack() as stack:
-        workspace = await stack.enter_async_context(Workspace())
+        workspace = await stack.enter_async_context(FaultyWorkspace())
         workspace.history_lag = _HISTORY_LAG_SECONDS
         for name in CHANNELS:
             workspace.add_channel(name)

@@ -4,7 +4,6 @@ from collections import deque
 
 from bot.services.history.scope import Scope
 from bot.services.posting.status import current_status
-from handlers.preview.workspace.model import Refusal
 from tests.support.bot import shas_in, until
 
 
@@ -29,13 +28,5 @@ async def stuck(context, code):
 
 def refuse(workspace, method, *errors):
     """The next calls of a Web API method get these errors. Gives those that are left."""
-    methods, left = workspace._api._methods, deque(errors)
-    answer = methods[method]
-
-    def refusing(arguments):
-        if left:
-            raise Refusal(left.popleft())
-        return answer(arguments)
-
-    methods[method] = refusing
-    return left
+    workspace.refusals[method] = deque(errors)
+    return workspace.refusals[method]

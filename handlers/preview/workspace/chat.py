@@ -3,7 +3,7 @@
 import time
 
 from handlers.preview.workspace.inspection import Inspection
-from handlers.preview.workspace.model import Channel, Json, Message, Refusal
+from handlers.preview.workspace.model import Channel, Ephemeral, Json, Message, Refusal
 from handlers.preview.workspace.state import State
 
 _BURST = 4
@@ -20,7 +20,7 @@ class Chat:
         channel = self._destination(str(arguments.get("channel")))
         inspection = Inspection(self._state, "chat.postMessage")
         inspection.message(arguments, public=True)
-        if (thread_ts := arguments.get("thread_ts")) and not channel.message(thread_ts):
+        if (thread_ts := arguments.get("thread_ts")) and not channel.has_message(thread_ts):
             raise Refusal("thread_not_found")
         self._spend_allowance(channel)
         message = store_message(self._state, channel, arguments, inspection)
@@ -40,6 +40,35 @@ class Chat:
             inspection.refuse("block_mismatch", "rich_text cannot be replaced by other blocks")
         edit_message(message, arguments, inspection)
         return {"channel": channel.id, "ts": message.ts, "text": message.text, "message": message.as_json()}
+
+    def delete(self, arguments: Json) -> Json:
+        self._state.require_scope("chat:write")
+        channel, message = self._message(arguments.get("channel"), arguments.get("ts"))
+        channel.messages.remove(message)
+        return {"channel": channel.id, "ts": message.ts}
+
+    def post_ephemeral(self, arguments: Json) -> Json:
+        self._state.require_scope("chat:write")
+        channel, user = (
+            self._destination(str(arguments.get("channel"))),
+            self._state.visible_user(arguments.get("user")),
+        )
+        Inspection(self._state, "chat.postEphemeral").message(arguments, public=False)
+        channel.ephemerals.append(Ephemeral(ts := self._state.new_ts(), user.id, arguments))
+        return {"message_ts": ts}
+
+    def validate(self, arguments: Json) -> Json:
+        inspection = Inspection(self._state, "blocks.validate")
+        match {name: arguments[name] for name in ("blocks", "message", "view") if name in arguments}:
+            case {"view": view, **others} if not others:
+                inspection.home(view)
+            case {"message": dict(message), **others} if not others:
+                inspection.message(message, public=False)
+            case {"blocks": blocks, **others} if not others:
+                inspection.message({"blocks": blocks}, public=False)
+            case _:
+                inspection.refuse("invalid_arguments", "needs exactly one of blocks, message and view")
+        return {}
 
     def permalink(self, arguments: Json) -> Json:
         channel, message = self._message(arguments.get("channel"), arguments.get("message_ts"))

@@ -1,7 +1,6 @@
 """The Web API methods about channels, their history, and people."""
 
 import re
-import time
 from datetime import datetime, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -61,7 +60,7 @@ class Directory:
     def replies(self, arguments: Json) -> Json:
         ts = arguments.get("ts")
         thread = [message for message in self._readable(arguments) if ts and ts in (message.ts, message.thread_ts)]
-        if not thread:
+        if not (thread or self._channel(arguments, "history").has_message(ts)):
             raise Refusal("thread_not_found")
         return _page_of_messages(thread, arguments)
 
@@ -98,8 +97,7 @@ class Directory:
         channel = self._channel(arguments, "history")
         if not channel.member:
             raise Refusal("not_in_channel")
-        settled = time.monotonic() - self._state.history_lag
-        return [message for message in channel.messages if message.received <= settled]
+        return self._state.history(channel)
 
 
 def _type(channel: Channel) -> str:

@@ -1,13 +1,13 @@
-"""The workspace's contents, and the switches that make it misbehave."""
+"""The workspace's contents and settings."""
 
 import secrets
 import time
-from collections import Counter, deque
-from collections.abc import Callable
+from collections import Counter
 
 from handlers.preview.workspace.model import Channel, Json, Message, Refusal, User
 
 _SCOPES = (
+    "app_mentions:read",
     "channels:history",
     "channels:join",
     "channels:read",
@@ -40,12 +40,9 @@ class State:
         self.calls: Counter[str] = Counter()
         self.violations: list[str] = []
 
-        self.faults: deque[str | None] = deque()
-        self.pick_fault: Callable[[], str | None] | None = None
         self.rate_limited = True
         self.retry_after = 1
         self.refuse_charts = False
-        self.history_lag = 0.0
 
         self._last_id = 0
         self._last_microsecond = 0
@@ -100,6 +97,10 @@ class State:
         """Oldest first, thread replies included."""
         messages = self.channel(channel).messages
         return [message for message in messages if message.metadata and message.metadata["event_type"] == event_type]
+
+    def history(self, channel: Channel) -> list[Message]:
+        """What the Web API shows of a channel's messages."""
+        return channel.messages
 
     def visible_channel(self, id: object) -> Channel:
         """As the bot finds it: by id alone, and a private one only from inside."""

@@ -1,6 +1,5 @@
-"""The Web API on the wire: encodings, tokens, and the faults that befall a post."""
+"""The Web API on the wire: encodings and tokens."""
 
-import asyncio
 import contextlib
 import json
 from collections.abc import Callable
@@ -13,18 +12,20 @@ from handlers.preview.workspace.model import Json, Refusal
 from handlers.preview.workspace.sockets import Sockets
 from handlers.preview.workspace.state import State
 
-_JSON_IN_FORMS = ("blocks", "metadata", "unfurls", "view")
+_JSON_IN_FORMS = ("blocks", "message", "metadata", "unfurls", "view")
 
 
 class WebApi:
     def __init__(self, state: State, sockets: Sockets) -> None:
         self._state = state
-        self._closing = asyncio.Event()
         chat, directory = Chat(state), Directory(state)
         self._methods: dict[str, Callable[[Json], Json]] = {
             "apps.connections.open": sockets.invite,
             "auth.test": directory.identity,
+            "blocks.validate": chat.validate,
+            "chat.delete": chat.delete,
             "chat.getPermalink": chat.permalink,
+            "chat.postEphemeral": chat.post_ephemeral,
             "chat.postMessage": chat.post_message,
             "chat.unfurl": chat.unfurl,
             "chat.update": chat.update,
@@ -39,7 +40,7 @@ class WebApi:
         }
 
     def release_hung_calls(self) -> None:
-        self._closing.set()
+        """Here each call is answered at once."""
 
     async def handle(self, request: web.Request) -> web.Response:
         method = request.match_info["method"]
@@ -50,11 +51,14 @@ class WebApi:
                 raise Refusal("unknown_method")
             arguments = await _arguments(request)
             self._check_token(method, request.headers.get("Authorization", "").removeprefix("Bearer "))
-            if method == "chat.postMessage" and (fault := self._next_fault()):
-                return await self._post_with(fault, arguments, request)
-            answer = {"ok": True} | self._methods[method](arguments)
+            return await self._call(method, arguments, request)
         except Refusal as refusal:
-            answer = {"ok": False, "error": refusal.error} | refusal.details
+            return self._respond({"ok": False, "error": refusal.error} | refusal.details)
+
+    async def _call(self, method: str, arguments: Json, request: web.Request) -> web.Response:
+        return self._respond({"ok": True} | self._methods[method](arguments))
+
+    def _respond(self, answer: Json) -> web.Response:
         if answer.get("error") == "ratelimited":
             return web.json_response(answer, status=429, headers={"Retry-After": str(self._state.retry_after)})
         return web.json_response(answer, headers={"x-oauth-scopes": ",".join(sorted(self._state.scopes))})
@@ -66,40 +70,6 @@ class WebApi:
             raise Refusal("invalid_auth")
         if (token == self._state.app_token) != (method == "apps.connections.open"):
             raise Refusal("not_allowed_token_type")
-
-    def _next_fault(self) -> str | None:
-        if self._state.faults:
-            return self._state.faults.popleft()
-        return self._state.pick_fault() if self._state.pick_fault else None
-
-    async def _post_with(self, fault: str, arguments: Json, request: web.Request) -> web.Response:
-        if fault.startswith("stored-"):
-            self._methods["chat.postMessage"](arguments)
-        match fault.split(":", 1):
-            case ["refuse", error]:
-                raise Refusal(error)
-            case ["rate-limit"]:
-                raise Refusal("ratelimited")
-            case ["stored-error"]:
-                raise Refusal("internal_error")
-            case ["unavailable"]:
-                return web.Response(
-                    status=503, text="<html><h1>Service Unavailable</h1></html>", content_type="text/html"
-                )
-            case ["drop" | "stored-drop"]:
-                return _cut(request)
-            case ["stored-hang"]:
-                await self._closing.wait()
-                return _cut(request)
-            case _:
-                self._state.violations.append(f"no fault is called {fault!r}")
-                raise Refusal("fatal_error")
-
-
-def _cut(request: web.Request) -> web.Response:
-    if request.transport:
-        request.transport.abort()
-    return web.Response()
 
 
 async def _arguments(request: web.Request) -> Json:

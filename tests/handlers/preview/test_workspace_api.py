@@ -5,14 +5,14 @@ import pytest
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from handlers.preview.workspace import Workspace
+from tests.support.workspace import FaultyWorkspace
 
 METADATA = {"event_type": "commitcast_commits", "event_payload": {"key": "k1"}}
 
 
 @pytest.fixture
 async def ws():
-    async with Workspace() as workspace:
+    async with FaultyWorkspace() as workspace:
         workspace.rate_limited = False
         workspace.add_channel("team", member=True, id="C0TEAM0001")
         yield workspace
@@ -184,3 +184,18 @@ async def test_faults_are_picked_once_the_queue_is_empty(ws, slack):
     ws.pick_fault = lambda: "refuse:restricted_action"
     await slack.chat_postMessage(channel="team", text="x")
     assert await error(slack.chat_postMessage(channel="team", text="x")) == "restricted_action"
+
+
+async def test_a_message_is_deleted_once(ws, slack):
+    posted = await slack.chat_postMessage(channel="team", text="x")
+    await slack.chat_delete(channel=posted["channel"], ts=posted["ts"])
+    again = await refusal(slack.chat_delete(channel=posted["channel"], ts=posted["ts"]))
+    assert (ws.channel("team").messages, again["error"]) == ([], "message_not_found")
+
+
+async def test_validation_takes_one_payload_and_points_at_its_fault(slack):
+    good, bad = [{"type": "divider"}], [{"type": "header"}]
+    for payload in ({"blocks": good}, {"message": {"blocks": good}}, {"view": {"type": "home", "blocks": good}}):
+        assert (await slack.blocks_validate(**payload))["ok"]
+    assert "json-pointer:/blocks/0" in (await refusal(slack.blocks_validate(blocks=bad)))["errors"][0]
+    assert (await refusal(slack.blocks_validate(blocks=good, message={"text": "x"})))["error"] == "invalid_arguments"

@@ -1,0 +1,75 @@
+"""The local Slack, with the switches that make it misbehave."""
+
+import asyncio
+import time
+from collections import deque
+
+from aiohttp import web
+
+from handlers.preview.workspace import Workspace
+from handlers.preview.workspace.model import Refusal
+from handlers.preview.workspace.web_api import WebApi
+
+
+class FaultyWorkspace(Workspace):
+    """Each post takes the next of `faults`, or else what `pick_fault` gives; None there lets it through."""
+
+    def __init__(self):
+        super().__init__()
+        self.faults, self.pick_fault = deque(), None
+        self.refusals = {}  # by method, the errors that its next calls get
+        self.history_lag = 0.0
+        self._api = _FaultyApi(self, self._sockets)
+
+    def history(self, channel):
+        settled = time.monotonic() - self.history_lag
+        return [message for message in channel.messages if message.received <= settled]
+
+    def next_fault(self):
+        if self.faults:
+            return self.faults.popleft()
+        return self.pick_fault() if self.pick_fault else None
+
+
+class _FaultyApi(WebApi):
+    def __init__(self, workspace, sockets):
+        super().__init__(workspace, sockets)
+        self._closing = asyncio.Event()
+
+    def release_hung_calls(self):
+        self._closing.set()
+
+    async def _call(self, method, arguments, request):
+        if errors := self._state.refusals.get(method):
+            raise Refusal(errors.popleft())
+        if method == "chat.postMessage" and (fault := self._state.next_fault()):
+            return await self._post_with(fault, arguments, request)
+        return await super()._call(method, arguments, request)
+
+    async def _post_with(self, fault, arguments, request):
+        if fault.startswith("stored-"):
+            self._methods["chat.postMessage"](arguments)
+        match fault.split(":", 1):
+            case ["refuse", error]:
+                raise Refusal(error)
+            case ["rate-limit"]:
+                raise Refusal("ratelimited")
+            case ["stored-error"]:
+                raise Refusal("internal_error")
+            case ["unavailable"]:
+                page = "<html><h1>Service Unavailable</h1></html>"
+                return web.Response(status=503, text=page, content_type="text/html")
+            case ["drop" | "stored-drop"]:
+                return _cut(request)
+            case ["stored-hang"]:
+                await self._closing.wait()
+                return _cut(request)
+            case _:
+                self._state.violations.append(f"no fault is called {fault!r}")
+                raise Refusal("fatal_error")
+
+
+def _cut(request):
+    if request.transport:
+        request.transport.abort()
+    return web.Response()
