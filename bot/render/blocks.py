@@ -106,6 +106,8 @@ def button(label: str, action: str, value: TypedQuestion | str) -> Json:
 
 def actions(*buttons: Json | None) -> list[Json]:
     kept = [each for each in buttons if each and len(each["value"]) <= 2000]
+    # Paging never takes the first place, so one click too many cannot post in public.
+    kept.sort(key=lambda each: each["action_id"] != "share")
     elements = [each | {"action_id": f"{each['action_id']}:{place}"} for place, each in enumerate(kept)]
     return [{"type": "actions", "elements": elements}] if elements else []
 

@@ -15,16 +15,23 @@ _NEW_VERSION = update(state).values(subscriptions_version=state.c.subscriptions_
 
 def load(connection: Connection) -> list[Subscription]:
     return [
-        Subscription(row.channel, load_filter(row.filter), row.cadence, row.id, row.user_id, row.public_only)
+        Subscription(
+            row.channel,
+            load_filter(row.filter),
+            row.cadence,
+            row.id,
+            row.user_id,
+            row.public_only,
+            row.made_while_shared,
+        )
         for row in connection.execute(select(subscriptions).order_by(subscriptions.c.id))
     ]
 
 
 def add(connection: Connection, subscription: Subscription) -> None:
     row = {"channel": subscription.address, "filter": dump_filter(subscription.filter), "cadence": subscription.cadence}
-    connection.execute(
-        insert(subscriptions), row | {"user_id": subscription.user_id, "public_only": subscription.public_only}
-    )
+    limits = {"public_only": subscription.public_only, "made_while_shared": subscription.made_while_shared}
+    connection.execute(insert(subscriptions), row | limits | {"user_id": subscription.user_id})
     connection.execute(_NEW_VERSION)
 
 

@@ -22,6 +22,8 @@ class Subscription:
     id: int | None = None
     user_id: str = ""
     public_only: bool = False
+    # Its channel was promised only what a shared channel may see, so nothing else waits for it.
+    made_while_shared: bool = False
 
     @property
     def is_configured(self) -> bool:

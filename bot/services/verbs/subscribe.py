@@ -75,7 +75,13 @@ def subscribe(question: Question, query: Query, subscriber: Subscriber) -> Subsc
     )
     user_id, public_only = subscriber
     subscription = Subscription(
-        question.asker.addresses[0], query.filter, query.cadence or "live", None, user_id, public_only
+        question.asker.addresses[0],
+        query.filter,
+        query.cadence or "live",
+        None,
+        user_id,
+        public_only,
+        made_while_shared=len(scope.repos) < len(context.repos),
     )
     recent = scope.find([query.filter], scope.within(Window(question.now - _WEEKS_LOOKED_BACK * WEEK)))
     is_configured = any(_is_like(other, subscription) for other in question.subscriptions() if other.is_configured)

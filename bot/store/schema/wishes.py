@@ -1,6 +1,6 @@
 """What people have asked for in Slack."""
 
-from sqlalchemy import Boolean, Column, Table, Text
+from sqlalchemy import Boolean, Column, Table, Text, false
 
 from bot.store.schema.columns import Key, Serial, metadata, required
 
@@ -13,5 +13,6 @@ subscriptions = Table(
     required("cadence", Text),
     required("user_id", Text),
     required("public_only", Boolean),
+    Column("made_while_shared", Boolean, nullable=False, server_default=false()),
     sqlite_autoincrement=True,
 )

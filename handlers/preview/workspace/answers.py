@@ -52,6 +52,8 @@ class Answers:
             body = await _json_object(request, inspection)
             self.show(exchange, body, inspection)
         except Refusal as refusal:
+            if refusal.error == "invalid_blocks":  # as real response URLs are reported to
+                return web.Response(status=500)
             return web.Response(status=400, text=refusal.error)
         exchange.responses.put_nowait(body)
         return web.Response(text="ok")
