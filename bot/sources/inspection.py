@@ -10,9 +10,9 @@ from bot.sources.git_command import Git
 from bot.sources.git_mirror import remote_settings
 
 _TIMEOUT = 120
-_YEAR = 365 * 86400
+_RECENT = 2 * 365 * 86400
 _FEWEST_RECENT = 200  # so that a dormant repository still shows its shape
-_MOST_RECENT = 5000
+_MOST_RECENT = 10_000
 
 
 def repository_around(folder: Path) -> Path | None:
@@ -42,12 +42,12 @@ def files_at(folder: Path, sha: str) -> list[str]:
 
 
 def before_recent(folder: Path, tip: str) -> set[str]:
-    """The commits that, given to a source as known, leave it the year up to `tip`, within bounds on its size."""
+    """The commits that, given to a source as known, leave it the two years up to `tip`, within bounds on its size."""
     listing = Git(folder, {}, _TIMEOUT).run(
         "rev-list", "--timestamp", "--parents", f"--max-count={_MOST_RECENT}", tip, "--"
     )
     rows = [line.split() for line in listing.splitlines()]
-    start = int(rows[0][0]) - _YEAR
+    start = int(rows[0][0]) - _RECENT
     recent = rows[: max(_FEWEST_RECENT, sum(int(time) >= start for time, *_ in rows))]
     return {parent for _, _, *parents in recent for parent in parents} - {sha for _, sha, *_ in recent}
 

@@ -1,8 +1,10 @@
 """`init`."""
 
+import textwrap
 from pathlib import Path
 
 from bot.config import config_path
+from bot.services.admin import starter
 from bot.services.admin.addition import add_repository
 from bot.services.admin.init import MANIFEST_FILE, write_starter
 from bot.services.admin.survey import Survey
@@ -58,4 +60,7 @@ def _print_areas(found: Survey, *, were_written: bool) -> None:
         return
     width = max(len(area.name) for area in found.areas)
     print("\nSuggested areas:" if were_written else "\nSuggested areas, which were not written:")
-    print(*(f"  {area.name:{width}}  {area.rate}" for area in found.areas), sep="\n")
+    for area in found.areas:
+        print(f"  {area.name:{width}}  {starter.rate(area):>24}  {starter.evidence(area)}")
+    if verdict := starter.verdict(found.areas):
+        print("\n" + textwrap.fill(verdict, 110))

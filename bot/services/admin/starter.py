@@ -1,9 +1,12 @@
 """The text that `init` writes: a commented configuration, or one more repository for it."""
 
 import re
+import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
-from bot.core.areas.learn import Suggestion
+from bot.core.areas.fit import Fit
+from bot.core.areas.suggestion import Suggestion, overall_check
 from bot.services.admin.survey import Survey
 
 _SETTINGS = """\
@@ -70,16 +73,53 @@ def _repo_keys(found: Survey, folder: Path) -> list[str]:
 def _area_tables(found: Survey) -> list[str]:
     if not found.areas:
         return []
-    heading = "# The areas below are suggestions from recent history. Keep, rename, join or delete them.\n"
-    return [heading, *map(_area_table, found.areas)]
+    remarks = ["The areas below are suggestions from recent history. Keep, rename, join or delete them."]
+    remarks += textwrap.wrap(verdict(found.areas) or "", 110)
+    return ["".join(f"# {remark}\n" for remark in remarks), *map(_area_table, found.areas)]
 
 
 def _area_table(area: Suggestion) -> str:
-    remark = area.rate + ("; in CODEOWNERS" if area.has_owners else "")
-    lines = ["[[repos.areas]]", f"name = {_quoted(area.name)}  # {remark}"]
+    lines = ["[[repos.areas]]", f"name = {_quoted(area.name)}  # {rate(area)}; {evidence(area)}"]
+    if area.check:
+        lines.append(f"# Paths learnt without the newest commits found {_shares(area.check, 'later tagged ones')}.")
     lines.append(f"# channels = [{_quoted('#commits-' + area.name.lower())}]")
-    lines += [_list(key, texts) for key, texts in (("prefixes", area.prefixes), ("tags", area.tags)) if texts]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *(_list(key, texts) for key, texts in area.rules.items())]) + "\n"
+
+
+def rate(area: Suggestion) -> str:
+    if not area.commits_per_week:
+        return "no recent commits"
+    return f"{'under 0.1' if area.commits_per_week < 0.1 else f'{area.commits_per_week:.1f}'} commits a week"
+
+
+def evidence(area: Suggestion) -> str:
+    """Where it comes from, and how well its paths fit."""
+    match area.origin:
+        case "tag" if area.fit and area.fit.found:
+            return f"its paths find {_shares(area.fit, 'tagged commits')}"
+        case "tag":
+            return "by its tag alone: no few paths fit those commits"
+        case "team" if area.fit and area.fit.named and area.fit.found:
+            return f"a team in CODEOWNERS; its paths find {_shares(area.fit, 'commits to its files')}"
+        case "team":
+            return "a team in CODEOWNERS"
+        case "layout":
+            return "from the layout, and in CODEOWNERS" if area.has_owners else "from the layout"
+
+
+def verdict(areas: Sequence[Suggestion]) -> str | None:
+    """How the method did on commits that it had not seen."""
+    if not any(area.origin == "tag" and area.fit for area in areas):
+        return None
+    meaning = "Precision is among tagged commits, so it is low where work in an area often bears another tag."
+    if (check := overall_check(areas)) is None:
+        return f"Too few commits are tagged to check the paths on later ones. {meaning}"
+    return f"Paths learnt without the newest quarter of commits found {_shares(check, 'later tags')}. {meaning}"
+
+
+def _shares(fit: Fit, things: str) -> str:
+    precision = f", at {fit.both / fit.found:.0%} precision" if fit.found else ""
+    return f"{fit.both} of {fit.named} {things}{precision}"
 
 
 def _relative(location: str, folder: Path) -> str:
@@ -89,7 +129,7 @@ def _relative(location: str, folder: Path) -> str:
     return location + "/" if location[-1].isspace() else location  # the configuration strips spaces
 
 
-def _list(key: str, texts: tuple[str, ...]) -> str:
+def _list(key: str, texts: Sequence[str]) -> str:
     line = f"{key} = [{', '.join(map(_quoted, texts))}]"
     return line if len(line) <= 100 else "\n".join([f"{key} = [", *(f"    {_quoted(text)}," for text in texts), "]"])
 

@@ -10,7 +10,8 @@ from typing import Any
 
 from bot.config import GIT_REMOTE, build_config
 from bot.core.areas.codeowners import owned_paths
-from bot.core.areas.learn import Suggestion, suggest_areas
+from bot.core.areas.learn import suggest_areas
+from bot.core.areas.suggestion import Suggestion
 from bot.core.commits.commit import Commit
 from bot.core.commits.hosts import Host
 from bot.core.commits.records import parse_records
@@ -33,7 +34,7 @@ class Survey:
     def as_repo(self) -> dict[str, Any]:
         """An entry of `repos` for `build_config`. It names no channel."""
         table = {"name": self.name, "git": self.git, "inbox": self.inbox, "url": self.url}
-        areas = [{"name": area.name, "prefixes": list(area.prefixes), "tags": list(area.tags)} for area in self.areas]
+        areas = [{"name": area.name, **area.rules} for area in self.areas]
         return {key: value for key, value in table.items() if value} | {"areas": areas}
 
 
@@ -105,7 +106,7 @@ def _survey_records(path: Path, pattern: str) -> Survey:
             complaints.append(f"{file.name}: {error}")
     if not commits:
         raise InputError("; ".join([f"{path} is not a git repository and holds no records", *complaints[:1]]))
-    areas = suggest_areas(commits.values(), {file for commit in commits.values() for file in commit.paths})
+    areas = suggest_areas(commits.values(), {file for commit in commits.values() for file in commit.paths}, {})
     return Survey(_name_from(path.stem if path.is_file() else path.name), inbox=str(path), areas=tuple(areas))
 
 

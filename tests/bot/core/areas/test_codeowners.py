@@ -19,4 +19,9 @@ from bot.core.areas.codeowners import owned_paths
     ],
 )
 def test_owned_paths(text, paths):
-    assert owned_paths(text) == paths
+    assert list(owned_paths(text)) == paths
+
+
+def test_a_path_has_the_owners_of_its_last_line_or_else_of_its_section():
+    text = "/a/ @ada\n/b/ @bo @org/net\n[Sound] @org/sound\n/a/"
+    assert list(owned_paths(text).items()) == [("/b", ["@bo", "@org/net"]), ("/a", ["@org/sound"])]

@@ -4,7 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.config import Repo
+from bot.core.areas.fit import Fit
 from bot.core.areas.learn import MAX_AREAS, suggest_areas
+from bot.core.areas.rules import Areas
 from bot.core.commits.commit import Commit, Identity
 
 NUMBERS = count()
@@ -18,20 +20,105 @@ def changes(times, *paths, **details):
     return [change(*paths, **details) for _ in range(times)]
 
 
-def suggested(commits, files=None, owned=()):
+def weekly(weeks, *paths, start=0, **details):
+    return [change(*paths, day=7 * week, **details) for week in range(start, start + weeks)]
+
+
+def suggested(commits, files=None, owned=None):
     files = {path for commit in commits for path in commit.paths} if files is None else files
-    return {area.name: area for area in suggest_areas(commits, files, owned)}
+    return {area.name: area for area in suggest_areas(commits, files, owned or {})}
 
 
 def test_folders_and_tags_of_one_name_are_one_area():
     commits = [
-        *changes(3, "src/RISCV/a.c", "lib/RISCV/b.c"),
-        change("tests/riscv/c.c"),
+        *changes(3, "src/RISCV/a.c", "lib/RISCV/b.c", title="[risc-v] Decode"),
+        change("tests/riscv/c.c", title="[RISC-V] Test"),
         change("README", title="[RISC-V] Say how", day=14),
     ]
     (area,) = suggested(commits).values()
     assert (area.name, area.prefixes, area.tags) == ("RISCV", ("lib/RISCV", "src/RISCV", "tests/riscv"), ("risc-v",))
-    assert area.rate == "2.5 commits a week"
+    assert (area.commits_per_week, area.fit) == (2.5, Fit(named=5, found=4, both=4))
+
+
+def test_a_tag_finds_a_folder_of_another_name_and_is_checked_on_later_commits():
+    commits = [
+        *(change(f"locale/{n}.po", title="i18n: Translate", day=7 * n) for n in range(24)),
+        *weekly(24, "net/socket.c", title="net: Connect"),
+    ]
+    area = suggested(commits)["i18n"]
+    assert (area.prefixes, area.fit, area.check) == (("locale",), Fit(24, 24, 24), Fit(6, 6, 6))
+
+
+def test_the_check_does_not_see_the_commits_that_it_is_checked_on():
+    commits = [
+        *weekly(18, "locale/de.po", title="i18n: Translate"),
+        *weekly(6, "strings/de.po", title="i18n: Translate", start=18),
+    ]
+    area = suggested(commits)["i18n"]
+    assert (area.prefixes, area.check) == (("locale", "strings"), Fit(named=6, found=0, both=0))
+
+
+def test_a_scattered_back_end_is_one_glob():
+    homes = ["draw/draw_metal.c", "sound/metal_out.c", "build/metal.cmake", "io/MetalFiles.c"]
+    commits = [commit for path in homes for commit in weekly(5, path, title="[Metal] Port")]
+    commits += weekly(30, "draw/draw.c", "sound/out.c", "build/all.cmake", "io/files.c", title="[Core] Change")
+    assert suggested(commits)["Metal"].rules == {"globs": ["*metal*"], "tags": ["metal"]}
+
+
+def test_a_playground_is_neither_an_area_nor_its_home():
+    commits = [
+        *weekly(12, "src/server/reload.ts", "playground/reload/page.ts", title="fix(reload): Mend"),
+        *weekly(12, "src/server/serve.ts", title="fix(serve): Mend"),
+        *weekly(12, "playground/forms/page.ts", title="test(playground): Try"),
+    ]
+    rules = {name: (area.prefixes, area.globs) for name, area in suggested(commits).items() if area.tags}
+    assert rules == {"reload": (("src/server/reload.ts",), ()), "serve": (("src/server/serve.ts",), ())}
+
+
+def test_a_namesake_that_the_tag_does_not_mean_is_left_out():
+    commits = [*weekly(9, "disk/cache/a.c", title="cache: Evict"), *weekly(9, "dns/cache/a.c", title="dns: Resolve")]
+    assert suggested(commits)["cache"].prefixes == ("disk/cache",)
+
+
+def test_a_tag_that_is_a_path_names_that_place_alone():
+    commits = [
+        *weekly(4, "server/internal/net/cookies/jar.go", title="server/internal/net/cookies: Bake"),
+        change("client/cookies/jar.go"),
+    ]
+    area = suggested(commits)["server-cookies"]
+    assert area.rules == {"prefixes": ["server/internal/net/cookies"], "tags": ["server/internal/net/cookies"]}
+
+
+def test_a_tag_of_one_campaign_or_of_long_ago_is_left_out():
+    commits = [
+        *weekly(200, "audio/a.c", title="[audio] Mix"),
+        *changes(12, "main.c", title="[tidyup] Rename", day=1390),
+        *weekly(12, "main.c", title="[branchwork] Merge"),
+    ]
+    assert list(suggested(commits)) == ["audio"]
+
+
+def test_a_habit_that_no_paths_explain_is_an_area_by_its_tag():
+    commits = [change(f"file{n}.py", title="perf(speed): Hurry", day=7 * n) for n in range(12)]
+    assert suggested(commits)["speed"].rules == {"tags": ["speed"]}
+
+
+def test_a_team_of_codeowners_is_an_area_with_few_rules():
+    ledgers = [f"shop/money/ledger{n}.py" for n in range(9)]
+    commits = [commit for path in [*ledgers, "shop/cart.py", "www/a.js"] for commit in changes(3, path)]
+    owned = {f"/{path}": ["@org/billing", "@ada"] for path in ledgers} | {"/www": ["@org/front-end"]}
+    teams = {name: area.prefixes for name, area in suggested(commits, owned=owned).items() if area.origin == "team"}
+    assert teams == {"billing": ("shop/money",), "front-end": ("www",)}
+
+
+def test_without_tags_a_file_that_titles_mention_is_an_area():
+    commits = [*changes(6, "lexer.py", title="Speed the lexer up"), *changes(6, "tree.py")]
+    assert {name: area.prefixes for name, area in suggested(commits).items()} == {"lexer": ("lexer.py",)}
+
+
+def test_the_one_commit_of_a_shallow_clone_shows_no_activity():
+    areas = suggested([change(*(f"{part}/{n}.c" for part in ("audio", "video") for n in range(50)))])
+    assert {name: area.commits_per_week for name, area in areas.items()} == {"audio": 0, "video": 0}
 
 
 def test_a_folder_that_is_gone_is_left_out():
@@ -47,7 +134,7 @@ def test_generic_names_and_words_of_questions_are_not_used():
 def test_a_quiet_folder_with_a_sign_outranks_busy_ones():
     busy = [commit for n in range(40) for commit in changes(20, f"part{n}/file")]
     quiet = [change("drivers/floppy/a.c"), change("legal/a.txt"), *changes(3, "mixer/a.c", title="mixer: Tune")]
-    areas = suggested(busy + quiet, owned=["/legal"])
+    areas = suggested(busy + quiet, owned={"/legal": ["@ada"]})
     assert len(areas) == MAX_AREAS
     assert {"floppy", "legal", "mixer"} <= areas.keys()
     assert [name for name, area in areas.items() if area.has_owners] == ["legal"]
@@ -62,11 +149,10 @@ def test_a_wrapper_and_a_layer_of_every_part_are_not_areas():
 def test_scopes_in_a_flat_repository_name_files_and_types_name_nothing():
     commits = [
         *changes(3, "lexer.py", title="feat(lexer): Read more"),
-        *changes(3, "main.py", title="fix(speed): Hurry"),
         *changes(9, "main.py", title="fix: Mend"),
         change("main.py", title="Note: once"),
     ]
-    assert {name: area.prefixes for name, area in suggested(commits).items()} == {"lexer": ("lexer.py",), "speed": ()}
+    assert {name: area.prefixes for name, area in suggested(commits).items()} == {"lexer": ("lexer.py",)}
 
 
 def test_without_history_the_layout_decides():
@@ -74,14 +160,19 @@ def test_without_history_the_layout_decides():
     assert suggested([], files=[]) == {}
 
 
-PATHS = st.lists(st.text("abAßS-_. *\\\"'\n[", min_size=1, max_size=4), min_size=1, max_size=3).map("/".join)
+PATHS = st.lists(st.text("abAßS-_. *\\\"'[", min_size=1, max_size=4), min_size=1, max_size=3).map("/".join)
 
 
-@settings(deadline=None, max_examples=60)
-@given(st.lists(PATHS, max_size=12))
-def test_the_configuration_takes_every_suggestion_unchanged(folders):
-    areas = suggested([change(f"{folder}/file") for folder in folders]).values()
-    tables = [{"name": area.name, "prefixes": list(area.prefixes)} for area in areas]
+@settings(deadline=None, max_examples=60, derandomize=True)
+@given(st.lists(st.tuples(PATHS, st.sampled_from(["Change", "[abab] Do", "a/b: Do", "[AB:SS b] Do"])), max_size=12))
+def test_the_configuration_takes_every_suggestion_unchanged_and_routes_as_it_says(work):
+    commits = [it for folder, title in work for it in weekly(4, f"{folder}/abab{len(title)}.c", title=title)]
+    areas = suggested(commits).values()
+    tables = [{"name": area.name, **area.rules} for area in areas]
     repo = Repo.model_validate({"name": "any", "areas": tables})
-    assert [area.model_dump(include={"name", "prefixes"}) for area in repo.areas] == tables
+    assert [area.model_dump(exclude_defaults=True) for area in repo.areas] == tables
     assert all(len(area.name.split()) == 1 for area in areas)
+    for area, table in zip(areas, repo.areas, strict=True):
+        routing = Areas([table.rule("any")])
+        found = sum(commit.title != "Change" and any(map(routing.of_path, commit.paths)) for commit in commits)
+        assert not area.fit or found >= area.fit.found

@@ -47,6 +47,14 @@ def test_the_configuration_loads_and_notifies_nobody(game, config_file):
     assert json.loads(linked) == json.loads(report.written[1].read_text())
 
 
+def test_the_file_says_how_well_learnt_paths_fit(game, config_file):
+    for week in range(20):
+        game.commit("i18n: Translate", "locale/de.po", when=1_900_000_000 + week * 7 * 86400)
+    write_starter(str(game.folder), config_file)
+    assert "its paths find 20 of 20 tagged commits, at 100% precision" in config_file.read_text()
+    assert "found 5 of 5 later tagged ones" in config_file.read_text()
+
+
 def test_every_commented_setting_is_valid(game, config_file):
     write_starter(str(game.folder), config_file)
     config_file.write_text(re.sub(r"(?m)^# (?=\w+ = |\[\[)", "", config_file.read_text()))

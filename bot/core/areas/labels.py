@@ -1,0 +1,88 @@
+"""The names that people give commits: title tags and scopes, and the teams of CODEOWNERS."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from bot.core.areas.footprints import Footprints
+from bot.core.areas.names import folders_above, is_fit, key_of
+from bot.core.commits.conventions import is_bot, title_tags
+from bot.core.commits.paths import PathPattern, folded
+
+_TAG = re.compile(r"[\w .:/-]+")
+# A file is named with and without its extension.
+_EXTENSION = re.compile(r"\.[a-z]{1,2}$")
+
+
+@dataclass(eq=False)
+class Label:
+    """A name, and the commits that bear it."""
+
+    commits: int = 0
+    spellings: Counter[str] = field(default_factory=Counter)
+    # The whole tags that it was read from, as an area's `tags` would list them.
+    tags: Counter[str] = field(default_factory=Counter)
+    # For a team, the files and folders that CODEOWNERS gives it.
+    places: list[str] = field(default_factory=list)
+
+    @property
+    def spelling(self) -> str:
+        return self.spellings.most_common(1)[0][0]
+
+
+def tag_labels(footprints: Footprints) -> list[Label]:
+    """`[Engine:Sound Mixer]` bears `Engine`, `Sound Mixer`, `Sound`, `Mixer` and the whole."""
+    labels: dict[str, Label] = defaultdict(Label)
+    is_path = cache(lambda tag: "/" in tag and bool(footprints.homes(_EXTENSION.sub("", tag))))
+    for number, commit in enumerate(footprints.commits):
+        tags = [] if is_bot(commit.author) else [tag for tag in title_tags(commit.title) if _TAG.fullmatch(tag)]
+        # `net/http/cookies` names one place, and neither `http` nor any other `cookies`.
+        for tag in list(filter(is_path, tags)) or tags:
+            for name in dict.fromkeys([tag, *re.split(r"\s*:+\s*", tag), *re.split(r"[\s:]+", tag)]):
+                name = _EXTENSION.sub("", name)
+                if is_fit(key := key_of(name)):
+                    label = labels[key]
+                    label.commits |= 1 << number
+                    label.spellings[name] += 1
+                    label.tags[folded(tag)] += 1
+    # A word that only ever stands in one longer tag says no more than that tag.
+    keys = {key for key, it in labels.items() if len(it.tags) > 1 or key_of(_EXTENSION.sub("", min(it.tags))) == key}
+    return [it for key, it in labels.items() if key in keys and not _only_joins(it.spelling, keys, footprints)]
+
+
+def _only_joins(name: str, keys: set[str], footprints: Footprints) -> bool:
+    """Whether it is several other labels side by side, and no place of its own."""
+    parts = re.split(r"[\s:/]+", name)
+    return len(parts) > 1 and keys.issuperset(map(key_of, parts)) and not footprints.homes(name)
+
+
+def owners_of(footprints: Footprints, owned: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
+    """The owners of each file and folder that CODEOWNERS lists itself, in the order of its lines."""
+    by_name = defaultdict(list)
+    for place in footprints.places if owned else ():
+        by_name[folded(place.rpartition("/")[2])].append(place)
+    owners: dict[str, Sequence[str]] = {}
+    for text, names in owned.items():
+        pattern = PathPattern(text)
+        fitting = [pattern.name] if pattern.name in by_name else filter(pattern.matches_name, by_name)
+        for place in [place for name in fitting for place in by_name[name] if pattern.matches(folded(place))]:
+            owners.pop(place, None)
+            owners[place] = names
+    return owners
+
+
+def team_labels(footprints: Footprints, owners: Mapping[str, Sequence[str]]) -> list[Label]:
+    """The commits to the files of each `@org/team`. A person is no area."""
+    teams: dict[str, Label] = {}
+    for place, names in owners.items():
+        for owner in names:
+            if "/" in owner and is_fit(key_of(name := owner.rpartition("/")[2])):
+                teams.setdefault(owner, Label(spellings=Counter([name]))).places.append(place)
+    order = {place: number for number, place in enumerate(owners)}
+    for file, commits in footprints.of_file.items() if teams else ():
+        if listed := [place for place in (file, *folders_above(file)) if place in order]:
+            for owner in teams.keys() & owners[max(listed, key=order.__getitem__)]:  # the last line wins
+                teams[owner].commits |= commits
+    return list(teams.values())

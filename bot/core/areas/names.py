@@ -1,0 +1,94 @@
+"""What the names of folders, files and tags say about them."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from bot.core.language.vocabulary import FILLER, KEYWORDS, NEGATED_FLAGS, NEGATIONS
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# What is inside these is no part of the product, whatever it is called.
+_FIXTURES = _words(
+    "fixtures fixture testfixtures testdata playground playgrounds snapshots mocks example examples samples demos"
+    " thirdparty 3rdparty vendor nodemodules"
+)
+# What is inside these belongs to an area elsewhere.
+_TESTS_AND_DOCS = _words(
+    "test tests testing unittests e2e spec specs benchmarks doc docs documentation sample external buildtools"
+)
+_SUPPORTING = _FIXTURES | _TESTS_AND_DOCS
+# Each folder in these is a unit.
+_COLLECTIONS = _words(
+    "backend backends target targets driver drivers plugin plugins platforms arch packages crates services apps"
+    " components providers extensions"
+)
+_GENERIC = _TESTS_AND_DOCS | _words(
+    "src source sources lib libs include inc internal pkg cmd bin main java kotlin com org util utils common base misc"
+    " shared helper helpers impl detail scripts tools build cmake bazel dist out resources assets static public private"
+    " experimental modules backends target targets drivers plugins platforms packages crates services apps components"
+    " readme changelog changes license contributing init index"
+)
+_KINDS_OF_CHANGE = _words(
+    "feat feature fix fixes fixup bug bugfix hotfix chore refactor style perf ci deps depsdev nfc nfci wip rfc revert"
+    " reland reapply rollback merge bump update cleanup minor skip skipci ciskip integrate lint typo automated pr"
+    " backport breaking"
+)
+_QUERY_WORDS = frozenset([*KEYWORDS, *FILLER, *NEGATIONS, *NEGATED_FLAGS]) | _words("area repo branch by or my from")
+_UNFIT = _GENERIC | _KINDS_OF_CHANGE | _QUERY_WORDS
+_VERSION_OR_SHA = re.compile(r"v\d+x?|[0-9a-f]{7,}")
+_NOT_LITERAL = re.compile(r"[*?\\]")
+_GAP = re.compile(r"[\W_]+")
+
+
+@lru_cache(1 << 16)
+def key_of(name: str) -> str:
+    """`SPIR-V` and `spirv` are one."""
+    return _GAP.sub("", name).casefold()
+
+
+def is_fit(key: str) -> bool:
+    """Whether it can be an area's name: it says where, and a question does not read it as anything else."""
+    return 1 < len(key) <= 50 and key[0].isalpha() and key not in _UNFIT and not _VERSION_OR_SHA.fullmatch(key)
+
+
+def as_name(text: str) -> str:
+    """One word, as it is typed in a question."""
+    return _GAP.sub(lambda gap: gap[0] if gap[0] == "_" else "-", text).strip("-_")[:64]
+
+
+def words_of(text: str) -> list[str]:
+    return _GAP.sub(" ", text).split()
+
+
+def stem_of(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return name.rpartition(".")[0] or name
+
+
+def folders_above(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def is_fixture(path: str) -> bool:
+    return not _FIXTURES.isdisjoint(map(key_of, path.split("/")[:-1]))
+
+
+def is_primary(path: str) -> bool:
+    """Not among tests, docs or fixtures."""
+    return _SUPPORTING.isdisjoint(map(key_of, path.split("/")[:-1]))
+
+
+def is_collected(path: str) -> bool:
+    """Whether it lies directly in a folder such as `drivers` or `gpu_plugins`."""
+    parent = path.rpartition("/")[0].rpartition("/")[2].lower()
+    return parent in _COLLECTIONS or any(word in _COLLECTIONS for word in words_of(parent)[-1:] if word[-1] == "s")
+
+
+def can_be_prefix(path: str) -> bool:
+    """Not hidden, and nothing that the configuration would refuse or change."""
+    return len(path) <= 300 and path == path.strip() and not ("/." in f"/{path}" or _NOT_LITERAL.search(path))

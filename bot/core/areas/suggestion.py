@@ -1,0 +1,35 @@
+"""An area that `init` proposes, and how well it fits."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.core.areas.fit import Fit
+
+Origin = Literal["tag", "team", "layout"]
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    name: str
+    origin: Origin
+    prefixes: tuple[str, ...]
+    globs: tuple[str, ...]
+    tags: tuple[str, ...]
+    commits_per_week: float
+    has_owners: bool
+    # How its paths alone fit the commits that bear its tag, or touch its team's files.
+    fit: Fit | None
+    # The same on the newest commits, for paths that were learnt without them. None where too few bear the name.
+    check: Fit | None
+
+    @property
+    def rules(self) -> dict[str, list[str]]:
+        """By their keys in the configuration."""
+        rules = {"prefixes": self.prefixes, "globs": self.globs, "tags": self.tags}
+        return {key: list(texts) for key, texts in rules.items() if texts}
+
+
+def overall_check(areas: Iterable[Suggestion]) -> Fit | None:
+    checks = [area.check for area in areas if area.check]
+    return Fit(*map(sum, zip(*checks, strict=True))) if checks else None
