@@ -16,7 +16,7 @@ from typing import IO, Self
 
 from bot.core.errors import SourceError
 
-OLDEST_VERSION = (2, 32)
+OLDEST_VERSION = (2, 33)
 WRITER_LOCK = "commitcast-writer"
 
 _NOT_INHERITED = re.compile(
@@ -78,7 +78,9 @@ class Git:
         if self._stopped:
             raise SourceError(_STOPPED)
         command = ["git", "-C", str(self._folder) if in_folder else "/", *args]
-        run = GitRun(command, feed, self._env, timeout or self._timeout, self._held, self._runs)
+        # An older git ignores GIT_NO_LAZY_FETCH, and a partial clone would fetch whatever it is asked about.
+        env = self._env if args[0] in ("fetch", "ls-remote") else self._env | {"GIT_ALLOW_PROTOCOL": ""}
+        run = GitRun(command, feed, env, timeout or self._timeout, self._held, self._runs)
         if self._stopped:  # while it was starting
             run.kill()
         return run

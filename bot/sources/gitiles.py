@@ -1,20 +1,17 @@
 """A repository on a Gitiles server, read over `+refs` and `+log`."""
 
-import pickle
-import re
-import tempfile
 from collections.abc import Collection, Iterator
-from itertools import islice
-from typing import IO
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from bot.core.commits.commit import Commit
-from bot.core.commits.landing import Parents, landing_order
+from bot.core.commits.landing import Parents
+from bot.core.commits.weight import in_batches, weight_of
 from bot.core.errors import SourceError
 from bot.sources.gitiles_client import GitilesClient, NotFoundError, TooLargeError
-from bot.sources.gitiles_walk import Walk, records_in
+from bot.sources.gitiles_walk import Walk, log_page
 from bot.sources.source import BATCH_SIZE, LARGEST_FILE, USUAL_DEFAULTS, Refs, Tag
+from bot.sources.spool import Spool
 
 _SHA = r"^[0-9a-f]{40}([0-9a-f]{24})?$"
 
@@ -36,7 +33,7 @@ class GitilesSource:
     def probe(self) -> None:
         # Some hosts list refs to anyone, and show the log only after a sign-in.
         if tip := next(iter(self._list("heads", patient=False).values()), None):
-            self._client.get(f"+log/{tip.value}", {"n": 1, "name-status": 1}, patient=False)
+            log_page(self._client, tip.value, {"n": 1, "name-status": 1}, patient=False)
 
     def close(self) -> None:
         self._client.close()
@@ -71,12 +68,10 @@ class GitilesSource:
 
     def peel(self, sha: str) -> str | None:
         try:
-            log = records_in(self._client.get(f"+log/{sha}", {"n": 1}))
+            log = log_page(self._client, sha, {"n": 1}).commits
         except NotFoundError:
             return None
-        if log and not re.fullmatch(_SHA, str(log[0].get("commit"))):
-            raise SourceError("the answer to +log is not a Gitiles log")
-        return log[0]["commit"] if log else None
+        return log[0].sha if log else None
 
     def file(self, commit_sha: str, path: str) -> str | None:
         try:
@@ -100,41 +95,9 @@ class GitilesSource:
         return parents
 
     def commits(self, tip: str, known: Collection[str]) -> Iterator[list[Commit]]:
-        try:
-            # The log comes newest first, so all of it is needed before the first commit can be given.
-            with tempfile.TemporaryFile() as file:
-                spool = _Spool(file)
-                for commit in Walk(self._client, tip, known, with_paths=True).commits():
-                    spool.add(commit)
-                landed = spool.in_landing_order(tip)
-                while batch := list(islice(landed, BATCH_SIZE)):
-                    yield batch
-        except OSError as error:
-            raise SourceError(f"cannot keep the Gitiles log in a temporary file: {error.strerror}") from None
-
-
-class _Spool:
-    """Commits on disk, with only their graph in memory."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._parents: dict[str, tuple[str, ...]] = {}
-        self._offsets: dict[str, int] = {}
-
-    def add(self, commit: Commit) -> None:
-        self._parents[commit.sha], self._offsets[commit.sha] = commit.parents, self._file.tell()
-        pickle.dump(commit, self._file)
-
-    def in_landing_order(self, tip: str) -> Iterator[Commit]:
-        merge = None
-        for sha, head in landing_order(self._parents, tip):
-            commit = self._read(sha)
-            if head != sha:
-                merge = merge if merge and merge.sha == head else self._read(head)
-                commit.landed, commit.brought_by = merge.landed, head
-            yield commit
-
-    def _read(self, sha: str) -> Commit:
-        self._file.seek(self._offsets[sha])
-        commit: Commit = pickle.load(self._file)
-        return commit
+        # The log comes newest first, so all of it is needed before the first commit can be given.
+        spool = Spool()
+        spool.extend((0, commit) for commit in Walk(self._client, tip, known, with_paths=True).commits())
+        for batch in in_batches(spool.landed_on(tip), weight_of):
+            for start in range(0, len(batch), BATCH_SIZE):
+                yield batch[start : start + BATCH_SIZE]

@@ -2,14 +2,16 @@
 
 import base64
 import gzip
-import io
+import json
 import os
 import re
+import tempfile
 import threading
 import time
 import zlib
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, InvalidStateError, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from email.message import Message
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException, HTTPMessage, IncompleteRead
@@ -18,13 +20,15 @@ from urllib.error import HTTPError, URLError
 from urllib.parse import quote, urlencode, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from bot.core.commits.records import parse_documents
-from bot.core.errors import InputError, SourceError
+from bot.core.errors import SourceError
 
 _PAUSES = (1, 2, 4, 8)  # seconds before each further try, unless the server asks for longer
 _LONGEST_PAUSE = 120
 _LONGEST_RETRY_AFTER = 3600
 _LARGEST_ANSWER = 256 << 20
+_LARGEST_LISTING = 16 << 20  # parsed whole, unlike a log
+_GUARD = b")]}'"
+_PIECE_BYTES = 1 << 16
 
 
 class NotFoundError(SourceError):
@@ -53,20 +57,25 @@ class GitilesClient:
             self._closed.set_result(None)
 
     def get(self, path: str, query: dict[str, str | int], patient: bool = True) -> Any:
-        body = self._get(f"{path}?{urlencode({'format': 'JSON'} | query)}", _LARGEST_ANSWER, patient)
-        try:
-            return next(parse_documents(body))
-        except InputError:
-            raise SourceError(f"{self._url} did not answer with JSON; is it a Gitiles project?") from None
+        with self._get(_as_json(path, query), _LARGEST_LISTING, patient) as body:
+            try:
+                return json.loads(body.read().lstrip().removeprefix(_GUARD))
+            except (ValueError, RecursionError):
+                raise SourceError(f"{self._url} did not answer with JSON; is it a Gitiles project?") from None
+
+    def open(self, path: str, query: dict[str, str | int], patient: bool = True) -> IO[bytes]:
+        """For JSON that may be too large to parse whole."""
+        return self._get(_as_json(path, query), _LARGEST_ANSWER, patient)
 
     def get_file(self, path: str, most: int) -> bytes:
         """Raises `TooLargeError` past about `most` bytes."""
         try:
-            return base64.b64decode(self._get(f"{quote(path, safe='/+')}?format=TEXT", (most + 2) // 3 * 4, True))
+            with self._get(f"{quote(path, safe='/+')}?format=TEXT", (most + 2) // 3 * 4, True) as body:
+                return base64.b64decode(body.read())
         except ValueError:
             raise SourceError(f"{self._url} did not answer with a file in base64") from None
 
-    def _get(self, request: str, most: int, patient: bool) -> bytes:
+    def _get(self, request: str, most: int, patient: bool) -> IO[bytes]:
         try:
             body = self._get_from(self._url, request, most, patient)
         except NotFoundError:
@@ -77,7 +86,7 @@ class GitilesClient:
         self._plain_url = None
         return body
 
-    def _get_from(self, project: str, request: str, most: int, patient: bool) -> bytes:
+    def _get_from(self, project: str, request: str, most: int, patient: bool) -> IO[bytes]:
         for pause in _PAUSES if patient else ():
             try:
                 return self._get_once(f"{project}/{request}", most)
@@ -87,9 +96,9 @@ class GitilesClient:
                 wait([self._closed], max(pause, error.retry_after))
         return self._get_once(f"{project}/{request}", most)
 
-    def _get_once(self, url: str, most: int) -> bytes:
+    def _get_once(self, url: str, most: int) -> IO[bytes]:
         """A socket's timeout restarts with each byte and covers no DNS lookup, so a thread does the waiting."""
-        answer: Future[bytes] = Future()
+        answer: Future[IO[bytes]] = Future()
         abandoned = threading.Event()
 
         def download() -> None:
@@ -109,30 +118,38 @@ class GitilesClient:
             raise self._explained(error) from None
         finally:
             abandoned.set()
-        if body.lstrip().startswith(b"<"):
+        if body.read(_PIECE_BYTES).lstrip().startswith(b"<"):
+            body.close()
             raise self._sign_in_wall("answered with a web page, not JSON, so it is not Gitiles or wants a sign-in")
+        body.seek(0)
         return body
 
-    def _download(self, url: str, most: int, abandoned: threading.Event) -> bytes:
+    def _download(self, url: str, most: int, abandoned: threading.Event) -> IO[bytes]:
         request = Request(url, headers={"Accept-Encoding": "gzip", "User-Agent": "commitcast"})
         if self._token:
             request.add_unredirected_header("Authorization", _authorization(self._token))
-        body = io.BytesIO()
         with self._opener.open(request, timeout=self._timeout) as response:
-            while not abandoned.is_set() and (piece := response.read1(1 << 16)):
-                body.write(piece)
-                self._check_size(body.tell(), most)
+            body = self._copy(response.read1, most, abandoned)
             if response.length:
+                body.close()
                 raise IncompleteRead(b"")
-        body.seek(0)
-        zipped = response.headers.get("Content-Encoding") == "gzip"
-        data = gzip.GzipFile(fileobj=body).read(most + 1) if zipped else body.getvalue()
-        self._check_size(len(data), most)
-        return data
+        if response.headers.get("Content-Encoding") != "gzip":
+            return body
+        with body:
+            return self._copy(gzip.GzipFile(fileobj=body, mode="rb").read, most, abandoned)
 
-    def _check_size(self, size: int, most: int) -> None:
-        if size > most:
-            raise TooLargeError(f"{self._url} answered with over {most >> 20} MB; follow it with `git =`")
+    def _copy(self, read: Callable[[int], bytes], most: int, abandoned: threading.Event) -> IO[bytes]:
+        with ExitStack() as on_failure:
+            body = on_failure.enter_context(tempfile.SpooledTemporaryFile(_LARGEST_LISTING))
+            while piece := read(_PIECE_BYTES):
+                if abandoned.is_set():
+                    raise TimeoutError
+                body.write(piece)
+                if body.tell() > most:
+                    raise TooLargeError(f"{self._url} answered with over {most >> 20} MB; follow it with `git =`")
+            on_failure.pop_all()
+        body.seek(0)
+        return body
 
     def _explained(self, error: BaseException) -> SourceError:
         """Nothing that the server wrote is quoted: it could echo the token."""
@@ -180,6 +197,10 @@ class _Redirects(HTTPRedirectHandler):
         if old[:2] == new[:2] and (authorization := req.get_header("Authorization")):
             request.add_unredirected_header("Authorization", authorization)
         return request
+
+
+def _as_json(path: str, query: dict[str, str | int]) -> str:
+    return f"{path}?{urlencode({'format': 'JSON'} | query)}"
 
 
 def _signed_in(url: str) -> str:

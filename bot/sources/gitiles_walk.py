@@ -3,10 +3,9 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 from bot.core.commits.commit import Commit
-from bot.core.commits.records import parse_record
+from bot.core.commits.records import RecordReader
 from bot.core.errors import InputError, SourceError
 from bot.sources.gitiles_client import GitilesClient, NotFoundError
 
@@ -16,7 +15,7 @@ _LARGEST_PAGE = 2000
 
 
 @dataclass(frozen=True)
-class _Page:
+class Page:
     commits: list[Commit]
     next: str | None
 
@@ -53,7 +52,7 @@ class Walk:
         if self._awaited and revisions == self._tip:
             raise SourceError(f"the Gitiles log ended without commit {min(self._awaited)[:7]}")
 
-    def _first_page(self) -> tuple[str, _Page]:
+    def _first_page(self) -> tuple[str, Page]:
         while self._exclusions:
             revisions = f"{self._exclusions[0]}..{self._tip}"
             try:
@@ -87,29 +86,26 @@ class Walk:
 
     def _reaches(self, known: str, sha: str) -> bool:
         try:
-            return not records_in(self._client.get(f"+log/{known}..{sha}", {"n": 1}))
+            return not log_page(self._client, f"{known}..{sha}", {"n": 1}).commits
         except NotFoundError:
             return False
 
-    def _page(self, revisions: str, size: int, start: str | None = None) -> _Page:
+    def _page(self, revisions: str, size: int, start: str | None = None) -> Page:
         query: dict[str, str | int] = {"n": size}
         if self._with_paths:
             query["name-status"] = 1
         if start:
             query["s"] = start
-        answer = self._client.get(f"+log/{revisions}", query)
-        records = records_in(answer)
-        if not self._with_paths:
-            records = [record | {"tree_diff": []} for record in records]
+        return log_page(self._client, revisions, query)
+
+
+def log_page(client: GitilesClient, revisions: str, query: dict[str, str | int], patient: bool = True) -> Page:
+    with client.open(f"+log/{revisions}", query, patient) as body:
         try:
-            commits = [parse_record(record, number) for number, record in enumerate(records, 1)]
+            reader = RecordReader(body, needs_files="name-status" in query)
+            commits = [commit for _, commit in reader]
         except InputError as error:
             raise SourceError(f"cannot use the Gitiles log ({error}); follow the same URL with `git =`") from None
-        return _Page(commits, str(answer["next"]) if answer.get("next") else None)
-
-
-def records_in(answer: Any) -> list[dict[str, Any]]:
-    log = answer.get("log") if isinstance(answer, dict) else None
-    if not isinstance(log, list) or not all(isinstance(record, dict) for record in log):
+    if not reader.has_log:
         raise SourceError("the answer to +log is not a Gitiles log")
-    return log
+    return Page(commits, str(reader.next) if reader.next else None)

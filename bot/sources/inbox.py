@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
 from bot.core.commits.commit import Commit
-from bot.core.commits.records import parse_records
+from bot.core.commits.records import RecordReader
 from bot.core.errors import InputError, SourceError
 
 MAX_FILE_BYTES = 1 << 30
@@ -17,6 +17,7 @@ _NOT_RECORDS = ("~", ".tmp", ".part", ".partial", ".crdownload", ".swp", "thumbs
 
 class File(NamedTuple):
     path: Path
+    size: int
     modified: float
     stamp: str  # changes whenever the file does
 
@@ -46,33 +47,42 @@ def _files(paths: list[Path]) -> Iterator[File]:
         try:
             stat = path.stat()
             if S_ISREG(stat.st_mode):
-                yield File(path, stat.st_mtime, f"{stat.st_size}:{stat.st_ctime_ns}")
+                yield File(path, stat.st_size, stat.st_mtime, f"{stat.st_size}:{stat.st_ctime_ns}")
             elif S_ISDIR(stat.st_mode) and not path.is_symlink():
                 paths += path.iterdir()
         except FileNotFoundError:
             continue
         except OSError:
-            yield File(path, 0, "unknown")
+            yield File(path, 0, 0, "unknown")
 
 
-def read_records(path: Path) -> list[Commit]:
-    """Raises `InputError` for what the file holds, and `SourceError` if it cannot be read."""
+def read_records(path: Path) -> Iterator[tuple[int, Commit]]:
+    """As a `RecordReader`. Raises `InputError` for what the file holds, and `SourceError` if it cannot be read."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise _too_large()
         with path.open("rb") as file:
-            return read_stream(file)
+            yield from read_stream(file)
     except OSError as error:
         raise SourceError(error.strerror or "cannot be read") from None
 
 
-def read_stream(stream: BinaryIO) -> list[Commit]:
-    data = bytearray()
-    while piece := stream.read(1 << 20):
-        data += piece
-        if len(data) > MAX_FILE_BYTES:
+def read_stream(stream: IO[bytes]) -> Iterator[tuple[int, Commit]]:
+    yield from RecordReader(_Limited(stream))
+
+
+class _Limited:
+    """For a pipe, whose size shows only as it is read."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._left = stream, MAX_FILE_BYTES
+
+    def read(self, size: int, /) -> bytes:
+        data = self._stream.read(size)
+        self._left -= len(data)
+        if self._left < 0:
             raise _too_large()
-    return parse_records(data)
+        return data
 
 
 def _too_large() -> InputError:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 
 from bot.store.database import among, upsert
 from bot.store.schema.facts import state
-from bot.store.schema.sources import inbox_files, refs, repos
+from bot.store.schema.sources import inbox_files, refs, repos, unannounced
 
 RefKind = Literal["branch", "tag", "cursor", "peeled"]
 
@@ -46,6 +46,11 @@ class RepoState:
     problem: str | None = None
     seen: BitMap = field(default_factory=BitMap)
     gone: BitMap = field(default_factory=BitMap)
+    source: str | None = None
+    renamed_to: str | None = None
+    warning: str | None = None
+    unheard: BitMap | None = None
+    lacks_evidence: bool = False
 
 
 def load(connection: Connection, name: str) -> RepoState:
@@ -90,6 +95,16 @@ def save_refs(
         connection.execute(_NEW_VERSION)
     if dropped:
         connection.execute(_DROP_REFS, {"of": repo, "sort": kind, "names": dropped})
+
+
+def load_unannounced(connection: Connection, repo: str, lane: str) -> BitMap:
+    ids = connection.scalar(select(unannounced.c.ids).filter_by(repo=repo, lane=lane))
+    return BitMap.deserialize(ids) if ids else BitMap()
+
+
+def save_unannounced(connection: Connection, repo: str, lane: str, ids: BitMap) -> None:
+    ids.run_optimize()
+    upsert(connection, unannounced, [{"repo": repo, "lane": lane, "ids": ids.serialize()}])
 
 
 def load_inbox(connection: Connection, repo: str, broken_only: bool = False) -> dict[str, InboxFile]:

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bot.config import Repo, load_config
-from bot.core.commits.commit import Commit
 from bot.core.errors import InputError, SourceError
 from bot.render.phrases import count
 from bot.services.context import Context
@@ -16,6 +15,7 @@ from bot.services.intake import ingest, sync
 from bot.services.posting import dispatcher
 from bot.sources import inbox
 from bot.sources.source import Source
+from bot.sources.spool import Spool
 
 
 def sync_all(config_file: Path | None) -> int:
@@ -78,22 +78,24 @@ def ingest_paths(config_file: Path | None, paths: Sequence[str], repo_name: str 
     if repo_name is None and len(config.repos) > 1:
         raise InputError(f"say which repository with --repo: {', '.join(repo.name for repo in config.repos)}")
     repo = config.repo(repo_name) if repo_name else config.repos[0]
-    records = [commit for path in paths for commit in _read_path(path)]
+    records = Spool()
+    for path in paths:
+        _read_path(path, records)
     with Context.open(config) as context:
         (tally,) = ingest.ingest(context, [ingest.Shipment(repo.name, records)], announce)
     print(f"{repo.name}: {count(tally.new, 'new commit')}, {tally.known:,} known")
 
 
-def _read_path(path: str) -> Iterator[Commit]:
+def _read_path(path: str, records: Spool) -> None:
     if path == "-":
         with _blaming("standard input"):
-            yield from inbox.read_stream(sys.stdin.buffer)
+            records.extend(inbox.read_stream(sys.stdin.buffer))
         return
     with _blaming(path):
         files = [file.path for file in inbox.list_files(Path(path)).values()] if Path(path).is_dir() else [Path(path)]
     for file in files:
         with _blaming(file):
-            yield from inbox.read_records(file)
+            records.extend(inbox.read_records(file))
 
 
 @contextmanager

@@ -1,12 +1,15 @@
 """How requests are read, and refused."""
 
 import json
+from collections.abc import AsyncIterator
 
 import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from bot.core.errors import InputError, StoreError
+
+_PIECE_BYTES = 64 << 10
 
 log = structlog.get_logger()
 
@@ -16,17 +19,22 @@ def refusal(kind: type[web.HTTPError], reason: str) -> web.HTTPError:
 
 
 async def read_body(request: web.Request, most: int) -> bytes:
+    return b"".join([piece async for piece in body_pieces(request, most)])
+
+
+async def body_pieces(request: web.Request, most: int) -> AsyncIterator[bytes]:
     """Refuses a body as soon as it is known to be too large."""
-    body = bytearray()
+    size = 0
     try:
-        while (request.content_length or 0) <= most and len(body) <= most:
-            if not (piece := await request.content.readany()):
-                return bytes(body)
-            body += piece
+        while max(request.content_length or 0, size) <= most:
+            if not (piece := await request.content.read(_PIECE_BYTES)):
+                return
+            size += len(piece)
+            yield piece
     except (web.RequestPayloadError, ConnectionError):
         raise refusal(web.HTTPBadRequest, "the body is cut short or wrongly encoded") from None
     reason = json.dumps({"error": f"the body is over {most >> 20} MB"})
-    raise web.HTTPRequestEntityTooLarge(most, len(body), text=reason, content_type="application/json")
+    raise web.HTTPRequestEntityTooLarge(most, size, text=reason, content_type="application/json")
 
 
 @web.middleware

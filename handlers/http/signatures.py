@@ -3,51 +3,80 @@
 import base64
 import hmac
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from urllib.parse import unquote_to_bytes
 
 _MAX_AGE = 300  # seconds, either way, for a signed timestamp
 _FORM_PREFIX = b"payload="
-_FORM_PIECE = re.compile(rb"(?:%?[^%]*+){1,4096}")  # never ends inside an escape
+_UNFINISHED_ESCAPE = re.compile(rb"%[^%]?\Z")
 
 
-def verify(headers: Mapping[str, str], body: bytes, secret: str, now: float) -> bool:
-    """`headers` has lower-case names. With no secret, nothing passes."""
-    if not secret:
-        return False
-    # Forgejo and Gitea also send GitHub's headers, so they come first.
-    if signature := headers.get("x-forgejo-signature") or headers.get("x-gitea-signature"):
-        return _same(signature.lower(), _hex_digest(secret, _json_in(body)))
-    if signature := headers.get("x-hub-signature-256"):
-        return _same(signature.lower(), "sha256=" + _hex_digest(secret, body))
-    # A GitLab hook can have both a token and a signing key; the secret is one of them.
-    return _same(headers.get("x-gitlab-token", ""), secret) or _signed_by_gitlab(headers, body, secret, now)
+class Signature:
+    """A signature that a request claims. The body passes through in pieces, since its sender is not trusted yet."""
+
+    def __init__(self, key: bytes, claimed: list[str], spell: Callable[[bytes], str], start: bytes = b"") -> None:
+        self._digest, self._claimed, self._spell = hmac.new(key, start, "sha256"), claimed, spell
+
+    def update(self, piece: bytes) -> None:
+        self._digest.update(piece)
+
+    def holds(self) -> bool:
+        expected = self._spell(self._digest.digest())
+        return any(_same(given, expected) for given in self._claimed)
 
 
-def _json_in(body: bytes) -> bytes:
+class _SignatureOfJson(Signature):
     """Gitea and Forgejo sign the JSON, also when they send it as a form."""
-    if not body.startswith(_FORM_PREFIX):
-        return body
-    # In pieces, since decoding takes many times the size of its input, and the sender is not trusted yet.
-    pieces = _FORM_PIECE.finditer(body.replace(b"+", b" "), len(_FORM_PREFIX))
-    return b"".join(unquote_to_bytes(piece[0]) for piece in pieces)
+
+    _is_form: bool | None = None
+    _held_back = b""
+
+    def update(self, piece: bytes) -> None:
+        piece, self._held_back = self._held_back + piece, b""
+        if self._is_form is None:
+            if len(piece) < len(_FORM_PREFIX):
+                self._held_back = piece
+                return
+            self._is_form, piece = piece.startswith(_FORM_PREFIX), piece.removeprefix(_FORM_PREFIX)
+        if self._is_form:
+            if unfinished := _UNFINISHED_ESCAPE.search(piece[-2:]):
+                piece, self._held_back = piece.removesuffix(unfinished[0]), unfinished[0]
+            piece = unquote_to_bytes(piece.replace(b"+", b" "))
+        super().update(piece)
+
+    def holds(self) -> bool:
+        super().update(self._held_back)
+        self._held_back = b""
+        return super().holds()
 
 
-def _signed_by_gitlab(headers: Mapping[str, str], body: bytes, secret: str, now: float) -> bool:
-    timestamp = headers.get("webhook-timestamp", "")
+def has_token(headers: Mapping[str, str], secret: str) -> bool:
+    """GitLab can send the secret itself. `headers` has lower-case names."""
+    return bool(secret) and _same(headers.get("x-gitlab-token", ""), secret)
+
+
+def claimed_signature(headers: Mapping[str, str], secret: str, now: float) -> Signature | None:
+    """None if no body could make the request genuine."""
+    if not secret:
+        return None
+    # Forgejo and Gitea also send GitHub's headers, so they come first.
+    if given := headers.get("x-forgejo-signature") or headers.get("x-gitea-signature"):
+        return _SignatureOfJson(_bytes(secret), [given.lower()], bytes.hex)
+    if given := headers.get("x-hub-signature-256"):
+        return Signature(_bytes(secret), [given.lower()], lambda digest: "sha256=" + digest.hex())
+    return _gitlab_signature(headers, secret, now)
+
+
+def _gitlab_signature(headers: Mapping[str, str], secret: str, now: float) -> Signature | None:
+    timestamp, given = headers.get("webhook-timestamp", ""), headers.get("webhook-signature", "").split()
     if not re.fullmatch(r"[0-9]{1,12}", timestamp) or abs(now - int(timestamp)) > _MAX_AGE:
-        return False
+        return None
     try:
         key = base64.b64decode(secret.removeprefix("whsec_"), validate=True)
     except ValueError:
-        return False
-    signed = _bytes(f"{headers.get('webhook-id', '')}.{timestamp}.") + body
-    expected = "v1," + base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
-    return bool(key) and any(_same(given, expected) for given in headers.get("webhook-signature", "").split())
-
-
-def _hex_digest(secret: str, signed: bytes) -> str:
-    return hmac.digest(_bytes(secret), signed, "sha256").hex()
+        return None
+    start = _bytes(f"{headers.get('webhook-id', '')}.{timestamp}.")
+    return Signature(key, given, lambda digest: "v1," + base64.b64encode(digest).decode(), start) if key else None
 
 
 def _same(given: str, expected: str) -> bool:

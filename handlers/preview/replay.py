@@ -13,7 +13,7 @@ from bot.core.language.schedule import Cadence
 from bot.core.language.timespans import DAY, WEEK, Window
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.services.intake import ingest, routing, sync
+from bot.services.intake import routing, sync, watching
 from bot.store import commits, outbox
 
 
@@ -29,7 +29,7 @@ def read_history(context: Context, repo: Repo, on_stored: Callable[[int], None])
         with closing(sync.open_source(context.config, repo)) as source:
             sync.sync(context, repo, source, since=0, on_stored=on_stored)
     if repo.inbox:
-        ingest.read_inbox(context, repo.name, repo.inbox, announce=False)
+        watching.read_inbox(context, repo.name, repo.inbox, announce=False)
 
 
 def plan(context: Context, replayed: int) -> Replay | None:

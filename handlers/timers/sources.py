@@ -9,7 +9,7 @@ from contextlib import suppress
 from bot.config import Repo
 from bot.core.errors import SourceError
 from bot.services.context import Context
-from bot.services.intake import ingest, sync
+from bot.services.intake import sync, watching
 from handlers.timers.failures import report
 
 FIRST_RETRY_SECONDS = 5.0
@@ -77,23 +77,28 @@ class Poller:
         loop.call_soon_threadsafe(self._on_stored)
 
 
-async def read_inbox(context: Context, repo: Repo, on_stored: Callable[[], None]) -> None:
+async def read_inbox(
+    context: Context, repo: Repo, on_stored: Callable[[], None], lane: watching.Lane = "small files"
+) -> None:
     if not repo.inbox:
         return
     try:
-        if await asyncio.to_thread(ingest.read_inbox, context, repo.name, repo.inbox):
+        if await asyncio.to_thread(watching.read_inbox, context, repo.name, repo.inbox, True, (lane,)):
             on_stored()
     except Exception as error:
         report("cannot read the inbox", error, repo=repo.name)
 
 
 async def watch_inbox(context: Context, repo: Repo, on_stored: Callable[[], None]) -> None:
+    await asyncio.gather(*(_watch_lane(context, repo, on_stored, lane) for lane in watching.LANES))
+
+
+async def _watch_lane(context: Context, repo: Repo, on_stored: Callable[[], None], lane: watching.Lane) -> None:
     quickest = 0.001
     while True:
         began = time.monotonic()
-        await read_inbox(context, repo, on_stored)
-        quickest = min(
-            time.monotonic() - began, 2 * quickest
-        )  # a pass that also stores files says little of the folder
+        await read_inbox(context, repo, on_stored, lane)
+        # A pass that also stores files says little of the folder.
+        quickest = min(time.monotonic() - began, 2 * quickest)
         # Listing a folder is cheap, so it is done more often than a poll, unless the folder is huge.
         await asyncio.sleep(min(repo.poll, max(_INBOX_SECONDS, 200 * quickest)))

@@ -1,6 +1,7 @@
 """Lets concurrent requests share a transaction."""
 
 import asyncio
+import contextvars
 from collections.abc import Callable, Sequence
 
 from bot.services.context import Context
@@ -19,19 +20,32 @@ class Intake:
         stored: asyncio.Future[Tally] = asyncio.get_running_loop().create_future()
         self._waiting.append((shipment, stored))
         if self._writer is None or self._writer.done():
-            self._writer = asyncio.create_task(self._write())
-        return await asyncio.shield(stored)
+            # It outlives this request, and must not share its deadline.
+            self._writer = asyncio.create_task(self._write(), context=contextvars.Context())
+        return await stored
 
     async def _write(self) -> None:
         while self._waiting:
-            batch, self._waiting = self._waiting, []
+            if not (batch := self._next_batch()):
+                continue
             outcomes = await asyncio.to_thread(self._store, [shipment for shipment, _ in batch])
             self._on_stored()
             for (_, stored), outcome in zip(batch, outcomes, strict=True):
+                if stored.cancelled():
+                    continue
                 if isinstance(outcome, Exception):
                     stored.set_exception(outcome)
                 else:
                     stored.set_result(outcome)
+
+    def _next_batch(self) -> list[tuple[Shipment, asyncio.Future[Tally]]]:
+        """All the small requests and one large one take turns."""
+        waiting = [pair for pair in self._waiting if not pair[1].cancelled()]
+        small = [pair for pair in waiting if isinstance(pair[0].records, list)]
+        large = [pair for pair in waiting if not isinstance(pair[0].records, list)]
+        is_turn_of_large = not waiting or not isinstance(waiting[0][0].records, list)
+        batch, self._waiting = (large[:1], small + large[1:]) if is_turn_of_large else (small, large)
+        return batch
 
     def _store(self, shipments: list[Shipment]) -> Sequence[Tally | Exception]:
         """If they fail together while the store works, one of them is the cause, and each is tried alone."""

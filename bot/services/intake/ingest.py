@@ -1,24 +1,20 @@
 """Records coming in, from a file, a request or the inbox."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from pyroaring import BitMap
+
 from bot.core.commits.commit import Commit
 from bot.core.commits.records import oldest_first
-from bot.core.errors import InputError, SourceError
+from bot.core.commits.weight import in_batches, weight_of
 from bot.services.context import Context
 from bot.services.intake import routing
-from bot.sources import inbox
-from bot.store import repos
-from bot.store.repos import InboxFile
+from bot.sources.spool import Spool
+from bot.store import batches
 from bot.store.writer import Added, CommitWriter
-
-# A file that does not parse and has changed this recently is taken to be still under way.
-_SETTLING_SECONDS = 3
-# No file has this stamp. A fault of the disk can pass without the file changing.
-_READ_AGAIN = ""
 
 
 class Tally(NamedTuple):
@@ -28,7 +24,7 @@ class Tally(NamedTuple):
 
 class Shipment(NamedTuple):
     repo: str
-    records: list[Commit]
+    records: list[Commit] | Spool
 
 
 def store(context: Context, writer: CommitWriter, repo: str, commits: Sequence[Commit], is_whole: bool) -> Added:
@@ -38,55 +34,42 @@ def store(context: Context, writer: CommitWriter, repo: str, commits: Sequence[C
     return added
 
 
+def store_records(context: Context, writer: CommitWriter, repo: str, records: Sequence[Commit]) -> list[Commit]:
+    """Gives those that are new."""
+    now = int(time.time())
+    for commit in records:
+        commit.landed = min(commit.landed, now)
+    return store(context, writer, repo, records, is_whole=False).commits
+
+
+def _announce(
+    context: Context, writer: CommitWriter, commits: Sequence[Commit], branches: Mapping[str, BitMap]
+) -> None:
+    routing.announce(context, writer, commits, branches)
+
+
+def announce_stored(context: Context, writer: CommitWriter, ids: BitMap, branches: Mapping[str, BitMap]) -> None:
+    """In one transaction, so that channels hear of them as one push."""
+    for batch in batches.by_id(writer.connection, ids):
+        _announce(context, writer, batch, branches)
+
+
 def ingest(context: Context, shipments: Sequence[Shipment], announce: bool = True) -> list[Tally]:
     """All of them or none, in one transaction."""
+    new = [0] * len(shipments)
     with context.writing() as writer:
-        return _ingest(context, writer, shipments, announce)
+        # Small shipments in a row share a batch. A commit counts for the first that has it.
+        for repo, run in groupby(enumerate(shipments), key=lambda pair: pair[1].repo):
+            arrivals = ((place, commit) for place, shipment in run for commit in _oldest_first(shipment.records))
+            for batch in in_batches(arrivals, lambda pair: weight_of(pair[1])):
+                added = store_records(context, writer, repo, [commit for _, commit in batch])
+                if announce:
+                    _announce(context, writer, added, branches={})
+                are_new = set(map(id, added))
+                for place, commit in batch:
+                    new[place] += id(commit) in are_new
+    return [Tally(count, len(shipment.records) - count) for count, shipment in zip(new, shipments, strict=True)]
 
 
-def _ingest(context: Context, writer: CommitWriter, shipments: Sequence[Shipment], announce: bool) -> list[Tally]:
-    now = int(time.time())
-    new: set[int] = set()
-    for repo, run in groupby(shipments, key=lambda shipment: shipment.repo):
-        commits = [commit for shipment in run for commit in oldest_first(shipment.records)]
-        for commit in commits:
-            commit.landed = min(commit.landed, now)
-        added = store(context, writer, repo, commits, is_whole=False).commits
-        new.update(map(id, added))
-        if announce:
-            routing.announce(context, writer, added, branches={})
-    counts = [sum(id(commit) in new for commit in shipment.records) for shipment in shipments]
-    return [Tally(count, len(shipment.records) - count) for count, shipment in zip(counts, shipments, strict=True)]
-
-
-def read_inbox(context: Context, repo: str, folder_name: str, announce: bool = True) -> bool:
-    """Reads each file that is new or has changed, and says whether any had records.
-
-    Replicas may race: the second finds the records known.
-    """
-    folder = context.config.path(folder_name)
-    with context.database.read() as connection:
-        before = repos.load_inbox(connection, repo)
-    results: dict[str, InboxFile] = {}
-    records: list[Commit] = []
-    try:
-        files = inbox.list_files(folder)
-    except SourceError as error:
-        files, results = {}, {".": InboxFile(_READ_AGAIN, str(error))}
-    for name, file in files.items():
-        if name in before and before[name].stamp == file.stamp:
-            continue
-        try:
-            records += inbox.read_records(file.path)
-            results[name] = InboxFile(file.stamp, None)
-        except SourceError as error:
-            results[name] = InboxFile(_READ_AGAIN, str(error))
-        except InputError as error:
-            if not 0 <= time.time() - file.modified < _SETTLING_SECONDS:
-                results[name] = InboxFile(file.stamp, str(error))
-    vanished = before.keys() - files.keys() - results.keys()
-    if vanished or any(before.get(name) != result for name, result in results.items()):
-        with context.writing() as writer:
-            _ingest(context, writer, [Shipment(repo, records)], announce)
-            repos.save_inbox(writer.connection, repo, results, vanished)
-    return bool(records)
+def _oldest_first(records: list[Commit] | Spool) -> Iterable[Commit]:
+    return records.oldest_first() if isinstance(records, Spool) else oldest_first(records)

@@ -1,6 +1,6 @@
 """How far each source has been read."""
 
-from sqlalchemy import BigInteger, Column, Double, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, LargeBinary, Table, Text
 
 from bot.store.schema.columns import Key, key, metadata, required
 
@@ -16,19 +16,27 @@ repos = Table(
     Column("problem", Text),
     Column("seen", LargeBinary),  # commits that were ever on a followed branch
     Column("gone", LargeBinary),  # those of them that are on none now
+    Column("source", Text),  # where it is read from, by which it is known under a new name
+    Column("renamed_to", Text),  # set in all that is left of an old name
+    Column("warning", Text),  # what the last read could not tell
+    Column("unheard", LargeBinary),  # commits that were read silently and are still to be announced
+    Column("lacks_evidence", Boolean),  # it has commits of format 0001, to be read again
 )
 
 refs = Table(
     "refs",
     metadata,
     key("repo", Key),
-    key("kind", Key),  # branch, tag, the cursor of a read under way, or a tag's id peeled to its commit
+    key("kind", Key),  # a RefKind
     key("name", Key),
     required("sha", Text),
     required("bases", Text),  # its id, or for a tag off the followed branches the ids where it leaves them
     required("outside", Text),  # such a tag's own commits
     required("time", BigInteger),
 )
+
+# Commits of inbox files that are partly stored. They are announced together when the rest is.
+unannounced = Table("unannounced", metadata, key("repo", Key), key("lane", Key), required("ids", LargeBinary))
 
 inbox_files = Table(
     "inbox_files",

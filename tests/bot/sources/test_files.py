@@ -67,6 +67,8 @@ def test_a_repository_without_file_contents_has_no_files(repo, tmp_path, is_remo
     clone = tmp_path / "blobless.git"
     repo.git("clone", "--bare", "--filter=blob:none", f"file://{repo.folder}", clone)
     repo.git("-C", clone, "config", "uploadpack.allowFilter", "true")
+    if is_remote:  # an older git would serve the file by fetching it
+        repo.git("-C", clone, "config", "remote.origin.url", tmp_path / "gone")
     source = GitSource(f"file://{clone}" if is_remote else clone, tmp_path / "mirror")
     assert source.file(source.refs().branches["main"], ".mailmap") is None
     assert "blob" not in repo.git("-C", clone, "cat-file", "--batch-all-objects", "--batch-check")

@@ -158,8 +158,8 @@ def test_an_unknown_tip_is_an_error(repo, source):
     [
         (reply(200, b')]}\'\n{"log": []}'), "did not continue"),
         (reply(200, b')]}\'\n{"log": [{"commit": "abc"}]}'), "record 1: commit"),
-        (reply(200, b')]}\'\n{"log": 5}'), "not a Gitiles log"),
-        (reply(200, b')]}\'\n{"log": [{"comm'), "did not answer with JSON"),
+        (reply(200, b')]}\'\n{"log": 5}'), "cannot use the Gitiles log"),
+        (reply(200, b')]}\'\n{"log": [{"comm'), "not valid JSON"),
         (reply(404), "404"),
         (reply(500), "500"),
     ],
@@ -191,10 +191,3 @@ def test_probe_notices_a_wall_around_the_log_alone(repo, server, source):
     server.faults += [None, reply(401)]
     with pytest.raises(SourceError, match="sign-in"):
         source.probe()
-
-
-def test_a_spool_that_cannot_be_written_is_a_source_error(repo, source, monkeypatch, tmp_path):
-    tip = repo.commit("Only")
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
-    with pytest.raises(SourceError, match="temporary file"):
-        read(source, tip)

@@ -162,7 +162,7 @@ def test_a_server_that_is_down_is_named(repo):
     "fault", [reply(200, b" " * 2000), reply(200, gzip.compress(b" " * 2000), {"Content-Encoding": "gzip"})]
 )
 def test_an_answer_has_a_size_limit(server, monkeypatch, fault):
-    monkeypatch.setattr(gitiles_client, "_LARGEST_ANSWER", 1000)
+    monkeypatch.setattr(gitiles_client, "_LARGEST_LISTING", 1000)
     server.faults.append(fault)
     with pytest.raises(SourceError, match="answered with over"):
         refs(server.url)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handlers.http.signatures import verify
+from handlers.http.signatures import claimed_signature, has_token
 
 SECRET = "made-up sécret"
 KEY = b"made-up signing key"
@@ -14,6 +14,13 @@ SIGNING_SECRET = "whsec_" + base64.b64encode(KEY).decode()
 NOW = 1_800_000_000
 JSON = '{"ref": "refs/heads/main", "message": "1 + 1 & 100% ✓"}'.encode()
 FORM = urlencode({"payload": JSON}).encode()
+
+
+def verify(headers, body, secret, now, piece=7):
+    if signature := claimed_signature(headers, secret, now):
+        for start in range(0, len(body), piece):
+            signature.update(body[start : start + piece])
+    return has_token(headers, secret) or bool(signature and signature.holds())
 
 
 def digest(signed, secret=SECRET):

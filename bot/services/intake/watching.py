@@ -1,0 +1,112 @@
+"""One look at an inbox folder."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from pyroaring import BitMap
+
+from bot.core.commits.weight import in_batches, weight_of
+from bot.core.errors import InputError, SourceError
+from bot.services.context import Context
+from bot.services.intake import ingest
+from bot.sources import inbox
+from bot.sources.spool import Spool
+from bot.store import repos
+from bot.store.leases import LeaseLostError
+from bot.store.repos import InboxFile
+from bot.store.writer import CommitWriter
+
+# Large files take minutes, so they are read apart from the rest.
+Lane = Literal["small files", "large files"]
+LANES: tuple[Lane, ...] = ("small files", "large files")
+LARGE_FILE_BYTES = 8 << 20
+
+# A file that does not parse and has changed this recently is taken to be still under way.
+_SETTLING_SECONDS = 3
+# No file has this stamp. A fault of the disk can pass without the file changing.
+_READ_AGAIN = ""
+# SQLite has no queue for its write lock, so a writer that never pauses keeps the others out.
+_PAUSE_SECONDS = 0.02
+
+
+def read_inbox(
+    context: Context, repo: str, folder_name: str, announce: bool = True, lanes: tuple[Lane, ...] = LANES
+) -> bool:
+    """Reads each file that is new or has changed, and says whether any had records."""
+    looks = [_Look(context, repo, folder_name, announce, lane).run() for lane in lanes]
+    return any(looks)
+
+
+class _Look:
+    """Stores a lane's files in as many transactions as they need, and announces their commits in the last."""
+
+    def __init__(self, context: Context, repo: str, folder_name: str, announce: bool, lane: Lane) -> None:
+        self._context, self._repo, self._announce, self._lane = context, repo, announce, lane
+        self._folder, self._lease = context.config.path(folder_name), f"inbox {repo} {lane}"
+
+    def run(self) -> bool:
+        with self._context.database.read() as connection:
+            before = repos.load_inbox(connection, self._repo)
+            was_cut_short = bool(repos.load_unannounced(connection, self._repo, self._lane))
+        results: dict[str, InboxFile] = {}
+        try:
+            files = inbox.list_files(self._folder)
+        except SourceError as error:
+            files, results = {}, {".": InboxFile(_READ_AGAIN, str(error))}
+        changed = {
+            name: file
+            for name, file in files.items()
+            if (file.size >= LARGE_FILE_BYTES) == (self._lane == "large files")
+            and (name not in before or before[name].stamp != file.stamp)
+        }
+        vanished = before.keys() - files.keys() - results.keys()
+        if not (changed or vanished or was_cut_short or results.items() - before.items()):
+            return False
+        if not self._context.leases.take(self._lease):
+            return False
+        try:
+            spool = Spool()
+            results |= _read_files(changed, spool)
+            self._store(spool, results, vanished)
+        except LeaseLostError:
+            return False
+        finally:
+            self._context.leases.release(self._lease)
+        return bool(spool) or was_cut_short
+
+    def _store(self, spool: Spool, results: dict[str, InboxFile], vanished: set[str]) -> None:
+        for batch in in_batches(spool.oldest_first(), weight_of):
+            with self._writing() as writer:
+                added = ingest.store_records(self._context, writer, self._repo, batch)
+                if self._announce:
+                    waiting = repos.load_unannounced(writer.connection, self._repo, self._lane)
+                    waiting.update([commit.id for commit in added])
+                    repos.save_unannounced(writer.connection, self._repo, self._lane, waiting)
+            time.sleep(_PAUSE_SECONDS)
+        with self._writing() as writer:
+            waiting = repos.load_unannounced(writer.connection, self._repo, self._lane)
+            ingest.announce_stored(self._context, writer, waiting, branches={})
+            repos.save_unannounced(writer.connection, self._repo, self._lane, BitMap())
+            repos.save_inbox(writer.connection, self._repo, results, vanished)
+
+    @contextmanager
+    def _writing(self) -> Iterator[CommitWriter]:
+        with self._context.writing() as writer:
+            yield writer
+            self._context.leases.confirm(writer.connection, self._lease)
+
+
+def _read_files(files: dict[str, inbox.File], spool: Spool) -> dict[str, InboxFile]:
+    results = {}
+    for name, file in files.items():
+        try:
+            spool.extend(inbox.read_records(file.path))
+            results[name] = InboxFile(file.stamp, None)
+        except SourceError as error:
+            results[name] = InboxFile(_READ_AGAIN, str(error))
+        except InputError as error:
+            if not 0 <= time.time() - file.modified < _SETTLING_SECONDS:
+                results[name] = InboxFile(file.stamp, str(error))
+    return results
