@@ -19,6 +19,7 @@ _FIXTURES = _words(
 # What is inside these belongs to an area elsewhere.
 _TESTS_AND_DOCS = _words(
     "test tests testing unittests e2e spec specs benchmarks doc docs documentation sample external buildtools"
+    " externals testutil testutils"
 )
 _SUPPORTING = _FIXTURES | _TESTS_AND_DOCS
 # Each folder in these is a unit.
@@ -30,7 +31,7 @@ _GENERIC = _TESTS_AND_DOCS | _words(
     "src source sources lib libs include inc internal pkg cmd bin main java kotlin com org util utils common base misc"
     " shared helper helpers impl detail scripts tools build cmake bazel dist out resources assets static public private"
     " experimental modules backends target targets drivers plugins platforms packages crates services apps components"
-    " readme changelog changes license contributing init index"
+    " readme changelog changes license contributing init index projects csrc configs extras"
 )
 _KINDS_OF_CHANGE = _words(
     "feat feature fix fixes fixup bug bugfix hotfix chore refactor style perf ci deps depsdev nfc nfci wip rfc revert"
