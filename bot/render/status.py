@@ -10,10 +10,10 @@ _PROBLEMS_SHOWN = 10
 
 def status(found: Status) -> Json:
     def source(each: SourceStatus) -> Inline:
-        read = f"read {duration(found.now - each.read_at)} ago" if each.read_at else "not fully read yet"
+        read = f"read {duration(max(0, found.now - each.read_at))} ago" if each.read_at else "not fully read yet"
         problems = [f"\n⚠ {b.clip(problem, 400)}" for problem in each.problems[:_PROBLEMS_SHOWN]]
         more = f"\nand {len(each.problems) - _PROBLEMS_SHOWN:,} more" if each.problems[_PROBLEMS_SHOWN:] else ""
-        facts = f" · {count(each.commits, 'commit')}" + f" · {read}" * each.is_polled
+        facts = f" · {count(each.commits, 'commit')}" + (f" · {read}" if each.is_polled else "")
         return b.text(each.repo, bold=True) + b.text(facts + "".join(problems) + more)
 
     stuck_first = sorted(found.channels, key=lambda channel: not channel.problem)
@@ -23,9 +23,8 @@ def status(found: Status) -> Json:
         + b.text(f"\n⚠ {channel.problem}" if channel.problem else "")
         for channel in stuck_first[:25]
     ]
-    headline = (
-        f"{count(len(found.channels), 'channel')} with messages waiting" if waiting else "No messages are waiting"
-    )
+    channels = len({channel.name for channel in found.channels})
+    headline = f"{count(channels, 'channel')} with messages waiting" if waiting else "No messages are waiting"
     blocks = b.rich(b.line(b.text("Sources", bold=True)), b.bullets(map(source, found.sources)))
     if found.is_for_guests:
         return b.message("Sources", blocks)

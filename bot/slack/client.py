@@ -1,9 +1,11 @@
 """Slack's Web API. Nothing here tries twice: a second try of a post is for the outbox to decide."""
 
 import asyncio
+import json
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -22,8 +24,9 @@ Json = dict[str, Any]
 
 TIMEOUT_SECONDS = 10
 _USER_SECONDS = 60
-# Our clock and Slack's may differ.
+# Slack's servers need not agree on the time.
 _LOOK_BACK_SECONDS = 300
+_EVENT_TYPE = "commitcast_"
 
 
 class BotIdentity(NamedTuple):
@@ -56,6 +59,16 @@ class Channel(NamedTuple):
         return cls(found["id"], is_member, is_archived, is_shared, found.get("name") or "")
 
 
+class Posted(NamedTuple):
+    """One of our messages, as its metadata describes it."""
+
+    ts: str
+    thread: str | None
+    kind: str
+    key: str
+    facts: str  # JSON
+
+
 def is_direct(channel_id: str) -> bool:
     return channel_id.startswith("D")
 
@@ -72,6 +85,7 @@ class Slack:
         self.web.proxy = _proxy_for(url)
         self._on_error = on_error
         self._identity: BotIdentity | None = None
+        self._clock = time.time(), time.monotonic()
         self._direct: dict[str, str] = {}
         self._users: dict[str, tuple[float, User]] = {}
 
@@ -83,18 +97,27 @@ class Slack:
 
     async def call(self, request: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse:
         try:
-            return await request
+            response = await request
         except SlackApiError as error:
             failure = _refusal(error.response)
         except (aiohttp.ClientError, OSError, ValueError) as error:
             failure = _transport_failure(error)
+        else:
+            if date := parsedate_tz(_header(response, "date")):
+                self._clock = mktime_tz(date), time.monotonic()
+            return response
         self._on_error(failure.code)
         raise failure
+
+    def now(self) -> float:
+        """Slack's time, going by its last answer. Ours may be wrong, and its history is searched by its own."""
+        said, when = self._clock
+        return said + time.monotonic() - when
 
     async def identity(self) -> BotIdentity:
         if not self._identity:
             found = await self.call(self.web.auth_test())
-            granted = {name.lower(): value for name, value in found.headers.items()}.get("x-oauth-scopes")
+            granted = _header(found, "x-oauth-scopes")
             scopes = None if granted is None else {scope.strip() for scope in granted.split(",")}
             self._identity = BotIdentity(
                 found["team"], found["team_id"], found["enterprise_id"], found["bot_id"], found["user_id"], scopes
@@ -156,8 +179,11 @@ class Slack:
             self._direct[user_id] = (await self.call(self.web.conversations_open(users=user_id)))["channel"]["id"]
         return self._direct[user_id]
 
-    async def post(self, channel: str, message: Json, kind: str, key: str, thread: str | None) -> str:
-        metadata = {"event_type": f"commitcast_{kind}", "event_payload": {"key": key}}
+    async def post(
+        self, channel: str, message: Json, kind: str, key: str, thread: str | None, facts: Json | None = None
+    ) -> str:
+        said = {name: value for name, value in (facts or {}).items() if value != ""}
+        metadata = {"event_type": _EVENT_TYPE + kind, "event_payload": {"key": key} | said}
         request = self.web.chat_postMessage(
             channel=channel, thread_ts=thread, metadata=metadata, parse="none", unfurl_links=False, unfurl_media=False,
             **message,
@@ -176,24 +202,31 @@ class Slack:
             if error.code != "message_not_found":
                 raise
 
-    async def find_post(self, channel: str, key: str, thread: str | None, since: float) -> str | None:
-        """The `ts` of our message with this key, if Slack has it."""
+    async def find_posts(self, channel: str, key: str, thread: str | None, since: float) -> list[str]:
+        """The `ts` of each of our messages with this key that was sent from about `since`, by Slack's clock."""
+        return [
+            post.ts for post in await self.own_posts(channel, thread, since - _LOOK_BACK_SECONDS) if post.key == key
+        ]
+
+    async def own_posts(self, channel: str, thread: str | None, after: float) -> list[Posted]:
         try:
-            return await self._find_in(channel, key, thread, since)
+            return await self._own_posts(channel, thread, after)
         except SlackError as error:
             if not (thread and error.is_about_the_thread):
                 raise
         # Slack may put a reply to a deleted message in the channel itself.
-        return await self._find_in(channel, key, None, since)
+        return await self._own_posts(channel, None, after)
 
-    async def _find_in(self, channel: str, key: str, thread: str | None, since: float) -> str | None:
-        ours = (await self.identity()).bot_id
+    async def _own_posts(self, channel: str, thread: str | None, after: float) -> list[Posted]:
+        ours, posts = (await self.identity()).bot_id, []
         method = self.web.conversations_replies if thread else self.web.conversations_history
-        where = {"channel": channel, "oldest": f"{since - _LOOK_BACK_SECONDS:.6f}"} | ({"ts": thread} if thread else {})
-        async for found in self._pages(method, "messages", include_all_metadata=True, limit=200, **where):
-            if found.get("bot_id") == ours and (found.get("metadata") or {}).get("event_payload", {}).get("key") == key:
-                return str(found["ts"])
-        return None
+        where = {"channel": channel, "oldest": f"{max(after, 0):.6f}"} | ({"ts": thread} if thread else {})
+        async for found in self._pages(method, "messages", include_all_metadata=True, limit=999, **where):
+            metadata = found.get("metadata") or {}
+            facts, kind = dict(metadata.get("event_payload") or {}), str(metadata.get("event_type"))
+            if found.get("bot_id") == ours and kind.startswith(_EVENT_TYPE) and (key := facts.pop("key", None)):
+                posts.append(Posted(found["ts"], thread, kind.removeprefix(_EVENT_TYPE), key, json.dumps(facts)))
+        return posts
 
     async def respond(self, url: str, message: Json) -> None:
         client = AsyncWebhookClient(url, session=self.session, retry_handlers=[], logger=self._silent)
@@ -234,12 +267,16 @@ def _proxy_for(url: str) -> str | None:
     return None if host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(host) else getproxies().get(scheme)
 
 
+def _header(response: Any, wanted: str) -> str | None:
+    return next((value for name, value in response.headers.items() if name.lower() == wanted), None)
+
+
 def _refusal(response: Any) -> SlackError:
     status = getattr(response, "status_code", None) or getattr(response, "status", 0)
     data = getattr(response, "data", None)
     code = str(data.get("error") or "") if isinstance(data, dict) else ""
     if status == 429 or code in ("ratelimited", "rate_limited"):
-        wait = {name.lower(): value for name, value in response.headers.items()}.get("retry-after", "")
+        wait = _header(response, "retry-after") or ""
         return SlackError("ratelimited", min(3600, max(1, int(wait))) if wait.isdecimal() else 5)
     return SlackError(code[:80] if code.isidentifier() and status < 500 else f"http_{status}")
 

@@ -1,13 +1,28 @@
-"""How far each channel's digests have got."""
+"""How far each channel's digests have got, and which commits they owe it."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, select
+from pyroaring import BitMap
+from sqlalchemy import Connection, delete, select, update
 
+from bot.core.index.postings import union
 from bot.core.language.schedule import Cadence
 from bot.store.database import upsert
-from bot.store.schema.delivery import digest_marks
+from bot.store.outbox import Item
+from bot.store.schema.delivery import digest_marks, news
+
+# The repository of a mark of format 0001.
+EVERY_REPO = ""
+
+_NEWS = select(news.c.commits)
+
+
+class MarkKey(NamedTuple):
+    address: str
+    cadence: Cadence
+    repo: str
 
 
 class DigestMark(NamedTuple):
@@ -16,15 +31,59 @@ class DigestMark(NamedTuple):
     covered_to: int | None
 
 
-def load_marks(connection: Connection) -> dict[tuple[str, Cadence], DigestMark]:
-    rows = connection.execute(select(digest_marks))
-    return {(row.address, row.cadence): DigestMark(row.schedule, row.due_after, row.covered_to) for row in rows}
+def note_news(connection: Connection, ids: Iterable[int]) -> None:
+    """These commits are announced. A digest takes such a one however late it comes, unlike history read silently."""
+    if arrived := BitMap(ids):
+        upsert(connection, news, [{"id": 1, "commits": _packed(_load_news(connection) | arrived)}])
 
 
-def save_marks(
-    connection: Connection, marks: dict[tuple[str, Cadence], DigestMark], dropped: Iterable[tuple[str, Cadence]]
-) -> None:
-    rows = [{"address": address, "cadence": cadence, **mark._asdict()} for (address, cadence), mark in marks.items()]
-    upsert(connection, digest_marks, rows)
-    for address, cadence in dropped:
-        connection.execute(delete(digest_marks).filter_by(address=address, cadence=cadence))
+def _load_news(connection: Connection) -> BitMap:
+    return _unpacked(connection.scalar(_NEWS))
+
+
+def _packed(commits: BitMap) -> bytes:
+    commits.run_optimize()
+    return commits.serialize()
+
+
+def _unpacked(packed: bytes | None) -> BitMap:
+    return BitMap.deserialize(packed) if packed else BitMap()
+
+
+def load_marks(connection: Connection) -> dict[MarkKey, DigestMark]:
+    rows = connection.execute(select(*(digest_marks.c[name] for name in (*MarkKey._fields, *DigestMark._fields))))
+    return {MarkKey(*row[:3]): DigestMark(*row[3:]) for row in rows}
+
+
+def add_marks(connection: Connection, marks: Mapping[MarkKey, DigestMark]) -> None:
+    """What has been news until now is owed to them only if it falls in their time."""
+    if marks:
+        save_marks(connection, marks, earlier_news=_packed(_load_news(connection)))
+
+
+def save_marks(connection: Connection, marks: Mapping[MarkKey, DigestMark], **others: object) -> None:
+    upsert(connection, digest_marks, [key._asdict() | mark._asdict() | others for key, mark in marks.items()])
+
+
+def drop_marks(connection: Connection, keys: Iterable[MarkKey]) -> None:
+    for key in keys:
+        connection.execute(delete(digest_marks).filter_by(**key._asdict()))
+
+
+def _marks_of(connection: Connection, items: Iterable[Item]) -> list[Any]:
+    wanted = {(item.address, json.loads(item.detail or "")[0], item.repo) for item in items}
+    rows = connection.execute(select(digest_marks).where(digest_marks.c.address.in_({key[0] for key in wanted})))
+    return [row for row in rows if wanted & {(row.address, row.cadence, repo) for repo in (row.repo, None)}]
+
+
+def owed(connection: Connection, items: Iterable[Item], of_their_time: BitMap) -> BitMap:
+    """What the digest of these items must account for: their time's commits and all later news, but each only once."""
+    marks, all_news = _marks_of(connection, items), _load_news(connection)
+    due = union([of_their_time, *(all_news - _unpacked(mark.earlier_news) for mark in marks)])
+    return due - union(_unpacked(mark.covered) for mark in marks)
+
+
+def cover(connection: Connection, items: Iterable[Item], commits: BitMap) -> None:
+    for mark in _marks_of(connection, items):
+        this = update(digest_marks).filter_by(address=mark.address, cadence=mark.cadence, repo=mark.repo)
+        connection.execute(this.values(covered=_packed(_unpacked(mark.covered) | commits)))

@@ -1,8 +1,14 @@
-"""Which process is working on a channel or a source. A dead process's lease runs out by itself."""
+"""Which process is working on a channel or a source. A dead process's lease runs out by itself.
 
+No clocks are compared. The holder keeps changing its row, and whoever has watched the row stand still may take it.
+"""
+
+import math
+import secrets
 import threading
 import time
 import uuid
+from collections.abc import Iterable
 from contextlib import suppress
 
 from sqlalchemy import Connection, bindparam, delete, select, update
@@ -15,7 +21,7 @@ LEASE_SECONDS = 6.0
 
 _HOLDER = select(leases).where(leases.c.name == bindparam("name"))
 _MINE = leases.c.owner == bindparam("me")
-_RENEW = update(leases).where(_MINE, among(leases.c.name, "names"))
+_RENEW = update(leases).where(_MINE, among(leases.c.name, "names")).returning(leases.c.name)
 _RELEASE = delete(leases).where(_MINE, leases.c.name == bindparam("which"))
 
 
@@ -29,25 +35,36 @@ class Leases:
     def __init__(self, database: Database) -> None:
         self._database, self._owner = database, uuid.uuid4().hex
         self._held: set[str] = set()
+        self._renewed_at: dict[str, float] = {}
+        # Others' leases: the last beat seen, and since when.
+        self._watched: dict[str, tuple[int, float]] = {}
         self._closed = threading.Event()
         threading.Thread(target=self._keep_renewing, name="leases", daemon=True).start()
 
     def take(self, name: str) -> bool:
+        """A dead holder's lease passes only to a caller that keeps trying for `LEASE_SECONDS`."""
         with self._database.write() as connection:
             holder = connection.execute(_HOLDER, {"name": name}).first()
-            if holder and holder.owner != self._owner and holder.expires_at > time.time():
+            if holder and holder.owner != self._owner and not self._has_stood_still(name, holder.beat):
                 return False
-            upsert(
-                connection, leases, [{"name": name, "owner": self._owner, "expires_at": time.time() + LEASE_SECONDS}]
-            )
+            upsert(connection, leases, [{"name": name, "owner": self._owner, "beat": _new_beat()}])
+            self._renewed_at[name] = time.monotonic()
         self._held.add(name)
         return True
 
+    def _has_stood_still(self, name: str, beat: int) -> bool:
+        if name not in self._watched or self._watched[name][0] != beat:
+            self._watched[name] = beat, time.monotonic()
+        return time.monotonic() - self._watched[name][1] >= LEASE_SECONDS
+
     def confirm(self, connection: Connection, name: str) -> None:
         """Every write under a lease includes this."""
-        renewal = {"me": self._owner, "names": [name], "expires_at": time.time() + LEASE_SECONDS}
-        if not connection.execute(_RENEW, renewal).rowcount:
+        if not self._renew(connection, [name]):
             raise LeaseLostError(f"another process has taken over {name}")
+
+    def is_fresh(self, name: str) -> bool:
+        """Whether it was renewed so lately that nobody can have taken it. It asks nothing of the database."""
+        return time.monotonic() - self._renewed_at.get(name, -math.inf) < LEASE_SECONDS * 0.75
 
     def release(self, name: str) -> None:
         self._held.discard(name)
@@ -57,9 +74,18 @@ class Leases:
     def close(self) -> None:
         self._closed.set()
 
+    def _renew(self, connection: Connection, names: Iterable[str]) -> list[str]:
+        began = time.monotonic()
+        renewed = list(connection.scalars(_RENEW, {"me": self._owner, "names": names, "beat": _new_beat()}))
+        self._renewed_at |= dict.fromkeys(renewed, began)
+        return renewed
+
     def _keep_renewing(self) -> None:
         while not self._closed.wait(LEASE_SECONDS / 4):
             if self._held:
                 with suppress(StoreError), self._database.write() as connection:
-                    expiry = time.time() + LEASE_SECONDS
-                    connection.execute(_RENEW, {"me": self._owner, "names": list(self._held), "expires_at": expiry})
+                    self._renew(connection, list(self._held))
+
+
+def _new_beat() -> int:
+    return secrets.randbits(63)

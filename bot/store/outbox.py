@@ -1,4 +1,8 @@
-"""What channels have yet to be told, the messages made of it, and what they have heard."""
+"""What channels have yet to be told, and the messages that are made of it.
+
+An item stays until its message has been sent. A waiting message can therefore be taken back at no loss, and made again
+for another channel or under another clearance.
+"""
 
 import json
 import time
@@ -7,31 +11,54 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Executable, bindparam, delete, func, insert, select, union_all, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, union_all, update
 
 from bot.core.language.schedule import Cadence
 from bot.store.database import among, insert_rows, upsert
-from bot.store.schema.delivery import addresses, heard, holds, messages, outbox
+from bot.store.schema.delivery import addresses, heard, messages, outbox, topics
+from bot.store.schema.facts import commits
 
-# The name of the hold that stops every channel.
-EVERY_CHANNEL = "*"
-
-ItemKind = Literal["commit", "edit", "gone", "digest"]
+# "gone" and "back": a force push has removed the commit, or returned it.
+ItemKind = Literal["commit", "edit", "gone", "back", "digest", "notice"]
 MessageKind = Literal["commits", "digest", "notice", "edit"]
+Json = dict[str, Any]
 
 
 class Item(NamedTuple):
-    """`detail` is a commit's branch, or a digest's cadence and window."""
+    """`detail` is a commit's branch, a digest's cadence and window, or a `Notice`."""
 
     address: str
     kind: ItemKind
     commit_id: int | None = None
     subscription_id: int | None = None
     detail: str | None = None
+    repo: str | None = None  # a commit's own is filled in when the item is read
 
 
-def digest_item(address: str, cadence: Cadence, start: int, end: int) -> Item:
-    return Item(address, "digest", detail=json.dumps([cadence, start, end]))
+class Notice(NamedTuple):
+    content: Json
+    repos: list[str] | None  # those that it may speak of; None for any, even one that is no longer configured
+    discreet: Json | None = None  # says nothing private, for a channel that is not cleared for them
+    may_wait: bool = True  # for clearance, if there is nothing discreet to say
+    topic: str | None = None
+
+
+def digest_item(address: str, cadence: Cadence, start: int, end: int, repo: str | None = None) -> Item:
+    """Without `repo`, of all that the channel may see."""
+    return Item(address, "digest", detail=json.dumps([cadence, start, end]), repo=repo)
+
+
+def notice_item(
+    address: str, content: Json, repos: Collection[str] | None, discreet: Json | None = None, may_wait: bool = True,
+    topic: str | None = None,
+) -> Item:  # fmt: skip
+    notice = Notice(content, None if repos is None else sorted(repos), discreet, may_wait, topic)
+    repo = notice.repos[0] if notice.repos and len(notice.repos) == 1 else None
+    return Item(address, "notice", detail=json.dumps(notice._asdict()), repo=repo)
+
+
+def notice_of(item: Item) -> Notice:
+    return Notice(**json.loads(item.detail or ""))
 
 
 @dataclass
@@ -42,59 +69,155 @@ class Outgoing:
     content: str
     parent: str | None = None
     layout: str | None = None
-    is_private: bool = False
+    repos: str | None = None
+    facts: str | None = None
     waiting_since: float | None = None
     attempted_at: float | None = None
     ts: str | None = None
 
-
-class Hold(NamedTuple):
-    problem: str
-    failures: int
-    retry_at: float
+    @property
+    def speaks_of(self) -> list[str] | None:
+        return None if self.repos is None else self.repos.split()
 
 
 class Backlog(NamedTuple):
+    address: str
+    repo: str | None
+    waits_for: str | None
     size: int
     since: float
 
 
-_ITEMS = select(outbox).where(among(outbox.c.address, "addresses")).order_by(outbox.c.id)
-_DEQUEUE = delete(outbox).where(among(outbox.c.id, "ids"))
+_WITH_COMMITS = outbox.outerjoin(commits, commits.c.id == outbox.c.commit_id)
+_REPO = func.coalesce(outbox.c.repo, commits.c.repo)
+_IS_KNOWN = _REPO.is_(None) | among(_REPO, "repos")
+_IS_READY = outbox.c.waits_for.is_(None)
+_AT, _THESE = among(outbox.c.address, "addresses"), among(outbox.c.id, "ids")
+_ITEMS = (
+    select(outbox.c.id, *(outbox.c[name] for name in Item._fields[:-1]), _REPO)
+    .select_from(_WITH_COMMITS)
+    .order_by(outbox.c.id)
+)
+_ALL_AT = _ITEMS.where(_AT)
+_READY_AT = _ALL_AT.where(_IS_READY, _IS_KNOWN)
+_TOLD_BY = _ALL_AT.where(outbox.c.message == bindparam("key"))
+_AWAITED = select(outbox.c.waits_for).where(_AT, ~_IS_READY).distinct()
+_COUNT = select(func.count()).where(_THESE)
+_DEQUEUE, _SET = delete(outbox).where(_THESE), update(outbox).where(_THESE)
 _MESSAGES = select(*(messages.c[name] for name in Outgoing.__dataclass_fields__))
 _IS_WAITING = messages.c.waiting_since.is_not(None)
 _WAITING = _MESSAGES.add_columns(messages.c.id).where(_IS_WAITING)
 _THIS = (messages.c.channel == bindparam("of")) & (messages.c.key == bindparam("which"))
 _MESSAGE, _CHANGE, _ADD = _MESSAGES.where(_THIS), update(messages).where(_THIS), insert(messages)
-_HEARD = select(heard).where(among(heard.c.commit_id, "ids"))
-_BACKLOG: Executable = union_all(
-    select(outbox.c.address, func.count(), func.min(outbox.c.queued_at)).group_by(outbox.c.address),
-    select(messages.c.channel, 1, messages.c.waiting_since).where(_IS_WAITING),
+_HEARD = select(heard.c.channel, heard.c.commit_id).where(among(heard.c.commit_id, "ids"))
+_SOON = select(outbox.c.address, outbox.c.commit_id).where(among(outbox.c.commit_id, "ids"), outbox.c.kind == "commit")
+_BACKLOG = (
+    select(outbox.c.address, _REPO, outbox.c.waits_for, func.count(), func.min(outbox.c.queued_at))
+    .select_from(_WITH_COMMITS)
+    .group_by(outbox.c.address, _REPO, outbox.c.waits_for)
 )
-_BUSY = union_all(select(outbox.c.address).distinct(), select(messages.c.channel).where(_IS_WAITING))
-_CLEAR_HOLDS = delete(holds).where(among(holds.c.channel, "channels"))
-_HOLDS, _ADDRESSES = select(holds), select(addresses)
+_WITH_ITEMS = select(outbox.c.address).select_from(_WITH_COMMITS).where(_IS_READY).distinct()
+_WITH_MESSAGES = select(messages.c.channel).where(_IS_WAITING)
+_BUSY, _BUSY_WITH = union_all(_WITH_ITEMS, _WITH_MESSAGES), union_all(_WITH_ITEMS.where(_IS_KNOWN), _WITH_MESSAGES)
+_ADDRESSES = select(addresses)
 
 
 def enqueue(connection: Connection, items: Iterable[Item]) -> None:
     now = time.time()
-    if rows := [(*item, now) for item in items]:
+    if rows := [(*item, now, None, None) for item in items]:
         insert_rows(connection, outbox, rows)
 
 
-def queued(connection: Connection, for_addresses: Iterable[str]) -> dict[int, Item]:
-    rows: Sequence[Any] = connection.execute(_ITEMS, {"addresses": for_addresses}).all()
-    return {row[0]: Item(*row[1:-1]) for row in rows}
+def tell_once(
+    connection: Connection, address: str, topic: str, content: Json, repos: Collection[str] | None,
+    discreet: Json | None = None,
+) -> None:  # fmt: skip
+    """Queues a notice, unless the address has had one on this topic. See `Notice` for the rest."""
+    if not connection.execute(select(topics).filter_by(address=address, topic=topic)).first():
+        upsert(connection, topics, [{"address": address, "topic": topic}])
+        enqueue(connection, [notice_item(address, content, repos, discreet, topic=topic)])
 
 
-def replace_with_messages(
-    connection: Connection, item_ids: Iterable[int], made: Sequence[Outgoing], carried: Mapping[int, str]
-) -> None:
-    """`carried` has the key of the message that tells of each commit."""
-    connection.execute(_DEQUEUE, {"ids": item_ids})
+def forget_topics(connection: Connection, prefix: str, but: Collection[str] = ()) -> None:
+    """Lets notices on the topics that start so be given again."""
+    known = connection.scalars(select(topics.c.topic).where(topics.c.topic.startswith(prefix, autoescape=True)))
+    connection.execute(delete(topics).where(among(topics.c.topic, "old")), {"old": set(known).difference(but)})
+
+
+def _items(connection: Connection, statement: Any, **values: object) -> dict[int, Item]:
+    rows: Sequence[Any] = connection.execute(statement, values).all()
+    return {row[0]: Item(*row[1:]) for row in rows}
+
+
+def queued(connection: Connection, at: Iterable[str]) -> dict[int, Item]:
+    """By id, whatever they wait for."""
+    return _items(connection, _ALL_AT, addresses=at)
+
+
+def ready(connection: Connection, at: Iterable[str], repos: Iterable[str]) -> dict[int, Item]:
+    """Those that wait for no consent, and are of these repositories or of none."""
+    return _items(connection, _READY_AT, addresses=at, repos=repos)
+
+
+def withheld(connection: Connection, at: Iterable[str]) -> dict[int, Item]:
+    return _items(connection, _ALL_AT.where(~_IS_READY), addresses=at)
+
+
+def older_than(connection: Connection, at: Iterable[str], moment: float) -> dict[int, Item]:
+    return _items(connection, _ALL_AT.where(outbox.c.queued_at < moment), addresses=at)
+
+
+def told_by(connection: Connection, unsent: Outgoing) -> dict[int, Item]:
+    return _items(connection, _TOLD_BY, addresses=addresses_of(connection, unsent.channel), key=unsent.key)
+
+
+def are_all_queued(connection: Connection, ids: Collection[int]) -> bool:
+    return bool(connection.scalar(_COUNT, {"ids": ids}) == len(ids))
+
+
+def dequeue(connection: Connection, ids: Collection[int]) -> None:
+    if ids:
+        connection.execute(_DEQUEUE, {"ids": ids})
+
+
+def add_messages(connection: Connection, made: Sequence[Outgoing], carriers: Mapping[int, str]) -> None:
+    """`carriers` has, by item, the key of the message that tells it."""
     if made:
         connection.execute(_ADD, [asdict(message) for message in made])
-        insert_rows(connection, heard, [(number, made[0].channel, key) for number, key in carried.items()])
+    _set_each(connection, "message", carriers)
+
+
+def withhold(connection: Connection, repos: Mapping[int, str]) -> None:
+    """Each item is to wait until its channel is cleared for the repository."""
+    _set_each(connection, "waits_for", repos)
+
+
+def _set_each(connection: Connection, column: str, values: Mapping[int, str]) -> None:
+    groups = defaultdict(list)
+    for number, value in values.items():
+        groups[value].append(number)
+    for value, ids in groups.items():
+        connection.execute(_SET, {"ids": ids, column: value})
+
+
+def awaited(connection: Connection, at: Iterable[str]) -> set[str]:
+    """The repositories whose consent items there wait for."""
+    return set(connection.scalars(_AWAITED, {"addresses": at}))
+
+
+def release(connection: Connection, at: Collection[str] | None = None, repos: Collection[str] = ()) -> None:
+    """Has withheld items judged afresh: those at these addresses that wait for these repositories, or else all."""
+    which: list[ColumnElement[bool]] = [] if at is None else [outbox.c.address.in_(at), outbox.c.waits_for.in_(repos)]
+    connection.execute(update(outbox).where(~_IS_READY, *which).values(waits_for=None))
+
+
+def take_back(connection: Connection, channel: str, even_if_attempted: bool) -> None:
+    """Undoes the composing of a channel's waiting messages, but for one that Slack may have and that tells anything."""
+    at = outbox.c.address.in_(addresses_of(connection, channel))
+    for unsent in waiting(connection, channel):
+        if even_if_attempted or not (unsent.attempted_at and told_by(connection, unsent)):
+            connection.execute(update(outbox).where(at, outbox.c.message == unsent.key).values(message=None))
+            connection.execute(delete(messages).filter_by(channel=channel, key=unsent.key))
 
 
 def waiting(connection: Connection, channel: str) -> list[Outgoing]:
@@ -108,101 +231,31 @@ def message(connection: Connection, channel: str, key: str) -> Outgoing | None:
     return Outgoing(*row) if row else None
 
 
-def change(connection: Connection, changed: Outgoing, **values: object) -> None:
-    connection.execute(_CHANGE, {"of": changed.channel, "which": changed.key, **values})
-
-
-def who_heard(connection: Connection, ids: Iterable[int]) -> dict[str, dict[int, str]]:
-    """By channel, the key of the message that told of each of these commits."""
-    found: dict[str, dict[int, str]] = defaultdict(dict)
-    for number, channel, key in connection.execute(_HEARD, {"ids": ids}):
-        found[channel][number] = key
-    return found
+def change(connection: Connection, changed: Outgoing, **values: object) -> bool:
+    """Says whether the message is still there."""
+    return bool(connection.execute(_CHANGE, {"of": changed.channel, "which": changed.key, **values}).rowcount)
 
 
 def told_of(connection: Connection, ids: Sequence[int]) -> set[tuple[str, int]]:
-    """The addresses that have heard of each of these commits, or are about to."""
-    soon = select(outbox.c.address, outbox.c.commit_id).where(
-        among(outbox.c.commit_id, "ids"), outbox.c.kind == "commit"
-    )
-    told = {(channel, number) for channel, keys in who_heard(connection, ids).items() for number in keys}
-    return told | {(address, number) for address, number in connection.execute(soon, {"ids": ids})}
+    """The addresses that have heard of each of these commits, are about to, or would have if it had stayed."""
+    rows = [row for statement in (_HEARD, _SOON) for row in connection.execute(statement, {"ids": ids})]
+    return {(address, number) for address, number in rows}
 
 
-def busy_addresses(connection: Connection) -> set[str]:
-    return set(connection.scalars(_BUSY))
+def busy_addresses(connection: Connection, repos: Iterable[str] | None = None) -> set[str]:
+    """Those with something to send, which needs no consent; if `repos` are given, something of theirs."""
+    return set(connection.scalars(_BUSY) if repos is None else connection.scalars(_BUSY_WITH, {"repos": repos}))
 
 
-def backlog(connection: Connection) -> dict[str, Backlog]:
-    found: dict[str, Backlog] = {}
-    for address, size, since in connection.execute(_BACKLOG):
-        before = found.get(address, Backlog(0, since))
-        found[address] = Backlog(before.size + size, min(before.since, since))
-    return found
-
-
-def commits_waiting(connection: Connection, of_addresses: Collection[str]) -> list[int]:
-    """Those queued, and those in messages that are made but not sent."""
-    ids = {item.commit_id for item in queued(connection, of_addresses).values() if item.kind == "commit"}
-    for unsent in (message for address in of_addresses for message in waiting(connection, address)):
-        ids.update(connection.scalars(select(heard.c.commit_id).filter_by(channel=unsent.channel, message=unsent.key)))
-    return sorted(filter(None, ids))
-
-
-def abandon(connection: Connection, of_addresses: Collection[str]) -> None:
-    connection.execute(delete(outbox).where(outbox.c.address.in_(of_addresses)))
-    unsent = update(messages).where(_IS_WAITING, messages.c.channel.in_(of_addresses))
-    connection.execute(unsent.values(waiting_since=None, attempted_at=None))
-    clear_holds(connection, of_addresses)
-
-
-def load_holds(connection: Connection) -> dict[str, Hold]:
-    return {channel: Hold(*rest) for channel, *rest in connection.execute(_HOLDS)}
-
-
-def held_until(known: Mapping[str, Hold], channel: str) -> float:
-    return max((known[name].retry_at for name in (channel, EVERY_CHANNEL) if name in known), default=0)
-
-
-def save_hold(connection: Connection, channel: str, hold: Hold) -> None:
-    upsert(connection, holds, [{"channel": channel, **hold._asdict()}])
-
-
-def clear_holds(connection: Connection, channels: Iterable[str]) -> None:
-    connection.execute(_CLEAR_HOLDS, {"channels": channels})
-
-
-def lift_holds(connection: Connection) -> None:
-    """All but those that only wait out Slack's `Retry-After`, which count no failure."""
-    connection.execute(update(holds).where(holds.c.failures > 0).values(retry_at=0, failures=1))
+def backlog(connection: Connection) -> list[Backlog]:
+    return [Backlog(*row) for row in connection.execute(_BACKLOG)]
 
 
 def load_addresses(connection: Connection) -> dict[str, str]:
-    """The id that each `#name` had when it was last looked up."""
+    """The id that each `#name` had when it was last looked up, and the new id of each that Slack has changed."""
     rows: Sequence[Any] = connection.execute(_ADDRESSES).all()
     return dict(rows)
 
 
 def addresses_of(connection: Connection, channel: str) -> set[str]:
     return {channel, *(address for address, known in load_addresses(connection).items() if known == channel)}
-
-
-def save_addresses(connection: Connection, channels: Mapping[str, str]) -> None:
-    """Messages that wait for a channel whose name has passed to another go with the name."""
-    passed = {old: channels[name] for name, old in load_addresses(connection).items() if channels.get(name, old) != old}
-    for unsent, new in [(each, new) for old, new in passed.items() for each in waiting(connection, old)]:
-        if unsent.kind != "edit":
-            _move(connection, unsent, new)
-    upsert(connection, addresses, [{"address": address, "channel": channel} for address, channel in channels.items()])
-
-
-def _move(connection: Connection, unsent: Outgoing, new: str) -> None:
-    """With the note of what it tells, and what is queued about that, so that edits and notices follow it."""
-    # Only digests of one slot can share a key.
-    key = f"{unsent.key} of {unsent.channel}" if message(connection, new, unsent.key) else unsent.key
-    change(connection, unsent, channel=new, key=key, attempted_at=None)
-    told = delete(heard).filter_by(channel=unsent.channel, message=unsent.key).returning(heard.c.commit_id)
-    ids = list(connection.scalars(told))
-    upsert(connection, heard, [{"commit_id": number, "channel": new, "message": unsent.key} for number in ids])
-    about_them = outbox.c.address == unsent.channel, outbox.c.kind != "commit", among(outbox.c.commit_id, "ids")
-    connection.execute(update(outbox).where(*about_them).values(address=new), {"ids": ids})

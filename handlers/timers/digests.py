@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.cron import CronTrigger
-from apscheduler.triggers.interval import IntervalTrigger
 
 from bot.services.context import Context
 from bot.services.posting import digest_schedule
@@ -19,10 +18,12 @@ from handlers.timers.sources import (
 
 # How long a digest waits for the sources to give up what landed just before its slot.
 _CATCH_UP_SECONDS = 15
+# For a slot that a step of the clock has passed, which the scheduler would sleep through.
+_LOOK_EVERY_SECONDS = 5
 
 
 async def send_digests(context: Context, pollers: list[Poller], on_queued: Callable[[], None]) -> None:
-    """The scheduler only wakes this; the store decides what is due. The interval covers a slot that a clock skips."""
+    """The scheduler only wakes this; the store decides what is due."""
     schedule, due = context.config.schedule, asyncio.Event()
 
     async def wake() -> None:
@@ -31,7 +32,6 @@ async def send_digests(context: Context, pollers: list[Poller], on_queued: Calla
     scheduler = AsyncIOScheduler(timezone=schedule.zone, job_defaults={"misfire_grace_time": None, "coalesce": True})
     at = schedule.at
     scheduler.add_job(wake, CronTrigger(hour=at.hour, minute=at.minute, second=at.second, timezone=schedule.zone))
-    scheduler.add_job(wake, IntervalTrigger(minutes=1, timezone=schedule.zone))
     scheduler.start()
     done_for = None
     try:
@@ -51,6 +51,8 @@ async def send_digests(context: Context, pollers: list[Poller], on_queued: Calla
                     done_for = slot
                 except Exception as error:
                     report("cannot queue digests", error)
-            await due.wait()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOOK_EVERY_SECONDS):
+                    await due.wait()
     finally:
         scheduler.shutdown(wait=False)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot.services.posting import dispatcher
-from bot.store import outbox
-from bot.store.outbox import Hold, Outgoing
+from bot.services.posting import broken, dispatcher
+from bot.store import holds
+from bot.store.holds import Hold
 from handlers.preview.workspace import reading
 from tests.support.bot import AREAS, running_bot, until
 from tests.support.observing import heard, short, status, stuck
@@ -20,9 +20,9 @@ BREAKAGES = {
 
 @pytest.mark.parametrize("how", BREAKAGES)
 async def test_a_broken_channel_holds_up_no_other_and_drains_by_itself(workspace, tmp_path, how):
-    broken, mended, code = BREAKAGES[how]
+    breakage, mended, code = BREAKAGES[how]
     channel = workspace.channel("cpu")
-    vars(channel).update(broken)
+    vars(channel).update(breakage)
     records = [record(title, "cpu/a", "gpu/amd/a") for title in "AB"]
     async with running_bot(workspace, tmp_path) as bot:
         for each in records:
@@ -42,7 +42,7 @@ async def test_status_says_why_and_retry_ends_the_wait(workspace, tmp_path, data
         await bot.push(first := record("First", "cpu/a"))
         await bot.settled()
         with bot.context.database.write() as connection:
-            outbox.save_hold(connection, workspace.channel("cpu").id, Hold("archived (is_archived)", 20, 4e9))
+            holds.save(connection, workspace.channel("cpu").id, Hold("archived (is_archived)", 20, 4e9, 300))
         await bot.push(second := record("Second", "cpu/a"))
         shown = await commitcast(tmp_path, "status")
         assert (shown.status, "#cpu" in shown.output, "is_archived" in shown.output) == (0, True, True)
@@ -82,21 +82,10 @@ async def test_waiting_messages_and_their_edits_go_with_a_name_to_its_new_channe
     assert all(part in reading(post) for part in ("Unroll loops", "reverted", *short(revert)))
 
 
-def test_two_channels_that_swap_names_swap_their_waiting_digests(context):
-    with context.database.write() as connection:
-        outbox.save_addresses(connection, {"#a": "C1", "#b": "C2"})
-        for name, channel in (("#a", "C1"), ("#b", "C2")):
-            digest = Outgoing(channel, "weekly:1", "digest", f"for {name}", waiting_since=1)
-            outbox.replace_with_messages(connection, [], [digest], {})
-        outbox.save_addresses(connection, {"#a": "C2", "#b": "C1"})
-        assert [each.content for each in outbox.waiting(connection, "C1")] == ["for #b"]
-        assert [each.content for each in outbox.waiting(connection, "C2")] == ["for #a"]
-
-
 async def test_only_a_broken_channel_that_nothing_names_any_more_is_given_up(
     workspace, tmp_path, database_url, monkeypatch
 ):
-    monkeypatch.setattr(dispatcher, "ABANDON_AFTER_SECONDS", 0)
+    monkeypatch.setattr(broken, "ABANDON_AFTER_SECONDS", 0)
 
     def naming(*channels):
         return running_bot(

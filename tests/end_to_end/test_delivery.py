@@ -1,16 +1,17 @@
 """Posting while Slack misbehaves."""
 
 import asyncio
-import time
+from types import SimpleNamespace
 
 import pytest
 
 from bot.services.context import Context
 from bot.services.posting import channel as sending
-from bot.services.posting.channel import ChannelSender
+from bot.services.posting.channel import ChannelSender, Shared
 from bot.slack import client
 from bot.slack.pace import Pace
-from bot.store import outbox
+from bot.store import holds
+from bot.store.holds import HoldTimer
 from bot.store.leases import LeaseLostError, Leases
 from handlers.preview.workspace import buttons, reading
 from tests.support.bot import make_config, running_bot, shas_in, until
@@ -91,8 +92,8 @@ async def test_retry_after_outlasts_retry_and_restart_and_holds_no_other_channel
         await bot.push(record("Both", "cpu/a", "gpu/amd/a"))
         await until(lambda: heard(workspace, "amd"))
         # As when another replica, which has not yet seen the hold, takes the channel.
-        late = ChannelSender(bot.context, None, None, workspace.channel("cpu").id, Pace(1, 1))
-        await late.drain(lambda: False)
+        shared = Shared(bot.context, None, None, Pace(1, 1), HoldTimer(), lambda: False)
+        await ChannelSender(shared, workspace.channel("cpu").id).drain()
     assert workspace.calls["chat.postMessage"] == 2
 
 
@@ -212,16 +213,21 @@ async def test_two_replicas_share_intake_and_delivery(workspace, tmp_path, datab
     assert heard(workspace, "cpu") == short(*records)
 
 
-def test_a_lease_passes_on_when_it_runs_out_and_its_old_holder_can_write_no_more(context, monkeypatch):
+def test_a_lease_passes_on_when_it_stands_still_and_its_old_holder_can_write_no_more(context, monkeypatch):
     stalled, other = Leases(context.database), context.leases
     stalled.close()
     with monkeypatch.context() as patch:
-        patch.setattr("bot.store.leases.LEASE_SECONDS", 600)
+        clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+        patch.setattr("bot.store.leases.time", clock)  # which has no wall clock to go by
         assert stalled.take("work")
         assert not other.take("work")
-        later = time.time() + 601
-        patch.setattr("bot.store.leases.time.time", lambda: later)
-        assert other.take("work")
+        clock.now += 5
+        with context.database.write() as connection:
+            stalled.confirm(connection, "work")
+        clock.now += 4
+        assert (other.take("work"), stalled.is_fresh("work")) == (False, True)
+        clock.now += 6
+        assert (other.take("work"), stalled.is_fresh("work")) == (True, False)
     stalled.release("work")
     with context.database.write() as connection:
         other.confirm(connection, "work")
@@ -237,5 +243,5 @@ async def test_what_was_queued_is_posted_though_the_rules_have_changed_and_nothi
     async with running_bot(workspace, tmp_path, repo=repo) as bot:
         await bot.settled()
         with bot.context.database.read() as connection:
-            assert outbox.load_holds(connection) == {}
+            assert holds.load(connection) == {}
     assert (heard(workspace, "cpu"), heard(workspace, "general")) == (short(queued), [])

@@ -19,7 +19,7 @@ PRIVATE_AREAS = [
     {"name": "Falcon", "channels": ["#heron-partners"], "prefixes": ["osprey/nest"]},
     {"name": "Kestrel", "prefixes": ["kestrel"]},
 ]
-PRIVATE = {"name": "aviary", "url": PRIVATE_URL, "areas": PRIVATE_AREAS}
+PRIVATE = {"name": "aviary", "url": PRIVATE_URL, "areas": PRIVATE_AREAS, "share_with": ["C0PARTNERS"]}
 PUBLIC = {"name": "quill", "url": URL, "areas": AREAS, "public": True}
 BIRDS = re.compile(r"aviary|falcon|kestrel|heron|osprey|pelican|starling|feedfee", re.IGNORECASE)
 
@@ -36,7 +36,7 @@ def birds_in(*messages):
 
 @pytest.fixture
 async def bot(workspace, tmp_path):
-    workspace.add_channel("heron-partners", shared=True)
+    workspace.add_channel("heron-partners", shared=True, id="C0PARTNERS")
     workspace.add_channel("connect", shared=True)
     async with running_bot(workspace, tmp_path, repos=[PRIVATE, PUBLIC]) as running:
         await running.push([private_record(sha=PRIVATE_SHA)], "aviary")
@@ -222,19 +222,6 @@ async def test_the_digest_of_a_channel_that_becomes_shared_names_nothing_private
     await send_digests(bot)
     (digest,) = workspace.channel("general").messages
     assert (birds_in(digest), "Open fix" in reading(digest)) == (set(), True)
-
-
-async def test_a_message_that_was_waiting_is_dropped_when_the_channel_becomes_shared(bot, workspace):
-    def share_the_channel_and_refuse():
-        workspace.channel("general").shared = True
-        workspace.pick_fault = None
-        return "refuse:service_unavailable"
-
-    await workspace.command("subscribe Kestrel", "general")
-    workspace.pick_fault = share_the_channel_and_refuse
-    await bot.push([record("Pelican change", "kestrel/a.c")], "aviary")
-    await bot.settled()
-    assert (workspace.pick_fault, workspace.channel("general").messages) == (None, [])
 
 
 async def test_a_channel_that_becomes_shared_gets_no_notice_of_a_force_push(workspace, tmp_path):

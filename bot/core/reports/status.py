@@ -17,6 +17,7 @@ class ChannelStatus(NamedTuple):
     waiting: int
     since: float
     problem: str | None
+    needs_consent: bool = False  # the problem has the `share_with` line to add
 
 
 @dataclass

@@ -13,13 +13,17 @@ from sqlalchemy import Connection
 from bot.render.blocks import Json, plainer
 from bot.render.wording import Wording
 from bot.services.context import Context
-from bot.services.posting.clearance import repos_open_to
+from bot.services.posting.clearance import Clearance, clearance_of
 from bot.services.posting.compose import Composer
-from bot.slack.client import Slack, is_direct
+from bot.services.posting.plan import Plan
+from bot.services.posting.recall import recall
+from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
-from bot.store import outbox
-from bot.store.outbox import EVERY_CHANNEL, Item, Outgoing
+from bot.store import holds, outbox, sent
+from bot.store.holds import EVERY_CHANNEL, HoldTimer
+from bot.store.outbox import Item, Outgoing
+from bot.store.sent import Doubt
 
 # Slack does not promise that a new message shows in the history at once, so a recent one is looked for twice.
 SECOND_LOOK_SECONDS = 4.0
@@ -28,89 +32,117 @@ _SETTLED_SECONDS = 30
 POST_INTERVAL_SECONDS = 1.0
 _BURST = 3
 _EDIT_PATIENCE_SECONDS = 600
+# The answer by which a message was composed also clears its sending, if that follows within this time.
+_CLEARANCE_SECONDS = 0.1
 
 log = structlog.get_logger()
+
+
+class Shared(NamedTuple):
+    """What all of one process's senders share."""
+
+    context: Context
+    slack: Slack
+    wording: Wording
+    workspace_pace: Pace
+    hold_timer: HoldTimer
+    is_stopping: Callable[[], bool]
 
 
 class _Work(NamedTuple):
     unsent: list[Outgoing]
     items: dict[int, Item]
     addresses: set[str]
+    awaited: set[str]  # the repositories for which items are withheld
+
+
+class _NotNowError(Exception):
+    """The message may not be sent as it is, or the process is stopping."""
 
 
 class ChannelSender:
     """Composes what is queued for one channel, and posts it."""
 
-    def __init__(self, context: Context, slack: Slack, wording: Wording, channel: str, workspace_pace: Pace) -> None:
-        self._context, self._slack, self._wording, self._channel = context, slack, wording, channel
-        self._paces = Pace(POST_INTERVAL_SECONDS, _BURST), workspace_pace
-        self._has_joined = False
+    def __init__(self, shared: Shared, channel: str) -> None:
+        self._shared, self._context, self._slack, self._channel = shared, shared.context, shared.slack, channel
+        self._pace = Pace(POST_INTERVAL_SECONDS, _BURST)
+        self._has_joined = self._has_recalled = False
+        self._last_sent: Outgoing | None = None
+        self._fresh: tuple[float, Clearance] | None = None
         self.lease = f"channel {channel}"
 
-    async def drain(self, is_stopping: Callable[[], bool]) -> None:
+    async def drain(self) -> None:
         try:
-            await self._drain(is_stopping)
+            while not self._shared.is_stopping() and await self._take_turn():
+                pass
         except SlackError as error:
             # The bot may have been removed, and can then neither post nor look.
             if error.remedy == "fix channel":
                 self._has_joined = False
             raise
 
-    async def _drain(self, is_stopping: Callable[[], bool]) -> None:
-        while not is_stopping():
-            # Whatever lands during the wait joins the same list.
-            await self._paces[0].ready()
-            work = await asyncio.to_thread(self._load)
-            if not (work.unsent or work.items):
-                return
-            if not self._has_joined:
-                await self._slack.join(self._channel)
-                self._has_joined = True
-            unsent = work.unsent
-            if not unsent:
-                sees_all = len(repos_open_to(self._context, work.addresses)) == len(self._context.repos)
-                is_inside = not sees_all and await self._is_inside()
-                unsent = await asyncio.to_thread(self._compose, work, is_inside)
-            for position, message in enumerate(unsent):
-                if is_stopping():
-                    return
-                await self._send(message, was_just_cleared=position == 0 and not work.unsent)
+    async def _take_turn(self) -> bool:
+        """Says whether there may be more to do."""
+        # Whatever lands during the wait joins the same list.
+        await self._pace.ready()
+        work = await asyncio.to_thread(self._load)
+        if not (work.unsent or work.items or work.awaited):
+            return False
+        if not self._has_joined:
+            await self._slack.join(self._channel)
+            self._has_joined = True
+        if not self._has_recalled:
+            await recall(self._context, self._slack, self._channel)
+            self._has_recalled = True
+            return True
+        unsent = work.unsent
+        if not unsent:
+            clearance = await self._clearance(must_ask=any(item.kind == "notice" for item in work.items.values()))
+            if cleared := work.awaited & clearance.repos:
+                await self._write(lambda connection: outbox.release(connection, work.addresses, cleared))
+                return True
+            if not work.items:
+                await self._write(lambda connection: holds.clear(connection, [self._channel]))
+                return False
+            self._fresh = time.monotonic(), clearance
+            unsent = await asyncio.to_thread(self._compose, work, clearance)
+        try:
+            for message in unsent:
+                await self._send(message)
+        except _NotNowError:
+            if not self._shared.is_stopping():
+                await self._write(lambda connection: outbox.take_back(connection, self._channel, False))
+        return True
 
-    async def _is_inside(self) -> bool:
-        def watcher() -> str:
-            with self._context.reading() as history:
-                subscriptions = self._context.subscriptions(history)
-                return next(
-                    (
-                        subscription.user_id
-                        for subscription in subscriptions.of([self._channel])
-                        if subscription.user_id
-                    ),
-                    "",
-                )
-
-        user_id = await asyncio.to_thread(watcher) if is_direct(self._channel) else ""
-        return await self._slack.is_inside(self._channel, user_id)
+    async def _clearance(self, must_ask: bool) -> Clearance:
+        return await clearance_of(self._context, self._slack, self._channel, must_ask)
 
     def _load(self) -> _Work:
         with self._context.database.read() as connection:
             # A hold may have begun since this sender was told to run.
-            if outbox.held_until(outbox.load_holds(connection), self._channel) > time.time():
-                return _Work([], {}, set())
+            if self._shared.hold_timer.seconds_left(holds.load(connection), self._channel):
+                return _Work([], {}, set(), set())
+            if last := self._last_sent:
+                stored = outbox.message(connection, self._channel, last.key)
+                if not (stored and stored.ts):  # the database has been put back under this process
+                    self._has_recalled, self._last_sent = False, None
             if unsent := outbox.waiting(connection, self._channel):
-                return _Work(unsent, {}, set())
-            addresses = outbox.addresses_of(connection, self._channel)
-            return _Work([], outbox.queued(connection, addresses), addresses)
+                return _Work(unsent, {}, set(), set())
+            at, known = outbox.addresses_of(connection, self._channel), self._context.repos
+            return _Work([], outbox.ready(connection, at, known), at, outbox.awaited(connection, at) & known.keys())
 
-    def _compose(self, work: _Work, is_inside: bool) -> list[Outgoing]:
+    def _compose(self, work: _Work, clearance: Clearance) -> list[Outgoing]:
         with self._context.reading() as history:
-            composer = Composer(self._context, history, self._wording, self._channel, work.addresses, is_inside)
-            composer.compose(list(work.items.values()))
+            plan = Plan(self._channel, work.items, sent.load_recalled(history.connection, self._channel))
+            Composer(self._context, history, self._shared.wording, plan, clearance).compose()
         with self._writing() as connection:
-            if outbox.addresses_of(connection, self._channel) != work.addresses:
-                return []  # a name has just passed to or from this channel
-            outbox.replace_with_messages(connection, work.items, composer.made, composer.carried)
-        return composer.made
+            is_same_channel = outbox.addresses_of(connection, self._channel) == work.addresses
+            if not (is_same_channel and outbox.are_all_queued(connection, work.items)):
+                return []  # a name has just passed to or from this channel, or items have been taken away
+            plan.save(connection)
+            if not plan.made:
+                holds.clear(connection, [self._channel])
+        return plan.made
 
     @contextmanager
     def _writing(self) -> Iterator[Connection]:
@@ -118,48 +150,83 @@ class ChannelSender:
             self._context.leases.confirm(connection, self.lease)
             yield connection
 
-    async def _note(self, message: Outgoing, **values: object) -> None:
-        def write() -> None:
+    async def _write(self, change: Callable[[Connection], object]) -> object:
+        def write() -> object:
             with self._writing() as connection:
-                outbox.change(connection, message, **values)
+                return change(connection)
 
-        await asyncio.to_thread(write)
+        return await asyncio.to_thread(write)
+
+    async def _note(self, message: Outgoing, **values: object) -> None:
+        if not await self._write(lambda connection: outbox.change(connection, message, **values)):
+            raise _NotNowError  # it has been taken back
 
     def _parent_of(self, message: Outgoing) -> Outgoing | None:
         with self._context.database.read() as connection:
             return outbox.message(connection, self._channel, message.parent or "")
 
-    async def _send(self, message: Outgoing, was_just_cleared: bool) -> None:
+    async def _send(self, message: Outgoing) -> None:
         parent = await asyncio.to_thread(self._parent_of, message) if message.parent else None
         thread = parent.ts if parent else None
         ts = await self._find(message, thread, message.attempted_at) if message.attempted_at else None
-        if ts is None and (was_just_cleared or not message.is_private or await self._is_inside()):
-            if message.kind != "edit":
-                ts = await self._post(message, thread)
-            elif parent and parent.ts:
+        if message.kind == "edit":
+            if parent and parent.ts:
                 await self._edit(message, parent, parent.ts)
-        await asyncio.to_thread(self._finish, message, ts)
+        elif ts is None:
+            ts = await self._post(message, thread)
+        if await asyncio.to_thread(self._finish, message, thread, ts):
+            self._last_sent = message if ts else self._last_sent
+        elif ts:
+            log.warning("deleting a repeated post", channel=self._channel)
+            await self._slack.delete(self._channel, ts)
 
-    def _finish(self, message: Outgoing, ts: str | None) -> None:
-        with self._writing() as connection:
-            outbox.change(connection, message, ts=ts, waiting_since=None, attempted_at=None)
-            outbox.clear_holds(connection, [self._channel, EVERY_CHANNEL])
+    def _finish(self, message: Outgoing, thread: str | None, ts: str | None) -> bool:
+        """Without the lease: a process that was frozen as it sent must still say what Slack has."""
+        with self._context.database.write() as connection:
+            holds.clear(connection, [self._channel, EVERY_CHANNEL])
+            if not (is_first := sent.finish(connection, message, ts)) and ts:
+                sent.save_doubt(
+                    connection, Doubt(self._channel, message.key, thread, message.attempted_at or float(ts))
+                )
+            return is_first
 
     async def _find(self, message: Outgoing, thread: str | None, attempted_at: float) -> str | None:
-        ts = await self._slack.find_post(self._channel, message.key, thread, attempted_at)
-        if ts is None and time.time() - attempted_at < _SETTLED_SECONDS:
+        """An attempt that is not found may yet show up beside the next, so that message is looked at again later."""
+        doubt = Doubt(self._channel, message.key, thread, attempted_at)
+        found = await self._slack.find_posts(self._channel, message.key, thread, attempted_at)
+        if not found and self._slack.now() - attempted_at < _SETTLED_SECONDS:
             await asyncio.sleep(SECOND_LOOK_SECONDS)
-            ts = await self._slack.find_post(self._channel, message.key, thread, attempted_at)
-        return ts
+            found = await self._slack.find_posts(self._channel, message.key, thread, attempted_at)
+        if len(found) != 1:
+            await self._write(lambda connection: sent.save_doubt(connection, doubt))
+        return min(found, default=None)
+
+    async def _await_clearance(self, message: Outgoing) -> None:
+        """The last thing before each call that shows anything. Nothing may wait between this and that call."""
+        while True:
+            (asked_at, clearance), self._fresh = self._fresh or (0, None), None
+            if not clearance or time.monotonic() - asked_at > _CLEARANCE_SECONDS:
+                clearance = await self._clearance(must_ask=message.speaks_of is None)
+            if self._shared.is_stopping() or not clearance.allows(message.speaks_of):
+                raise _NotNowError
+            if self._context.leases.is_fresh(self.lease):
+                return
+            await self._write(lambda _: None)  # the process has been frozen, and another may have taken over
 
     async def _post(self, message: Outgoing, thread: str | None) -> str:
         content: Json = json.loads(message.content)
+        facts: Json = json.loads(message.facts or "{}")
         while True:
-            for pace in self._paces:
-                await pace.spend()
-            await self._note(message, attempted_at=time.time())
+            await self._pace.spend()
+            await self._shared.workspace_pace.spend()
+            await self._note(message, attempted_at=self._slack.now())
             try:
-                return await self._slack.post(self._channel, content, message.kind, message.key, thread)
+                await self._await_clearance(message)
+            except (SlackError, _NotNowError):
+                await self._note(message, attempted_at=None)
+                raise
+            try:
+                return await self._slack.post(self._channel, content, message.kind, message.key, thread, facts)
             except SlackError as error:
                 if thread and error.is_about_the_thread:
                     log.warning("sending outside the thread", channel=self._channel, error=error.code)
@@ -178,12 +245,13 @@ class ChannelSender:
         """An edit can be sent twice with no harm. One that Slack will not take is let go, since posts wait for it."""
         content: Json | None = json.loads(message.content)
         while content:
-            await self._paces[0].spend()
+            await self._pace.spend()
+            await self._await_clearance(message)
             try:
                 await self._slack.edit(self._channel, ts, content)
                 return await self._note(original, content=message.content)
             except SlackError as error:
-                is_recent = time.time() - (message.waiting_since or 0) < _EDIT_PATIENCE_SECONDS
+                is_recent = abs(time.time() - (message.waiting_since or 0)) < _EDIT_PATIENCE_SECONDS
                 if error.remedy in ("wait", "fix token") or (error.is_outage and is_recent):
                     raise
                 log.warning("edit refused", channel=self._channel, error=error.code)

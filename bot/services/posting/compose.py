@@ -1,175 +1,191 @@
 """Turns what is queued for one channel into its messages."""
 
 import json
-import time
-import uuid
-from collections.abc import Iterable, Sequence
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from pyroaring import BitMap
 
-from bot.core.language.query import Filter, only
-from bot.core.language.schedule import Cadence
-from bot.core.language.timespans import Window
+from bot.core.commits.commit import Commit
+from bot.core.language.query import only
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.entry import Announcement
-from bot.core.reports.results import Restatement
-from bot.render import digests, notices, posts
-from bot.render.blocks import Json, fitted
+from bot.render import notices, posts
+from bot.render.blocks import fitted
 from bot.render.wording import Wording
 from bot.services.context import Context
-from bot.services.history.digests import digest
 from bot.services.history.entries import announcements
-from bot.services.history.names import spelt_out, without_hidden
 from bot.services.history.scope import Scope
-from bot.services.posting.clearance import repos_open_to
-from bot.store import commits, outbox
+from bot.services.posting.clearance import Clearance
+from bot.services.posting.compose_digests import compose_digests
+from bot.services.posting.following import filters_of, is_promised_private
+from bot.services.posting.plan import Items, Plan, token_of
+from bot.slack.client import is_direct
+from bot.store import commits, outbox, sent
 from bot.store.index import History
-from bot.store.outbox import Item, MessageKind, Outgoing
+from bot.store.outbox import Item, ItemKind
+from bot.store.sent import MISSED, Heard
 
 MAX_LISTED = 1000
+_SHA_IN_A_TOKEN = 12
 
 
 class Composer:
-    def __init__(
-        self, context: Context, history: History, wording: Wording, channel: str, addresses: set[str], is_inside: bool
-    ) -> None:
-        """`is_inside` says that the channel may see private repositories whose configuration does not name it."""
-        self._wording, self._channel, self._connection = wording, channel, history.connection
-        self._open = repos_open_to(context, addresses)
-        self._subscriptions = context.subscriptions(history).of(addresses)
-        self._scope = Scope(context, history, None if is_inside else self._open)
-        self._heard: dict[int, str] = {}
-        self.made: list[Outgoing] = []
-        # The key of the message that tells of each commit.
-        self.carried: dict[int, str] = {}
+    """Draws up the plan for one channel's queue, as far as the channel is cleared."""
 
-    def compose(self, items: Sequence[Item]) -> None:
-        """The items must have been read before the history was opened, so that it knows their commits."""
-        ids = {item.commit_id for item in items if item.commit_id}
-        self._heard = outbox.who_heard(self._connection, ids).get(self._channel, {})
-        self._report_gone(item for item in items if item.kind == "gone")
-        self._announce(item for item in items if item.kind == "commit")
-        self._digests([json.loads(item.detail or "") for item in items if item.kind == "digest"])
-        edited = (item.commit_id for item in items if item.kind == "edit")
-        for key in dict.fromkeys(self._heard[number] for number in edited if number in self._heard):
-            self._edit(key)
+    def __init__(self, context: Context, history: History, wording: Wording, plan: Plan, clearance: Clearance) -> None:
+        """The plan's items must have been read before the history was opened, so that it knows their commits."""
+        self._wording, self._plan, self._clearance, self._connection = wording, plan, clearance, history.connection
+        self._subscriptions = context.subscriptions(history).of(outbox.addresses_of(self._connection, plan.channel))
+        self._scope = Scope(context, history, None if clearance.is_inside else clearance.repos)
+        ids = {item.commit_id for item in plan.items.values() if item.commit_id}
+        self._heard = sent.heard_by(self._connection, plan.channel, ids)
 
-    def _add(
-        self, kind: MessageKind, content: Json, repos: Iterable[str], key: str | None = None,
-        parent: str | None = None, layout: Json | None = None,
-    ) -> str:  # fmt: skip
-        key = key or uuid.uuid4().hex
-        is_private = not self._open.issuperset(repos)
-        self.made.append(
-            Outgoing(
-                self._channel,
-                key,
-                kind,
-                json.dumps(fitted(content)),
-                parent,
-                json.dumps(layout) if layout else None,
-                is_private,
-                time.time(),
-            )
-        )
-        return key
+    def compose(self) -> None:
+        plan = self._plan
+        cleared: dict[ItemKind, dict[int, Item]] = defaultdict(dict)
+        for number, item in plan.items.items():
+            kind = "commit" if item.kind == "back" and self._was_missed(item) else item.kind
+            if kind in ("digest", "notice") or item.repo in self._scope.repos:
+                cleared[kind][number] = item
+            elif item.repo and self._is_worth_waiting(kind, item):
+                plan.withheld[number] = item.repo
+        for number, item in cleared["notice"].items():
+            self._notice(number, item)
+        self._report_force_push(cleared["gone"], is_removal=True)
+        self._report_force_push(cleared["back"], is_removal=False)
+        self._announce(cleared["commit"])
+        compose_digests(self._scope, self._wording, plan, self._subscriptions, cleared["digest"])
+        edits = defaultdict(list)
+        for number, item in cleared["edit"].items():
+            edits[self._message_about(item)].append(number)
+        for key in filter(None, edits):
+            self._edit(key, edits[key])
 
-    def _filters(self, cadence: Cadence) -> list[Filter]:
-        public = (only("repo", *sorted(self._scope.context.public_repos)),)
-        wanted = (subscription for subscription in self._subscriptions if subscription.cadence == cadence)
-        return without_hidden(
-            self._scope,
-            (
-                subscription.filter + public if subscription.public_only else subscription.filter
-                for subscription in wanted
-            ),
-        )
+    def _message_about(self, item: Item) -> str:
+        return self._heard.get(item.commit_id or 0, Heard(MISSED, False)).message
 
-    def _announce(self, items: Iterable[Item]) -> None:
-        scope = self._scope
-        branches: dict[int, str | None] = {}
-        for item in items:
-            number = item.commit_id or 0
-            if number not in self._heard and number in scope.stored:
-                branches.setdefault(number, item.detail)
-        if not branches:
+    def _was_missed(self, item: Item) -> bool:
+        return item.commit_id in self._heard and not self._message_about(item)
+
+    def _is_worth_waiting(self, kind: ItemKind, item: Item) -> bool:
+        """For an item that the channel is not cleared for."""
+        if kind != "commit":
+            return bool(self._message_about(item)) and not is_direct(self._plan.channel)
+        if item.subscription_id is None:
+            return True
+        return any(each.id == item.subscription_id and is_promised_private(each) for each in self._subscriptions)
+
+    def _notice(self, number: int, item: Item) -> None:
+        plan, notice = self._plan, outbox.notice_of(item)
+        token = token_of(notice.topic) if notice.topic else ""
+        if plan.spend(token):
             return
-        in_open = scope.select((only("repo", *self._open),), BitMap(branches))
-        # A message is for the inside or for anyone, so that holding one back costs the other nothing.
-        for _, run in groupby(branches, in_open.__contains__):
-            ids = list(run)
-            if len(ids) > MAX_LISTED:
-                self._summarise(ids)
+        if self._clearance.allows(notice.repos):
+            plan.send("notice", notice.content, notice.repos, [number], facts={"tells": token})
+        elif notice.discreet:
+            plan.send("notice", notice.discreet, [], [number], facts={"tells": token})
+        elif notice.may_wait and notice.repos and not is_direct(plan.channel):
+            plan.withheld[number] = min(set(notice.repos) - self._clearance.repos)
+
+    def _report_force_push(self, items: Items, is_removal: bool) -> None:
+        """Only what is still so, and is news to the channel."""
+        by_repo: dict[str, dict[int, Item]] = defaultdict(dict)
+        for number, item in items.items():
+            commit_id = item.commit_id or 0
+            is_so = (commit_id not in self._scope.stored) == is_removal
+            if is_so and self._message_about(item) and self._heard[commit_id].is_removed != is_removal:
+                by_repo[item.repo or ""][number] = item
+        for repo, told in by_repo.items():
+            moved = commits.by_id(self._connection, sorted({item.commit_id or 0 for item in told.values()}), False)
+            token = token_of(str(is_removal), *sorted(commit.sha for commit in moved))
+            if self._plan.spend(token):
+                self._plan.settle("notice", told)
                 continue
-            told, position, thread = self._announcements(ids, branches), 0, None
-            for part in posts.split(self._wording, told):
-                listed = [each.entry.commit for each in part]
-                layout = {"commits": [(c.id, branches[c.id]) for c in listed], "total": len(told), "position": position}
-                content = posts.post(self._wording, part, len(told), position)
-                key = self._add("commits", content, {c.repo for c in listed}, parent=thread, layout=layout)
-                self.carried |= {commit.id: key for commit in listed}
-                position, thread = position + len(part), thread or key
+            branches = ", ".join(dict.fromkeys(filter(None, (item.detail for item in told.values()))))
+            content = (notices.force_push if is_removal else notices.returned)(self._wording, moved, branches)
+            self._plan.send("notice", content, [repo], told, facts={"tells": token})
 
-    def _announcements(self, ids: Sequence[int], branches: dict[int, str | None]) -> list[Announcement]:
-        return announcements(self._scope, {number: branches[number] for number in ids}, self._filters("live"))
+    def _announce(self, items: Items) -> None:
+        told: dict[int, list[int]] = defaultdict(list)
+        for number, item in items.items():
+            if not self._message_about(item):
+                told[item.commit_id or 0].append(number)
+        if self._plan.recalled:
+            for commit_id, key in self._recalled(list(told)).items():
+                self._plan.settle("commits", told.pop(commit_id), key)
+                self._heard[commit_id] = Heard(key, False)
+        self._plan.missed += [commit_id for commit_id in told if commit_id not in self._scope.stored]
+        # In the order of their arrival, also where some were first queued for another channel.
+        ids = sorted(commit_id for commit_id in told if commit_id in self._scope.stored)
+        if len(ids) > MAX_LISTED:
+            self._summarise(ids, told)
+        elif ids:
+            self._list({commit_id: items[told[commit_id][0]].detail for commit_id in ids}, told)
 
-    def _summarise(self, ids: list[int]) -> None:
+    def _recalled(self, ids: list[int]) -> dict[int, str]:
+        """Those that the channel heard of before the database was restored. A summary names its first and last."""
+        spans = [
+            (ends, key)
+            for token, key in self._plan.recalled.items()
+            if ".." in token and len(ends := self._with_tokens(token.split(".."))) == 2
+        ]
+        found = {}
+        for commit in commits.by_id(self._connection, ids, False):
+            within = (key for (a, b), key in spans if a.repo == commit.repo and a.id <= commit.id <= b.id)
+            if key := self._plan.spend(_token(commit)) or next(within, None):
+                found[commit.id] = key
+        return found
+
+    def _with_tokens(self, tokens: Sequence[str]) -> list[Commit]:
+        matches = ([c for repo in self._scope.repos for c in commits.by_sha(self._connection, repo, t)] for t in tokens)
+        return [found[0] for found in matches if found]
+
+    def _list(self, branches: dict[int, str | None], told: Mapping[int, list[int]]) -> None:
+        position, thread = 0, None
+        for part in posts.split(self._wording, self._announcements(branches)):
+            listed = [each.entry.commit for each in part]
+            place = {"total": len(branches), "position": position}
+            key = self._plan.send(
+                "commits", posts.post(self._wording, part, len(branches), position), {c.repo for c in listed},
+                [number for commit in listed for number in told[commit.id]], parent=thread,
+                layout=json.dumps({"commits": [(c.id, branches[c.id]) for c in listed], **place}),
+                facts={"tells": " ".join(map(_token, listed)), **place},
+            )  # fmt: skip
+            position, thread = position + len(part), thread or key
+
+    def _announcements(self, branches: Mapping[int, str | None]) -> list[Announcement]:
+        return announcements(self._scope, branches, filters_of(self._scope, self._subscriptions, "live"))
+
+    def _summarise(self, ids: list[int], told: Mapping[int, list[int]]) -> None:
         scope, members = self._scope, BitMap(ids)
         by_author = scope.timeline.count_by_author(members).most_common()
         people = list(dict.fromkeys(scope.people.by_author_id[number].name for number, _ in by_author))
         browse = TypedQuestion(last_id=members.max(), first_id=members.min(), cadence="live")
-        repos = [name for name in scope.repos if scope.select((only("repo", name),), members)]
-        self.carried |= dict.fromkeys(ids, self._add("commits", posts.flood(len(ids), people, browse), repos))
+        by_repo = {name: own for name in scope.repos if (own := scope.select((only("repo", name),), members))}
+        ends = (commits.by_id(self._connection, [own.min(), own.max()], False) for own in by_repo.values())
+        self._plan.send(
+            "commits", posts.flood(len(ids), people, browse), by_repo, [n for each in ids for n in told[each]],
+            facts={"tells": " ".join("..".join(map(_token, pair)) for pair in ends)},
+        )  # fmt: skip
 
-    def _report_gone(self, items: Iterable[Item]) -> None:
-        branches = {
-            number: item.detail
-            for item in items
-            if (number := item.commit_id or 0) in self._heard and number not in self._scope.stored  # or it is back
-        }
-        visible = [commit for commit in commits.by_id(self._connection, branches) if commit.repo in self._scope.repos]
-        for repo in dict.fromkeys(commit.repo for commit in visible):
-            gone = [commit for commit in visible if commit.repo == repo]
-            names = ", ".join(dict.fromkeys(filter(None, (branches[commit.id] for commit in gone))))
-            self._add("notice", notices.force_push(self._wording, gone, names), [repo])
-
-    def _digests(self, due: list[tuple[Cadence, int, int]]) -> None:
-        """Of those that waited while the channel was broken, the latest is sent, covering them all."""
-        scope, config = self._scope, self._scope.context.config
-        for cadence in ("weekly", "daily"):
-            if not (windows := [(start, end) for kind, start, end in due if kind == cadence]):
-                continue
-            window = Window(min(start for start, _ in windows), max(end for _, end in windows))
-            filters, key = self._filters(cadence), f"{cadence}:{window.end}"
-            if self._is_known(key) or not (filters := self._not_in_weekly(filters, cadence, window)):
-                continue
-            if found := scope.find(filters, scope.within(window)):
-                restated = Restatement(
-                    [spelt_out(scope, clauses) for clauses in filters], window, config.zone, int(time.time())
-                )
-                gathered = digest(scope, TypedQuestion("digest", cadence=cadence), restated, filters, found, cadence)
-                # Its heading and its totals can speak of any repository in sight, not only those with commits.
-                self._add("digest", digests.digest(self._wording, gathered), scope.repos, key)
-
-    def _not_in_weekly(self, filters: list[Filter], cadence: Cadence, window: Window) -> list[Filter]:
-        """In the week's slot, a daily digest is sent only for what the weekly one leaves out."""
-        if cadence == "daily" and self._is_known(f"weekly:{window.end}"):
-            return [clauses for clauses in filters if clauses not in self._filters("weekly")]
-        return filters
-
-    def _is_known(self, key: str) -> bool:
-        return any(made.key == key for made in self.made) or bool(outbox.message(self._connection, self._channel, key))
-
-    def _edit(self, key: str) -> None:
-        original = outbox.message(self._connection, self._channel, key)
+    def _edit(self, key: str, told: list[int]) -> None:
+        original = outbox.message(self._connection, self._plan.channel, key)
         if not (original and original.layout):
             return
         layout = json.loads(original.layout)
-        branches = dict(layout["commits"])
-        repos = {commit.repo for commit in commits.by_id(self._connection, branches)}
-        if repos <= self._scope.repos.keys():
-            told = self._announcements(list(branches), branches)
-            content = posts.post(self._wording, told, layout["total"], layout["position"])
+        if "tells" in layout:  # a message that was recalled from Slack
+            branches = {commit.id: None for commit in self._with_tokens(layout["tells"].split())}
+            if len(branches) < len(layout["tells"].split()):
+                return
+        else:
+            branches = dict(layout["commits"])
+        repos = {commit.repo for commit in commits.by_id(self._connection, branches, False)}
+        if self._clearance.allows(repos):
+            content = posts.post(self._wording, self._announcements(branches), layout["total"], layout["position"])
             if fitted(content) != json.loads(original.content):
-                self._add("edit", content, repos, parent=key)
+                self._plan.send("edit", content, repos, told, parent=key)
+
+
+def _token(commit: Commit) -> str:
+    return commit.sha[:_SHA_IN_A_TOKEN]

@@ -1,12 +1,15 @@
 """How far each source lags, and what is waiting for Slack."""
 
 import time
+from collections import defaultdict
 
 from bot.core.index.postings import repo_label
 from bot.core.reports.status import ChannelStatus, SourceStatus, Status
 from bot.services.history.scope import Scope
-from bot.store import outbox, repos
-from bot.store.outbox import EVERY_CHANNEL, Backlog
+from bot.services.posting.clearance import consent_wanted
+from bot.store import holds, outbox, repos
+from bot.store.holds import EVERY_CHANNEL
+from bot.store.outbox import Backlog
 
 
 def current_status(scope: Scope, in_full: bool) -> Status:
@@ -16,7 +19,7 @@ def current_status(scope: Scope, in_full: bool) -> Status:
     sources = []
     for name in scope.repos:
         state = repos.load(connection, name)
-        problems = [state.problem] if state.problem and context.repos[name].is_polled else []
+        problems = list(filter(None, [state.problem, state.warning])) if context.repos[name].is_polled else []
         if context.repos[name].inbox:
             broken = repos.load_inbox(connection, name, broken_only=True)
             problems += [f"inbox{'' if file == '.' else ' file ' + file}: {broken[file].problem}" for file in broken]
@@ -27,19 +30,36 @@ def current_status(scope: Scope, in_full: bool) -> Status:
     if not is_insider:
         return Status(time.time(), sources, [], None, is_for_guests=True)
 
-    holds, channel_of = outbox.load_holds(connection), outbox.load_addresses(connection)
-    labels = {address: address for repo in context.config.repos for address in repo.channels()}
-    labels |= {channel: address for address, channel in channel_of.items()}
-    waiting: dict[str, list[Backlog]] = {}
-    for address, backlog in outbox.backlog(connection).items():
-        waiting.setdefault(channel_of.get(address, address), []).append(backlog)
-    channels = [
+    paused = holds.load(connection).get(EVERY_CHANNEL)
+    return Status(time.time(), sources, _channels(scope, in_full), paused.problem if paused else None)
+
+
+def _channels(scope: Scope, in_full: bool) -> list[ChannelStatus]:
+    """A row for each channel and each reason that it has to wait."""
+    connection, context = scope.connection, scope.context
+    held, channel_of = holds.load(connection), outbox.load_addresses(connection)
+    named = {address for repo in context.config.repos for address in repo.channels()}
+    # Of a channel's names, one that the configuration uses is the best.
+    addresses = [*channel_of, *named]
+    labels = {channel_of.get(address, address): address for address in addresses}
+    waiting: dict[tuple[str, str, bool], list[Backlog]] = defaultdict(list)
+    for part in outbox.backlog(connection):
+        channel = channel_of.get(part.address, part.address)
+        repo = part.waits_for or part.repo
+        if repo and repo not in context.repos:
+            problem = f"this configuration has no repository {repo}; they are left for a process that has it"
+        elif repo and part.waits_for:
+            problem = consent_wanted(context.repos[repo], channel if in_full or channel in labels else None)
+        else:
+            problem = held[channel].problem if channel in held else ""
+        waiting[channel, problem, part.waits_for in context.repos].append(part)
+    return [
         ChannelStatus(
             labels.get(channel, channel if in_full else "a subscribed channel"),
             sum(part.size for part in parts),
-            min(part.since for part in parts),
-            holds[channel].problem if channel in holds else None,
+            min(time.time(), *(part.since for part in parts)),
+            problem or None,
+            needs_consent,
         )
-        for channel, parts in sorted(waiting.items())
+        for (channel, problem, needs_consent), parts in sorted(waiting.items())
     ]
-    return Status(time.time(), sources, channels, holds[EVERY_CHANNEL].problem if EVERY_CHANNEL in holds else None)

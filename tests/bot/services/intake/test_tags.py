@@ -29,6 +29,6 @@ def test_trouble_with_tags_holds_up_no_commit_and_mends_itself(tmp_path, monkeyp
                 with pytest.raises(SourceError, match="quota"):
                     sync.sync(context, context.repos["quill"], source, since=float("inf"))
         with context.database.read() as connection:
-            assert outbox.backlog(connection)["#cpu"].size == 1
+            assert len(outbox.queued(connection, ["#cpu"])) == 1
         sync.sync(context, context.repos["quill"], source, since=float("inf"))
         assert ask(context, first, now=None).release == "v1.0.0"

@@ -1,0 +1,142 @@
+"""What becomes of the queue of a channel that cannot be posted to."""
+
+import json
+import time
+from collections import defaultdict
+from typing import Any
+
+import structlog
+from pyroaring import BitMap
+
+from bot.core.index.postings import union
+from bot.core.language.timespans import DAY
+from bot.render import notices
+from bot.services.context import Context
+from bot.services.intake import routing
+from bot.services.posting.following import repos_followed
+from bot.services.posting.plan import Items
+from bot.store import commits, digest_marks, holds, outbox
+from bot.store import subscriptions as stored_subscriptions
+from bot.store.outbox import Item
+from bot.store.writer import CommitWriter
+
+# Time enough to restore a channel that was taken out of the configuration by mistake.
+ABANDON_AFTER_SECONDS = 3600
+KEPT_DAYS = 30
+
+log = structlog.get_logger()
+
+
+def relieve(context: Context, writer: CommitWriter, channel: str) -> bool:
+    """Hands on what the configuration now sends elsewhere, and drops what is too old. Says if anything still waits."""
+    connection = writer.connection
+    at = outbox.addresses_of(connection, channel)
+    items = {number: item for number, item in outbox.queued(connection, at).items() if _is_ours(context, item)}
+    hand_on(context, writer, channel, items)
+    is_wanted = bool(context.subscriptions(writer).of(at))
+    kept_for = KEPT_DAYS * DAY if is_wanted else ABANDON_AFTER_SECONDS
+    old = {n: item for n, item in outbox.older_than(connection, at, time.time() - kept_for).items() if n in items}
+    if dropped := {number: item for number, item in old.items() if not (is_wanted and item.kind == "notice")}:
+        _remove(writer, channel, dropped)
+        log.warning("dropped what had waited too long for a broken channel", channel=channel, items=len(dropped))
+        notice = outbox.notice_item(channel, notices.dropped(KEPT_DAYS), [])
+        if is_wanted and notice.detail not in (item.detail for item in items.values()):
+            outbox.enqueue(connection, [notice._replace(address=next(iter(dropped.values())).address)])
+    if outbox.queued(connection, at) or outbox.waiting(connection, channel):
+        return True
+    holds.clear(connection, at)
+    return False
+
+
+def _is_ours(context: Context, item: Item) -> bool:
+    return item.repo is None or item.repo in context.repos
+
+
+def _remove(writer: CommitWriter, channel: str, items: Items) -> None:
+    outbox.dequeue(writer.connection, items)
+    outbox.take_back(writer.connection, channel, even_if_attempted=False)
+
+
+def hand_on(context: Context, writer: CommitWriter, channel: str, items: Items) -> None:
+    """Queues a channel's items wherever the configuration sends them now, and takes away those that have moved."""
+    connection = writer.connection
+    at = outbox.addresses_of(connection, channel)
+    configured = {n: item for n, item in items.items() if item.kind == "commit" and item.subscription_id is None}
+    routes = _routes(context, writer, at, configured)
+    # A channel that follows nothing is still sent the reverts of what it heard, which is no reason to keep them.
+    staying = {route.commit_id for route in routes if route.address in at and context.subscriptions(writer).of(at)}
+    elsewhere = [route for route in routes if route.address not in at]
+    leaving = {route.commit_id for route in elsewhere} - staying
+    digests = _heirs_of_digests(context, writer, at, items)
+    if moved := {
+        n: item for n, item in items.items() if n in digests or (n in configured and item.commit_id in leaving)
+    }:
+        _remove(writer, channel, moved)
+        log.info("handed on the queue of a replaced channel", channel=channel, items=len(moved))
+    channel_of = outbox.load_addresses(connection)
+    told = outbox.told_of(connection, [route.commit_id or 0 for route in elsewhere])
+    have = {(channel_of.get(address, address), number) for address, number in told}
+    new = [route for route in elsewhere if (channel_of.get(route.address, route.address), route.commit_id) not in have]
+    outbox.enqueue(connection, [*new, *(heir for heirs in digests.values() for heir in heirs)])
+
+
+def _routes(context: Context, writer: CommitWriter, at: set[str], items: Items) -> list[Item]:
+    routes = []
+    for repo in {item.repo for item in items.values()}:
+        branches: dict[str, BitMap] = defaultdict(BitMap)
+        for item in items.values():
+            if item.repo == repo:
+                branches[item.detail or ""].add(item.commit_id or 0)
+        own = commits.by_id(writer.connection, union(branches.values()))
+        branches.pop("", None)
+        routes += _route(context, writer, own, branches, lambda each: each.is_configured or each.address in at)
+    return routes
+
+
+def _route(context: Context, writer: CommitWriter, *arguments: Any) -> list[Item]:
+    everywhere = {each.address for each in context.subscriptions(writer).all}
+    before = outbox.queued(writer.connection, everywhere)
+    routing.announce(context, writer, *arguments)
+    new = {n: item for n, item in outbox.queued(writer.connection, everywhere).items() if n not in before}
+    outbox.dequeue(writer.connection, new)
+    return [item._replace(repo=None) for item in new.values()]
+
+
+def _heirs_of_digests(context: Context, writer: CommitWriter, at: set[str], items: Items) -> dict[int, list[Item]]:
+    """A digest does not know its areas. It goes to the configured channels that have just begun to want such ones."""
+    if not (due := {number: item for number, item in items.items() if item.kind == "digest"}):
+        return {}
+    wanted = {
+        (subscription.address, subscription.cadence, repo.name)
+        for subscription in context.subscriptions(writer).all
+        if subscription.is_configured or subscription.address in at
+        for repo in repos_followed(context.config, subscription)
+    }
+    marks = digest_marks.load_marks(writer.connection)
+    begun = {key for key, mark in marks.items() if mark.covered_to is None}
+    heirs = {}
+    for number, item in due.items():
+        alike = {key for key in wanted if key[1] == json.loads(item.detail or "")[0] and item.repo in (key[2], None)}
+        if at.isdisjoint(address for address, _, _ in alike) and (new := sorted(alike & begun)):
+            heirs[number] = [item._replace(address=address, repo=repo) for address, _, repo in new]
+    return heirs
+
+
+def end_subscriptions(context: Context, writer: CommitWriter, channel: str) -> None:
+    """Of a channel that has been archived for `KEPT_DAYS`."""
+    subscriptions = context.subscriptions(writer).of(outbox.addresses_of(writer.connection, channel))
+    if ended := [subscription for subscription in subscriptions if not subscription.is_configured]:
+        stored_subscriptions.remove(writer.connection, ended)
+        outbox.take_back(writer.connection, channel, even_if_attempted=False)
+        log.warning("ended the subscriptions of an archived channel", channel=channel, subscriptions=len(ended))
+
+
+def drop_forsaken(context: Context, writer: CommitWriter) -> None:
+    """What no process has taken up for `KEPT_DAYS` is of a repository that has left the configuration for good."""
+    connection, limit = writer.connection, time.time() - KEPT_DAYS * DAY
+    at = {part.address for part in outbox.backlog(connection) if part.since < limit}
+    if old := [
+        number for number, item in outbox.older_than(connection, at, limit).items() if not _is_ours(context, item)
+    ]:
+        outbox.dequeue(connection, old)
+        log.warning("dropped the queue of a repository that is no longer configured", items=len(old))

@@ -1,0 +1,107 @@
+"""Turns the digests that are due in one channel into messages."""
+
+import json
+import time
+import uuid
+from collections.abc import Iterable, Sequence
+
+from pyroaring import BitMap
+
+from bot.core.index.postings import repo_label, union
+from bot.core.index.subscriptions import Subscription
+from bot.core.language.query import Filter
+from bot.core.language.schedule import Cadence
+from bot.core.language.timespans import Window
+from bot.core.language.typed_question import TypedQuestion
+from bot.core.reports.results import Restatement
+from bot.render import digests, notices
+from bot.render.blocks import Json
+from bot.render.wording import Wording
+from bot.services.history.digests import digest
+from bot.services.history.names import spelt_out
+from bot.services.history.scope import Scope
+from bot.services.posting.following import filters_of, is_promised_private
+from bot.services.posting.plan import Items, Plan
+from bot.store import digest_marks, outbox, sent
+from bot.store.outbox import Item
+
+
+def compose_digests(
+    scope: Scope, wording: Wording, plan: Plan, subscriptions: Sequence[Subscription], items: Items
+) -> None:
+    """Of those that waited while the channel was broken, the latest is sent, covering them all."""
+    weekly_end = None
+    for cadence in ("weekly", "daily"):
+        due = {number: item for number, item in items.items() if _detail(item)[0] == cadence}
+        for number, item in list(due.items()):
+            if item.repo and item.repo not in scope.repos:
+                del due[number]
+                _withhold(Scope(scope.context, scope.history), plan, subscriptions, number, item)
+        if not due:
+            continue
+        start, end = _window(due.values())
+        owed, filters = _owed(scope, due.values()), filters_of(scope, subscriptions, cadence)
+        layout = sent.covering(owed)
+        # The channel may have had digests that a restored database knows nothing of.
+        heard_to = max((slot for slot in _recalled_slots(plan, cadence) if start < slot <= end), default=None)
+        if heard_to:
+            start, owed = heard_to, scope.timeline.within(owed, Window(heard_to))
+        if end == weekly_end:
+            # In the week's slot, a daily digest is sent only for what the weekly one leaves out.
+            filters = [clauses for clauses in filters if clauses not in filters_of(scope, subscriptions, "weekly")]
+        weekly_end = end
+        if found := scope.find(filters, owed):
+            key = token = f"{cadence}:{end}"
+            if outbox.message(scope.connection, plan.channel, key):
+                key += f" {uuid.uuid4().hex}"  # the rest of one whose repositories were not all cleared, or known
+            content = _content(scope, wording, cadence, filters, Window(start, end), found)
+            # Its heading and its totals can speak of any repository in sight, not only those with commits.
+            plan.send("digest", content, scope.repos, due, key=key, layout=layout, facts={"tells": token})
+        else:
+            plan.settle("digest", due, layout=layout)
+
+
+def _detail(item: Item) -> tuple[Cadence, int, int]:
+    cadence, start, end = json.loads(item.detail or "")
+    return cadence, start, end
+
+
+def _window(items: Iterable[Item]) -> tuple[int, int]:
+    _, starts, ends = zip(*map(_detail, items), strict=True)
+    return min(starts), max(ends)
+
+
+def _owed(scope: Scope, items: Iterable[Item]) -> BitMap:
+    """The commits that landed before the slot and that no digest of the channel has accounted for."""
+    listed, parts = list(items), []
+    for repo in scope.repos:
+        if own := [item._replace(repo=repo) for item in listed if item.repo in (repo, None)]:
+            start, end = _window(own)
+            owed = digest_marks.owed(scope.connection, own, scope.within(Window(start, end)))
+            parts.append(owed & scope.within(Window(end=end)) & scope.with_label(repo_label(repo)))
+    return BitMap(union(parts))
+
+
+def _withhold(everything: Scope, plan: Plan, subscriptions: Sequence[Subscription], number: int, item: Item) -> None:
+    """A private repository's part of a digest waits for consent, if it has anything to say."""
+    owed = _owed(everything, [item])
+    filters = filters_of(everything, filter(is_promised_private, subscriptions), _detail(item)[0])
+    if item.repo and everything.find(filters, owed):
+        plan.withheld[number] = item.repo
+    else:
+        plan.settle("digest", [number], layout=sent.covering(owed))
+
+
+def _recalled_slots(plan: Plan, cadence: Cadence) -> list[int]:
+    parts = (token.partition(":") for token in plan.recalled)
+    return [int(slot) for kind, _, slot in parts if kind == cadence and slot.isdecimal()]
+
+
+def _content(
+    scope: Scope, wording: Wording, cadence: Cadence, filters: list[Filter], window: Window, found: BitMap
+) -> Json:
+    spelt = [spelt_out(scope, clauses) for clauses in filters]
+    restated = Restatement(spelt, window, scope.context.config.zone, int(time.time()))
+    typed = TypedQuestion("digest", cadence=cadence)
+    content = digests.digest(wording, digest(scope, typed, restated, filters, found, cadence))
+    return notices.with_late_arrivals(content, len(found - scope.within(window)))

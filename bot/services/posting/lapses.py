@@ -1,0 +1,101 @@
+"""Subscriptions whose area, branch or repository is gone."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from bot.config import Config, Repo
+from bot.core.commits.paths import has_wildcard
+from bot.core.index.subscriptions import Subscription
+from bot.core.language.query import Term, names_branch
+from bot.render import notices
+from bot.render.wording import Wording
+from bot.services.context import Context
+from bot.services.intake.sync import is_followed
+from bot.services.posting.following import fits, repos_followed
+from bot.store import outbox, repos
+from bot.store import subscriptions as stored_subscriptions
+
+_TOPIC = "lapse "
+_GONE = {
+    "area": "there is no area “{}”",
+    "repo": "there is no repository “{}”",
+    "branch": "no followed branch is called “{}”",
+}
+
+
+class Lapse(NamedTuple):
+    subscription: Subscription
+    reason: str
+    is_whole: bool  # it can never fire; otherwise only some of its alternatives are gone
+    is_about_branches: bool = False
+
+
+def find_lapses(config: Config, connection: Connection) -> list[Lapse]:
+    """Of the stored subscriptions, under any configuration: it need not be the one in force."""
+
+    @cache
+    def may_have_branch(repo: str, pattern: str) -> bool:
+        return _may_have_branch(connection, config.repo(repo), pattern)
+
+    found = (_lapse(config, each, may_have_branch) for each in stored_subscriptions.load(connection))
+    return list(filter(None, found))
+
+
+def _lapse(config: Config, subscription: Subscription, may_have_branch: Callable[[str, str], bool]) -> Lapse | None:
+    followed = repos_followed(config, subscription)
+
+    def is_gone(term: Term) -> bool:
+        if term.kind == "branch":
+            return bool(followed) and not any(may_have_branch(repo.name, term.value) for repo in followed)
+        return not any(fits(repo, term) for repo in config.repos)
+
+    clauses = [terms for terms, negated in subscription.filter if not negated]
+    if gone := [term for terms in clauses for term in terms if is_gone(term)]:
+        reason = ", and ".join(_GONE[term.kind].format(term.value) for term in gone)
+        is_whole = not followed or any(set(terms) <= set(gone) for terms in clauses)
+        return Lapse(subscription, reason, is_whole, all(term.kind == "branch" for term in gone))
+    if not followed:
+        which = "public repository" if subscription.public_only else "repository"
+        return Lapse(subscription, f"no {which} has all that it names", is_whole=True)
+    return None
+
+
+def _may_have_branch(connection: Connection, repo: Repo, pattern: str) -> bool:
+    if not repo.is_polled:
+        return False
+    state = repos.load(connection, repo.name)
+    stored = repos.load_refs(connection, repo.name, "branch")
+    if any(names_branch(pattern, name) and is_followed(name, repo.branches, state.default_branch) for name in stored):
+        return True
+    if state.followed is None and not repo.branches:
+        return True  # which branch is the default is not known yet
+    # A pattern can match a branch that is yet to be made, and one that is newly followed has not been read.
+    is_open = has_wildcard(pattern) or state.followed is None or json.loads(state.followed) != repo.branches
+    return is_open and (
+        is_followed(pattern, repo.branches, state.default_branch)
+        or any(names_branch(pattern, wanted) for wanted in repo.branches)
+    )
+
+
+def tell_lapses(context: Context, wording: Wording, is_start: bool) -> None:
+    """Queues one notice for each. Areas and repositories are judged only when a process starts.
+
+    A subscription that is made later may name one that only a newer replica knows.
+    """
+    with context.database.read() as connection:
+        lapses = [each for each in find_lapses(context.config, connection) if is_start or each.is_about_branches]
+    if not (lapses or is_start):
+        return
+    by_topic = {f"{_TOPIC}{lapse.subscription.id} {lapse.reason}": lapse for lapse in lapses}
+    with context.database.write() as connection:
+        if is_start:
+            outbox.forget_topics(connection, _TOPIC, but=by_topic)
+        for topic, (subscription, reason, is_whole, _) in by_topic.items():
+            content = notices.lapsed(wording.filter(subscription.filter), reason, is_whole)
+            is_public = subscription.public_only or subscription.made_while_shared
+            discreet = notices.lapsed_discreetly(is_whole)
+            outbox.tell_once(connection, subscription.address, topic, content, [] if is_public else None, discreet)
