@@ -31,10 +31,14 @@ class TypedQuestion:
     as_list: bool = False
     first_id: int | None = None
     cadence: Cadence | None = None
+    # The first and last id of the commits from before its window that a digest took in, because they arrived late.
+    late: tuple[int, int] | None = None
     # What the channel followed, where the text names nothing. One that a button cannot hold is there as its mark.
     filters: tuple[Filter | str, ...] | None = None
     # Whose "mine" and time zone it is, on a button that others can press.
     asked_by: str | None = None
+    # Those that the answer was limited to, where it was for a whole channel. Whoever presses may see fewer still.
+    repos: tuple[str, ...] | None = None
     # The asker has been told of a doubt, and wants it all the same.
     is_confirmed: bool = False
 
