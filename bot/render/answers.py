@@ -8,8 +8,15 @@ from bot.core.reports.results import Experts, Listing, Restatement
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import count, day, some
+from bot.render.remarks import quoted
 from bot.render.terms import describe_term, period
 from bot.render.wording import Wording
+
+_PAGING = {
+    "newest": ("Older", "Newer", "newest first"),
+    "oldest": ("Newer", "Older", "oldest first"),
+    "largest": ("Smaller", "Larger", "most files first"),
+}
 
 
 def share_button(typed: TypedQuestion) -> Json:
@@ -31,7 +38,11 @@ def _heading(wording: Wording, restated: Restatement, tally: str) -> tuple[str, 
 
 
 def listing(wording: Wording, found: Listing) -> Json:
-    words, heading = _heading(wording, found.restated, count(found.total, "commit") if found.total else "no commits")
+    wanted = min(found.total, found.count or found.total)
+    tally = count(found.total, "commit") if found.total else "no commits"
+    if wanted < found.total:
+        tally = f"the {found.order} {wanted:,} of {tally}" if wanted > 1 else f"the {found.order} of {tally}"
+    words, heading = _heading(wording, found.restated, tally)
     if not found.total:
         return b.message(words, _nothing(wording, found, heading))
     zone, now, typed = found.restated.zone, found.restated.now, found.typed
@@ -39,10 +50,12 @@ def listing(wording: Wording, found: Listing) -> Json:
         wording.row(entry, day(entry.commit.landed, zone, now), wording.place(entry.commit)) for entry in found.entries
     ]
     end = typed.skip + len(rows)
-    newer = b.button("Newer", "ask", replace(typed, skip=max(0, typed.skip - PAGE_SIZE))) if typed.skip else None
-    older = b.button("Older", "ask", replace(typed, skip=end)) if end < found.total else None
-    progress = f"{typed.skip + 1:,}–{end:,} of {found.total:,}, newest first" if rows and (newer or older) else None
-    buttons = b.actions(newer, older, share_button(typed))
+    onward_label, back_label, order = _PAGING[found.order]
+    back = b.button(back_label, "ask", replace(typed, skip=max(0, typed.skip - PAGE_SIZE))) if typed.skip else None
+    onward = b.button(onward_label, "ask", replace(typed, skip=end)) if end < wanted else None
+    is_plain = not (back or onward) and found.order == "newest"
+    progress = f"{typed.skip + 1:,}–{end:,} of {wanted:,}, {order}" if rows and not is_plain else None
+    buttons = b.actions(share_button(typed), onward, back)
     return b.message(words, b.rich(heading, b.bullets(rows)) + b.context(progress) + buttons)
 
 
@@ -59,11 +72,21 @@ def _nothing(wording: Wording, found: Listing, heading: Json) -> list[Json]:
         lines.append(b.text(f"The last match landed on {when}: ") + wording.title(last, linked=True))
         buttons.append(b.button("Show that commit", "ask", TypedQuestion(last.sha)))
         buttons.append(b.button("Show all history", "ask", replace(found.typed, window=Window(), skip=0, as_list=True)))
-    elif sum(map(len, found.restated.filters)) > 1:
+    elif sum(map(len, found.restated.filters)) > 1 and not found.closest:
         lines.append(b.text("No commit matches all of these at once. Try leaving one out."))
     if found.suggestion:
         lines.append(b.text("Did you mean ") + b.text(found.suggestion, code=True) + b.text("?"))
-    return b.rich(heading, b.line(b.joined(lines, "\n"))) + b.actions(*buttons)
+    elif not (found.last_match or found.is_removed):
+        lines.append(b.text("To see what you can ask, type ") + b.text("/commits help", code=True) + b.text("."))
+        buttons.append(_try("help"))
+    if found.closest:
+        lines.append(b.text("No commit has all of those words. These are the closest:"))
+    zone, now = found.restated.zone, found.restated.now
+    rows = [
+        wording.row(entry, day(entry.commit.landed, zone, now), f"has {quoted(words)}")
+        for entry, words in found.closest
+    ]
+    return b.rich(heading, b.line(b.joined(lines, "\n")), b.bullets(rows)) + b.actions(*buttons)
 
 
 def experts(wording: Wording, found: Experts) -> Json:

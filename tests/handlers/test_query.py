@@ -29,6 +29,9 @@ def query(tmp_path, capsys):
 
 def test_a_commit_as_json(query):
     assert query("cpu", limit=1) == {
+        "understood": "CPU",
+        "loose": [],
+        "set_aside": [],
         "total": 2,
         "commits": [
             {
@@ -52,8 +55,8 @@ def test_now_hides_what_came_later(query):
 
 
 def test_who_and_digest_as_json(query):
-    assert query("who", "cpu") == {"total": 1, "people": [{"name": "Ada Quill", "commits": 2}]}
-    assert query("who", "nowhere/") == {"total": 0, "people": []}
+    assert query("who", "cpu").items() >= {"total": 1, "people": [{"name": "Ada Quill", "commits": 2}]}.items()
+    assert query("who", "nowhere/").items() >= {"total": 0, "people": []}.items()
     assert [commit["pr"] for commit in query("digest", "cpu")["commits"]] == [2]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from bot.core.language.vocabulary import FILLER, KEYWORDS, NEGATED_FLAGS, NEGATIONS
+from bot.core.language.vocabulary import QUERY_WORDS
 
 
 def _words(text: str) -> frozenset[str]:
@@ -38,8 +38,7 @@ _KINDS_OF_CHANGE = _words(
     " reland reapply rollback merge bump update cleanup minor skip skipci ciskip integrate lint typo automated pr"
     " backport breaking"
 )
-_QUERY_WORDS = frozenset([*KEYWORDS, *FILLER, *NEGATIONS, *NEGATED_FLAGS]) | _words("area repo branch by or my from")
-_UNFIT = _GENERIC | _KINDS_OF_CHANGE | _QUERY_WORDS
+_UNFIT = _GENERIC | _KINDS_OF_CHANGE | QUERY_WORDS
 _VERSION_OR_SHA = re.compile(r"v\d+x?|[0-9a-f]{7,}")
 _NOT_LITERAL = re.compile(r"[*?\\]")
 _GAP = re.compile(r"[\W_]+")

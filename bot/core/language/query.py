@@ -1,7 +1,7 @@
 """A question, parsed: the one form that commands, subscriptions and digests share."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
@@ -9,6 +9,7 @@ from bot.core.language.schedule import Cadence
 from bot.core.language.timespans import Window
 
 Kind = Literal["repo", "area", "flag", "author", "path", "branch", "range", "commit", "text"]
+Order = Literal["newest", "oldest", "largest"]
 
 # The ends of a range that are not typed as a name.
 LAST_RELEASE = "last release"
@@ -43,6 +44,17 @@ class Query:
     loose: tuple[str, ...] = ()  # the unquoted words that were left over, and are searched for
     is_personal: bool = False  # as in "subscribe me"
     is_all: bool = False  # as in "unsubscribe all"
+    count: int | None = None  # as in "last 5"
+    order: Order = "newest"
+    set_aside: tuple[str, ...] = ()  # what was typed and has no bearing on the answer, which says so
+    free_text: str = ""  # for a verb that takes it
+
+    def without(self, *words: str) -> "Query":
+        """The same question without these left-over words."""
+        gone = {Term("text", word) for word in words}
+        kept = (clause._replace(terms=tuple(t for t in clause.terms if t not in gone)) for clause in self.filter)
+        loose = tuple(word for word in self.loose if word not in words)
+        return replace(self, filter=tuple(clause for clause in kept if clause.terms), loose=loose)
 
 
 def only(kind: Kind, *values: str, negated: bool = False) -> Clause:
@@ -67,8 +79,9 @@ def same_filter(one: Filter, other: Filter) -> bool:
 
     def essence(clauses: Filter) -> set[tuple[frozenset[tuple[str, str]], bool]]:
         return {
-            (frozenset((kind, value.casefold().rstrip("/")) for kind, value in terms), negated)
+            (frozenset((kind, value.casefold().rstrip("/")) for kind, value in part), negated)
             for terms, negated in clauses
+            for part in ([(term,) for term in terms] if negated else [terms])
         }
 
     return essence(one) == essence(other)

@@ -1,6 +1,7 @@
 """A command as Slack delivers it, cut into the words that were typed."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from bot.core.errors import QuestionError
@@ -15,7 +16,10 @@ _SLACK_EVERYONE = re.compile(r"<!(here|channel|everyone)[^<>]*>")
 _ENTITY = re.compile(r"&(amp|lt|gt);")
 _TYPOGRAPHY = str.maketrans(dict.fromkeys("“”„«»", '"') | dict.fromkeys("‘’", "'") | {"—": "--", "…": "..."})
 _INVISIBLE = re.compile("[\0-\x1f\x7f\u200b\u2060\ufeff\ud800-\udfff`]")
-_WORD = re.compile(r'"([^"]*)"?|(?<!\S)\'([^\']*)\'(?!\w)|(<@\w+>|[^\s,;"]+|,(?! *[0-9]))')
+_EMOJI = re.compile(r"(?<!\S)(?:(?::[a-z0-9_+-]+:)+|:-?[()DP])(?!\S)|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
+# A comma inside braces, as in `src/{a,b}.c`, is part of the word.
+_WORD = re.compile(r'"([^"]*)"?|(?<!\S)\'([^\']*)\'(?!\w)|(<@\w+>|(?:\{[^\s{}"]*\}|[^\s,;"])+|[,;])')
+_PREFIXES = ("repo:", "branch:", "area:", "path:", "author:", "owner:")
 
 
 class Word(NamedTuple):
@@ -26,23 +30,43 @@ class Word(NamedTuple):
         return f'"{self.text}"' if self.is_quoted else self.text
 
 
+# Between two sentences.
+FULL_STOP = Word(".")
+
+
 def split_words(text: str) -> list[Word]:
     if len(text) > MAX_QUESTION_LENGTH:
         raise QuestionError(f"That has {len(text):,} characters; a question may have {MAX_QUESTION_LENGTH}.")
-    text = SLACK_USER.sub(r" <@\1> ", _SLACK_LINK.sub(_as_typed, text))
-    text = _SLACK_EVERYONE.sub(r"\1", _SLACK_PLACE.sub(_name_of_place, text))
-    text = _ENTITY.sub(lambda found: {"amp": "&", "lt": "<", "gt": ">"}[found[1]], text)
-    text = _INVISIBLE.sub(" ", text.translate(_TYPOGRAPHY))
+    if any(not (place[1] or "").strip() for place in _SLACK_PLACE.finditer(text)):
+        raise QuestionError("Slack does not tell me the name of that channel or group. Type an area's name.", "areas")
+    text = _EMOJI.sub(" ", _INVISIBLE.sub(" ", as_typed(SLACK_USER.sub(r" <@\1> ", text)).translate(_TYPOGRAPHY)))
+    text = re.sub(r"(?i)\btl;dr\b", "tldr", text)
     words = []
     for double, single, plain in _WORD.findall(text):
         if quoted := " ".join((double or single).split()):
             words.append(Word(quoted, is_quoted=True))
-        elif plain := _without_punctuation(plain):
-            words.append(Word(plain))
+        elif plain:
+            bare = without_punctuation(plain.replace(";", ","))
+            words += [Word(bare)] if bare else []
+            words += [FULL_STOP] if bare != plain and plain[-1] in ".?!" else []
+    while words[-1:] == [FULL_STOP]:
+        words.pop()
     return words[1:] if words[:1] == [Word("/commits")] else words
 
 
-def _as_typed(link: re.Match[str]) -> str:
+def joined(words: Iterable[Word]) -> str:
+    """Text that splits into these words."""
+    return "".join(word.text if word in (FULL_STOP, Word(",")) else f" {word}" for word in words).strip()
+
+
+def as_typed(text: str) -> str:
+    """Without what Slack adds to links, channels and the characters `&<>`."""
+    text = _SLACK_PLACE.sub(lambda place: place[1] or "", _SLACK_LINK.sub(_link_as_typed, text))
+    text = _SLACK_EVERYONE.sub(r"\1", text)
+    return _ENTITY.sub(lambda found: {"amp": "&", "lt": "<", "gt": ">"}[found[1]], text)
+
+
+def _link_as_typed(link: re.Match[str]) -> str:
     """Slack takes `setup.py` for a web address and makes it a link."""
     target, label = link.groups()
     if label and (target.partition(":")[2].lstrip("/").lower() == label.lower() or not target.startswith("http")):
@@ -50,13 +74,20 @@ def _as_typed(link: re.Match[str]) -> str:
     return str(target).removeprefix("mailto:")
 
 
-def _name_of_place(place: re.Match[str]) -> str:
-    if not (name := (place[1] or "").strip()):
-        raise QuestionError("Slack does not tell me the name of that channel or group. Type an area's name.", "areas")
-    return name
-
-
-def _without_punctuation(word: str) -> str:
-    word = word.lstrip("(").rstrip(")?!")
-    word = word if word.lower() in ("repo:", "branch:", "area:", "path:", "author:") else word.rstrip(":")
-    return word if word.endswith("..") else word.removesuffix(".")
+def without_punctuation(word: str) -> str:
+    """A bracket stays where its partner is inside the word, as in `app/(store)`."""
+    if word.lower() in _PREFIXES:
+        return word
+    while True:
+        bare = word.rstrip("?!:").removesuffix("()")
+        if bare.endswith("...") or not bare.endswith(".."):  # two dots are an open range
+            bare = bare.rstrip(".")
+        if bare.startswith("(") and bare.count("(") > bare.count(")"):
+            bare = bare[1:]
+        elif bare.endswith(")") and bare.count(")") > bare.count("("):
+            bare = bare[:-1]
+        elif bare.startswith("(") and bare.find(")") == len(bare) - 1:
+            bare = bare[1:-1]
+        if bare == word:
+            return word
+        word = bare

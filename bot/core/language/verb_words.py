@@ -20,3 +20,5 @@ class VerbWords(NamedTuple):
     # Where a spelling is the verb; elsewhere it is a word to look for, as in `hal status`.
     position: Literal["first", "anywhere", "alone"] = "first"
     takes_cadence: bool = False
+    # Whether all that follows it, but for a time or range, is kept as typed in `Query.free_text`.
+    takes_free_text: bool = False

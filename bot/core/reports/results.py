@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from bot.core.commits.commit import Commit
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import Filter
+from bot.core.language.query import Filter, Order
 from bot.core.language.timespans import Window
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.verb_words import Usage
@@ -33,6 +33,28 @@ class Listing:
     suggestion: str | None = None
     last_match: Commit | None = None
     is_removed: bool = False  # by a force push
+    # Where no commit has all the words: those that have some, and which.
+    closest: list[tuple[Entry, list[str]]] = field(default_factory=list)
+    # As in "last 5": how many of the total were asked for, and from which end.
+    count: int | None = None
+    order: Order = "newest"
+
+
+class Alternative(NamedTuple):
+    """The question without some left-over words."""
+
+    words: tuple[str, ...]
+    total: int
+    question: str
+
+
+class Remarks(NamedTuple):
+    """What an asker must be told of how their words were taken."""
+
+    loose: tuple[str, ...]
+    alternatives: list[Alternative]
+    counts_people: bool
+    set_aside: tuple[str, ...]
 
 
 class Expert(NamedTuple):

@@ -1,12 +1,10 @@
 """What a question that finds nothing may have meant."""
 
-import difflib
 from contextlib import suppress
 
 from bot.core.errors import QuestionError
 from bot.core.language.query import Filter, Term
-from bot.core.language.typed_text import Word
-from bot.core.language.vocabulary import KEYWORDS
+from bot.core.language.typed_text import Word, joined
 from bot.services.asking.question import Question
 from bot.services.history.scope import Scope
 
@@ -19,38 +17,35 @@ def unmatched(scope: Scope, clauses: Filter) -> Filter:
 
 def correction(question: Question, dead: Filter) -> str | None:
     """The question with its typos mended, if that leaves no word that matches nothing."""
-    scope = question.scope
     query = question.parse(question.words)
-    suspects = {term.value: term for clause in query.filter for term in clause.terms if not clause.negated}
+    doubted = {term.value: term for clause in query.filter for term in clause.terms if not clause.negated}
     surely_wrong = {term.value for clause in dead for term in clause.terms}
-    areas = {name.casefold(): rule.name for rule in scope.rules() for name in (rule.name, *rule.aliases)}
-    known = dict(zip(KEYWORDS, KEYWORDS, strict=True)) | areas
-    mended = [
-        _mended(question, word, suspects[word.text], known, word.text in surely_wrong)
-        if word.text in suspects and not word.is_quoted
-        else word
-        for word in question.words
-    ]
+    mended = []
+    for word in question.words:
+        stem = word.text.removesuffix("'s")
+        if stem in doubted and not word.is_quoted:
+            new = _mended(question, doubted[stem], stem in surely_wrong)
+            word = new._replace(text=new.text + word.text[len(stem) :])
+        mended.append(word)
     if mended != question.words:
         with suppress(QuestionError):
-            if not unmatched(scope, question.parse(mended).filter):
-                return " ".join(map(str, mended)).replace(" ,", ",")
+            if not unmatched(question.scope, question.parse(mended).filter):
+                return joined(mended)
     return None
 
 
-def _mended(question: Question, word: Word, term: Term, known: dict[str, str], is_dead: bool) -> Word:
-    text = word.text.casefold()
+def _mended(question: Question, term: Term, is_dead: bool) -> Word:
+    vocabulary, text = question.vocabulary, term.value.casefold()
     if term.kind == "author" and is_dead:
-        names = {part.casefold() for who in question.scope.people.identities for part in who.name.split()}
-        close = [name for name in sorted(names) if name.startswith(text)] + difflib.get_close_matches(text, names)
-        return Word(next(filter(question.is_person, close[:10]), word.text))
-    if term.kind == "text":
-        # A word that some commit has is taken for a typo only if its letters are merely swapped.
-        close = [
-            name for name in difflib.get_close_matches(text, known, 3, 0.74) if is_dead or sorted(name) == sorted(text)
-        ]
-        if close:
-            return Word(known[close[0]])
-    if is_dead and term.kind in ("text", "path") and question.is_path(pattern := f"*{word.text.strip('/*')}*"):
+        close = [name for name in vocabulary.name_parts() if name.startswith(text)][:10]
+        return Word(next(filter(vocabulary.is_person, close), None) or vocabulary.mended(text) or term.value)
+    # A word that some commit has is taken for a typo only if its letters are merely swapped.
+    if (
+        term.kind == "text"
+        and (meant := vocabulary.mended(text))
+        and (is_dead or sorted(meant.casefold()) == sorted(text))
+    ):
+        return Word(meant)
+    if is_dead and term.kind in ("text", "path") and vocabulary.is_path(pattern := f"*{term.value.strip('/*')}*"):
         return Word(pattern)
-    return Word(word.text, is_quoted=is_dead and term.kind == "path")
+    return Word(term.value, is_quoted=is_dead and term.kind == "path")

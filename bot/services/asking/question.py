@@ -11,18 +11,20 @@ from pyroaring import BitMap
 from bot.core.commits.commit import Identity
 from bot.core.errors import QuestionError
 from bot.core.index.subscriptions import Subscription
+from bot.core.language.canonical import as_question
+from bot.core.language.free_text import split_question
 from bot.core.language.parser import parse
-from bot.core.language.query import Filter, Query, Term, only
+from bot.core.language.query import Filter, Query, Term
 from bot.core.language.timespans import Window
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.language.typed_text import Word, split_words
+from bot.core.language.typed_text import Word
 from bot.core.language.verb_words import VerbWords
 from bot.core.reports.results import Restatement
+from bot.services.asking.followed import followed_filters, subscriptions_in_sight
+from bot.services.asking.glossary import Glossary
 from bot.services.context import Context
-from bot.services.history.names import find_people, spelt_out
-from bot.services.history.references import lookup
+from bot.services.history.names import spelt_out
 from bot.services.history.scope import Scope
-from bot.store import outbox
 from bot.store.index import History
 
 
@@ -39,7 +41,7 @@ class Asker:
 
 
 class Question:
-    """What was typed, with the history that its asker may see. It is also the parser's vocabulary."""
+    """What was typed, with the history that its asker may see."""
 
     def __init__(self, scope: Scope, asker: Asker, typed: TypedQuestion, verbs: Sequence[VerbWords]) -> None:
         self.scope, self.asker, self.verbs = scope, asker, verbs
@@ -48,83 +50,72 @@ class Question:
         self.typed = replace(
             typed, text=text, at=self.now, last_id=scope.history.last_id if typed.last_id is None else typed.last_id
         )
-        self.words = split_words(text)
+        self.words = split_question(text, verbs)
+        self.vocabulary = Glossary(scope, verbs, self._slack_user)
 
     def parse(self, words: list[Word]) -> Query:
-        query = parse(words, self, datetime.fromtimestamp(self.now, self.asker.zone))
+        try:
+            query = parse(words, self.vocabulary, self._local_now())
+        except QuestionError as error:
+            raise QuestionError(str(error), error.suggestion or "help") from None
         clauses = tuple(clause._replace(terms=tuple(map(self._checked, clause.terms))) for clause in query.filter)
         return replace(query, filter=clauses, window=self.typed.window or query.window)
+
+    def understood(self, query: Query) -> str:
+        """A question in the manual's syntax that gives this asker the same answer."""
+        people = {_with_address(who): f"<@{user_id}>" for user_id, who in self.asker.mentioned.items()}
+        if self.asker.identity:
+            people[_with_address(self.asker.identity)] = "me"
+        return as_question(query, self.verbs, self._local_now(), people)
+
+    def _local_now(self) -> datetime:
+        return datetime.fromtimestamp(self.now, self.asker.zone)
 
     def _checked(self, term: Term) -> Term:
         """A name that was given its kind must be one of that kind."""
         if term.kind == "repo":
-            if name := next((name for name in self.scope.repos if name.casefold() == term.value.casefold()), None):
+            if name := self.vocabulary.repo(term.value):
                 return Term("repo", name)
             raise QuestionError(f"No repository is named “{term.value}”. There is {', '.join(self.scope.repos)}.")
-        if term.kind == "area" and not self.area(term.value):
+        if term.kind == "area" and not self.vocabulary.area(term.value):
             raise QuestionError(f"No area is named “{term.value}”.", "areas")
         return term
 
     def subscriptions(self) -> list[Subscription]:
-        """Those of the channel that it is asked in."""
-        scope, addresses = self.scope, self.asker.addresses
-        if not addresses:
-            return []
-        connection = scope.connection
-        names = outbox.addresses_of(connection, addresses[0])
-        subscriptions = scope.context.subscriptions(scope.history)
-        sees_all = len(scope.repos) == len(scope.context.repos)
-        return [
-            subscription
-            for subscription in subscriptions.of([*addresses, *names])
-            if sees_all or self._is_public(subscription)
-        ]
-
-    def _is_public(self, subscription: Subscription) -> bool:
-        return subscription.public_only or any(only("repo", name) in subscription.filter for name in self.scope.repos)
+        return subscriptions_in_sight(self.scope, self.asker.addresses)
 
     def filters(self, query: Query) -> list[Filter]:
         """Where nothing is asked for, what the channel follows."""
         if query.filter or (query.verb == "list" and self.words):
             return [query.filter]
-        wanted = [
-            subscription for subscription in self.subscriptions() if self.typed.cadence in (None, subscription.cadence)
-        ]
-        return list(dict.fromkeys(subscription.filter for subscription in wanted)) or [()]
+        filters = followed_filters(self.scope, self.asker.addresses, self.typed)
+        self.typed = replace(self.typed, filters=tuple(filters))  # so that the answer's buttons keep this question
+        return filters
 
     def candidates(self, window: Window) -> BitMap:
         last = min(self.typed.last_id or 0, self.scope.history.last_id)
-        if self.typed.first_id is None and last == self.scope.history.last_id:
-            return self.scope.within(window)
-        return self.scope.within(window) & BitMap(range(max(1, self.typed.first_id or 1), max(0, last) + 1))
+        found = self.scope.within(window)
+        if self.typed.first_id is not None or last < self.scope.history.last_id:
+            found = found & BitMap(range(max(1, self.typed.first_id or 1), max(0, last) + 1))
+        if self.typed.late and window.start is not None:  # they arrived after the digest of their own period
+            first, final = self.typed.late
+            late = BitMap(range(max(1, first), max(0, min(final, self.scope.history.last_id)) + 1))
+            found = found | (self.scope.within(Window(end=window.start)) & late)
+        return found
 
     def restated(self, filters: list[Filter], window: Window) -> Restatement:
         return Restatement([spelt_out(self.scope, clauses) for clauses in filters], window, self.asker.zone, self.now)
 
-    # The parser's vocabulary.
-
-    def area(self, name: str) -> str | None:
-        rules = self.scope.rules(name)
-        return (rules[0].name if len({rule.name.casefold() for rule in rules}) == 1 else name) if rules else None
-
-    def is_person(self, name: str) -> bool:
-        return bool(find_people(self.scope, name))
-
-    def is_path(self, name: str) -> bool:
-        return bool(self.scope.select((only("path", name),), self.scope.commits))
-
-    def is_commit(self, reference: str) -> bool:
-        return bool(lookup(self.scope.history, self.scope.hosts, reference))
-
-    def is_tag(self, name: str) -> bool:
-        return any(repo.resolve(name) for repo in self.scope.repos.values())
-
-    def slack_user(self, user_id: str | None) -> str:
+    def _slack_user(self, user_id: str | None) -> str:
         if not (who := self.asker.mentioned.get(user_id) if user_id else self.asker.identity):
             raise QuestionError(
                 f"I cannot tell who {'that is' if user_id else 'you are'}. Use “by” and a name instead."
             )
-        return f"{who.name} <{who.email}>"
+        return _with_address(who)
+
+
+def _with_address(who: Identity) -> str:
+    return f"{who.name} <{who.email}>"
 
 
 def open_question(

@@ -1,8 +1,11 @@
 """The commits that match, newest first: what a question with no verb asks for."""
 
+import heapq
+
 from pyroaring import BitMap
 
-from bot.core.language.query import Filter, Query
+from bot.core.errors import QuestionError
+from bot.core.language.query import Filter, Order, Query
 from bot.core.language.timespans import Window
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.entry import Entry
@@ -10,29 +13,54 @@ from bot.core.reports.results import Listing
 from bot.render import answers
 from bot.render.blocks import Json
 from bot.services.asking import corrections
+from bot.services.asking.closest import closest
 from bot.services.asking.question import Question
 from bot.services.history.entries import load_entries
+from bot.services.history.scope import Scope
 from bot.services.verbs.commit_data import commit_data
 from bot.services.verbs.verb import ReadingVerb
 from bot.store import commits
+
+_CLOSEST = 5
+_MOST_WEIGHED = 5000
 
 
 def answer(question: Question, query: Query, limit: int) -> Listing:
     filters, window = question.filters(query), query.window
     if found := question.scope.find(filters, question.candidates(window)):
-        return page(question, filters, window, found, limit)
-    return nothing(question, filters, window)
+        return page(question, filters, window, found, limit, query.count, query.order)
+    return nothing(question, filters, window, min(limit, _CLOSEST))
 
 
-def page(question: Question, filters: list[Filter], window: Window, found: BitMap, limit: int) -> Listing:
+def page(
+    question: Question,
+    filters: list[Filter],
+    window: Window,
+    found: BitMap,
+    limit: int,
+    count: int | None = None,
+    order: Order = "newest",
+) -> Listing:
     scope, skip = question.scope, question.typed.skip
-    shown = scope.timeline.newest(found, skip + limit)[skip:]
-    return Listing(
-        question.typed, question.restated(filters, window), len(found), load_entries(scope, shown, with_paths=False)
-    )
+    shown = _first(scope, found, min(skip + limit, count or len(found)), order)[skip:]
+    entries = load_entries(scope, shown, with_paths=False)
+    return Listing(question.typed, question.restated(filters, window), len(found), entries, count=count, order=order)
 
 
-def nothing(question: Question, filters: list[Filter], window: Window) -> Listing:
+def _first(scope: Scope, found: BitMap, count: int, order: Order) -> list[int]:
+    match order:
+        case "newest":
+            return scope.timeline.newest(found, count)
+        case "oldest":
+            return heapq.nsmallest(count, found, key=scope.timeline.landed.__getitem__)
+        case "largest":
+            if len(found) > _MOST_WEIGHED:
+                raise QuestionError(f"I compare the sizes of up to {_MOST_WEIGHED:,} commits. Add a time or an area.")
+            weighed = commits.by_id(scope.connection, list(found))
+            return [each.id for each in heapq.nlargest(count, weighed, key=lambda each: (len(each.paths), each.landed))]
+
+
+def nothing(question: Question, filters: list[Filter], window: Window, limit: int = _CLOSEST) -> Listing:
     scope = question.scope
     listing = Listing(question.typed, question.restated(filters, window), 0, [])
     listing.unmatched = tuple(clause for clauses in filters for clause in corrections.unmatched(scope, clauses))
@@ -43,6 +71,10 @@ def nothing(question: Question, filters: list[Filter], window: Window) -> Listin
         (listing.last_match,) = commits.by_id(scope.connection, scope.timeline.newest(earlier or ever, 1))
     else:
         listing.suggestion = corrections.correction(question, ())
+    if len(filters) == 1 and not listing.last_match:
+        words_of = closest(scope, filters[0], question.candidates(window), limit)
+        entries = load_entries(scope, list(words_of), with_paths=False)
+        listing.closest = [(entry, words_of[entry.commit.id]) for entry in entries]
     return listing
 
 
@@ -52,7 +84,8 @@ def listed(question: Question, total: int, entries: list[Entry]) -> Json:
 
 def data(question: Question, query: Query, limit: int) -> Json:
     found = answer(question, query, limit)
-    return listed(question, found.total, found.entries)
+    near = listed(question, 0, [entry for entry, _ in found.closest])["commits"]
+    return listed(question, found.total, found.entries) | ({"closest": near} if near else {})
 
 
 _USAGE = (
@@ -62,6 +95,7 @@ _USAGE = (
     Usage(("{area} since last release", "v1.0.0..v1.1.0"), "a range, by ancestry"),
     Usage(("mine", "by ada", "by @someone"), "an author"),
     Usage(("reverts", "no bots", "no nfc", "no bumps", "not test/"), "kinds of commit, and what to leave out"),
+    Usage(("last 5", "oldest 3", "largest 10 in may"), "only so many"),
     Usage(("repo:NAME", "branch:NAME"), "one repository or branch"),
 )
 VERB = ReadingVerb(VerbWords("list", _USAGE), answer, answers.listing, data, may_be_shared=True)

@@ -39,4 +39,6 @@ def reading_verb_of(query: Query) -> ReadingVerb[Any]:
 
 def data(question: Question, query: Query, limit: int) -> Json:
     """What `query --json` prints."""
-    return reading_verb_of(query).data(question, query, limit)
+    found = reading_verb_of(query).data(question, query, limit)
+    reading = {"understood": question.understood(query), "loose": list(query.loose), "set_aside": list(query.set_aside)}
+    return found | reading

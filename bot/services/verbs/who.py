@@ -26,7 +26,7 @@ def answer(question: Question, query: Query, limit: int) -> Experts | Listing:
     filters, window = question.filters(query), query.window
     if question.typed.as_list or not (found := question.scope.find(filters, question.candidates(window))):
         return listing.answer(question, query, limit)
-    return _experts(question, filters, window, found, limit)
+    return _experts(question, filters, window, found, min(limit, query.count or limit))
 
 
 def _experts(question: Question, filters: list[Filter], window: Window, found: BitMap, limit: int) -> Experts:

@@ -9,7 +9,8 @@ from pyroaring import BitMap
 from bot.core.errors import QuestionError
 from bot.core.index import timeline
 from bot.core.language.schedule import Schedule
-from bot.core.language.timespans import TimeReader, Window
+from bot.core.language.time_phrases import TimeReader
+from bot.core.language.timespans import Window
 
 BERLIN = ZoneInfo("Europe/Berlin")
 

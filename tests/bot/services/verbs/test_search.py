@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from bot.core.commits.commit import Identity
 from bot.core.errors import QuestionError
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.language.vocabulary import FILLER, KEYWORDS
+from bot.core.language.vocabulary import QUERY_WORDS
 from bot.core.reports.card import Card
 from bot.core.reports.results import Help
 from bot.core.reports.status import Status
@@ -206,7 +206,7 @@ _odd = [
     "0001-01-01",
     "9999-12-31",
 ]
-_words = st.sampled_from([*KEYWORDS, *sorted(FILLER), *_examples, *_odd * 5]) | st.text(max_size=6)
+_words = st.sampled_from([*sorted(QUERY_WORDS), *_examples, *_odd * 5]) | st.text(max_size=6)
 
 
 @settings(max_examples=400)

@@ -1,0 +1,125 @@
+"""People: `by ada`, `from Ada Quill`, `ada's`, `what did ada change`, `mine`, or a name alone."""
+
+import re
+
+from bot.core.errors import QuestionError
+from bot.core.language.chat_words import (
+    ALWAYS_CHAT,
+    AUXILIARIES,
+    CHANGE_VERBS,
+    COULD_BE_CHAT,
+    PLURAL_NOUNS,
+    SINGULAR_NOUNS,
+)
+from bot.core.language.phrases import Phrases, word_set
+from bot.core.language.query import Term
+from bot.core.language.sentence import NAMES, QUOTED, Sentence
+from bot.core.language.typed_text import SLACK_USER
+
+# How many commits a person must have written for each that uses their name as a plain word, such as `max`.
+_ODDS_ALONE = 3.0
+_ODDS_WITH_A_CUE = 0.3
+
+_THE_ASKER = Phrases({True: "mine; by|from me|myself; author me"})
+_OWN_WORK = (
+    PLURAL_NOUNS
+    | SINGULAR_NOUNS
+    | NAMES
+    | word_set("work stuff activity history own last latest recent first TIME COUNT")
+)
+_DOING = CHANGE_VERBS | word_set("change commit merge do done push write work submit add added FLAG")
+_WRITING = word_set("made wrote written authored landed merged committed pushed submitted changed touched shipped did")
+_BEFORE_MY_VERB = word_set("have been last recently ever just")
+_CUES_BEFORE = word_set("from author user did has of")
+_TITLES = word_set("mr ms mrs dr user author")
+
+
+def read_by(sentence: Sentence, at: int) -> bool:
+    """What can only be an author, known or not."""
+    keys, vocabulary = sentence.keys, sentence.vocabulary
+    if (asker := _THE_ASKER.at(keys, at)) and not vocabulary.is_person(sentence.text(at) if keys[at] == "mine" else ""):
+        return sentence.mark_term(at, asker[1], Term("author", vocabulary.slack_user(None)))
+    start = at + (keys[at] == "by")
+    if start == at and not (re.match(r"<?@\w[^/]*$", keys[at]) or ("@" in keys[at] and vocabulary.is_person(keys[at]))):
+        return False
+    if not keys[start]:
+        raise QuestionError("“by” needs a name after it, as in “by ada”.")
+    start += keys[start] in _TITLES and keys[start + 1] not in ("", ",")
+    end = start + 1 if keys[start] == QUOTED else max(start + 1, _end_of_name(sentence, start))
+    name = sentence.text(start, end)
+    if keys[at] == "by" and keys[start] != QUOTED and "@" not in name and not vocabulary.is_person(name):
+        if keys[start] in ALWAYS_CHAT:  # "by the team", "by anyone"
+            return False
+        if vocabulary.is_phrase(f"by {name}"):  # "by default"
+            return sentence.mark(at, start, "CHAT")
+    return sentence.mark_term(at, end, author_term(sentence, name))
+
+
+def read_asker(sentence: Sentence, at: int) -> bool:
+    """`my commits` and `what did i land`, but not `my manager`, `i need` or `who can review my change`."""
+    keys = sentence.keys
+    if keys[at] == "my":
+        is_of_work = keys[at + 1] in _OWN_WORK | {""} or keys[at + 2] in PLURAL_NOUNS
+        is_meant = is_of_work and sentence.query.verb != "who" and not sentence.has("subscription", "subscriptions")
+    elif keys[at] == "i":
+        following = next(key for key in keys[at + 1 :] if key not in _BEFORE_MY_VERB)
+        is_asked = keys[at - 1] in ("did", "have") and following in _DOING
+        is_meant = is_asked or (following in _WRITING and keys[at - 1] not in ("can", "do", "how"))
+    else:
+        is_meant = keys[at] == "me" and keys[at - 1] in ("or", "and") and keys[at - 2] == "AUTHOR"
+    return is_meant and sentence.mark_term(at, at + 1, Term("author", sentence.vocabulary.slack_user(None)))
+
+
+def read_name(sentence: Sentence, at: int) -> bool:
+    """A name with no `by`. The less the grammar says, the more the history must."""
+    keys, vocabulary = sentence.keys, sentence.vocabulary
+    key, end = keys[at], _end_of_name(sentence, at)
+    if end > at + 1 and any(keys[each] not in COULD_BE_CHAT for each in range(at, end)):
+        return sentence.mark_term(at, end, Term("author", sentence.text(at, end)))
+    is_possessive = keys[at + 1] == "'s"
+    if (key in ALWAYS_CHAT and not is_possessive) or not key[:1].isalpha():
+        return False
+    name = sentence.text(at)
+    if end == at:
+        if key.endswith("s") and keys[at + 1] in _OWN_WORK and not vocabulary.uses(key):  # "adas commits"
+            name = name[:-1]
+        elif key not in COULD_BE_CHAT and (is_possessive or keys[at - 1] in ("from", "author")):
+            # A stranger, or a slip: the answer says that there is no such author.
+            return key.isalpha() and not vocabulary.uses(key) and sentence.mark_term(at, at + 1, Term("author", name))
+        if not vocabulary.is_person(name):
+            return False
+    is_listed = keys[at - 1] in ("or", "and", ",", "nor") and keys[at - 2] == "AUTHOR"
+    is_a_subject = keys[at + 1] in _DOING or keys[at + 1] in AUXILIARIES or keys[at + 1] in PLURAL_NOUNS
+    if (
+        is_possessive
+        or is_listed
+        or (keys[at - 1] in _CUES_BEFORE and keys[at - 1] != "of" and key not in COULD_BE_CHAT)
+    ):
+        needed = 0.0 if is_listed or keys[at - 1] == "author" else _ODDS_WITH_A_CUE
+    elif key in COULD_BE_CHAT or sentence.is_in_a_phrase(at):
+        return False
+    else:
+        needed = 1.0 if is_a_subject or keys[at - 1] in _CUES_BEFORE else _ODDS_ALONE
+    if vocabulary.odds_of_a_name(name) < needed:
+        return False
+    start = at - (keys[at - 1] in _TITLES)
+    return sentence.mark_term(start, at + 1, Term("author", name))
+
+
+def _end_of_name(sentence: Sentence, start: int) -> int:
+    end, vocabulary = start, sentence.vocabulary
+    while (
+        sentence.is_unread(end)
+        and sentence.keys[end] not in (",", ".", "'s", "-")
+        and (end == start or not vocabulary.area(sentence.keys[end]))
+        and vocabulary.is_person(sentence.text(start, end + 1))
+    ):
+        end += 1
+    return end
+
+
+def author_term(sentence: Sentence, name: str) -> Term:
+    if name.casefold() in ("me", "@me"):
+        return Term("author", sentence.vocabulary.slack_user(None))
+    mention = SLACK_USER.fullmatch(name)
+    return Term("author", sentence.vocabulary.slack_user(mention[1]) if mention else name.removeprefix("@"))

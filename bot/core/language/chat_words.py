@@ -1,0 +1,110 @@
+"""The words that people ask with, by their part of speech. `small_talk.py` decides where each is mere chat."""
+
+from bot.core.language.phrases import Phrases, word_set
+
+DETERMINERS = word_set(
+    "a an the any all some this that these those each every its their his her our your other another"
+)
+PRONOUNS = word_set("""
+    i me myself you u ya yall we us it they them he she him there anyone anybody someone somebody everyone everybody
+    anything everything something whatever else folks guys people
+""")
+AUXILIARIES = word_set("""
+    am is are was were be been being do does did doing done have has had having can could would will shall should might
+    must get gets got gotten getting
+""")
+QUESTION_WORDS = word_set("what wat wht which when where why how whose whether")
+# What follows one of these is the subject of the question, whatever else it could be.
+TOPIC_MARKERS = word_set("""
+    about abt regarding concerning mention mentions mentioning mentioned containing contains contain matching involving
+    involve involves involved related relating titled named called saying says
+""")
+PREPOSITIONS = word_set("""
+    in on at of for from to into onto over under with within during inside around across throughout through by as
+    towards toward among against via after before until till between upon
+""")
+CONNECTIVES = word_set(", . and or nor but plus also then so if than either both 's - -- &")
+NEGATIONS = word_set("""
+    no not never neither without except excepting excluding exclude excludes minus sans besides ignoring skipping
+    omitting hiding
+""")
+# These negate only as an order: `skip bots`, but not `skip tests on windows`.
+LEAVING_OUT = word_set("ignore skip hide omit drop remove")
+_COURTESIES = word_set("""
+    please pls plz plse kindly thanks thank thx ty tia cheers hi hey heya hiya hello howdy yo dear sir madam mate buddy
+    sorry ok okay oh um umm uh hmm hm btw fyi asap yes yeah yep lol curious wondering wonder appreciate appreciated
+    commitcast needful
+""")
+_ADVERBS = word_set("""
+    just only really actually exactly specifically basically quickly briefly simply maybe perhaps possibly probably
+    roughly approximately currently recently lately already still yet ever again now here too very much many more most
+    mostly mainly usually overall altogether together new newest newly recent latest last first several few lot lots
+    anyway somehow anywhere well best
+""")
+# They name what every answer is made of.
+PLURAL_NOUNS = word_set("""
+    commits changes prs mrs cls patches updates changesets checkins check-ins revisions modifications contributions
+    edits diffs things landings merges pushes submissions developments happenings ones comits committs commmits
+    changements
+""")
+SINGULAR_NOUNS = word_set("commit change pr mr cl changeset modification thing")
+_MASS_NOUNS = word_set("activity activities news stuff info information details informations codebase")
+# What is done to code, or with it, by every commit.
+CHANGE_VERBS = word_set("""
+    changed changing touch touched touches touching land lands landed landing merged shipped ship went gone going goes
+    happen happens happened happening made make makes modified modify modifies modifying edited updated pushed
+    committed commited submitted contributed contribute contributes contributing authored wrote written worked works
+    working affect affects affected affecting came come comes coming arrived occurred received
+""")
+_ASKING_VERBS = word_set("show shows showing list give tell find knows owns maintains")
+ALWAYS_CHAT = (
+    DETERMINERS | PRONOUNS | AUXILIARIES | QUESTION_WORDS | TOPIC_MARKERS | PREPOSITIONS | CONNECTIVES | _COURTESIES
+    | _ADVERBS | PLURAL_NOUNS | SINGULAR_NOUNS | _MASS_NOUNS | CHANGE_VERBS | _ASKING_VERBS
+)  # fmt: skip
+
+# The rest are also words that commits use, so their place in the sentence decides.
+VERBS = word_set("""
+    see look looking check fetch pull display print search searching view know want wanted wanna need needs needed like
+    love let help grab bring send share provide dump get count explain describe hear read review browse query lookup
+    filter enumerate output return mind trying try interested care think remember remind ask talk contact ping go put
+    push merge edit update write submit add added introduced include includes included including hit seen saw say take
+    keep understand learn figure confirm verify inform miss missed own maintain handles handle reach able use used
+    receive post belong belongs exist exists apply applied checked author cooking brewing deal dealing
+""")
+# As in `rocdl history`, `the rocdl backend`, `hey bot`, and `the total number`.
+HISTORY_NOUNS = word_set("work history log logs changelog update patch diff progress development contribution movement")
+PLACE_NOUNS = word_set("""
+    code source sources area areas file files folder folders directory directories dir path paths tree component
+    components module backend subsystem side part parts target stack front land space world driver package
+""")
+SETTING_NOUNS = word_set("bot team one repo repository project")
+OTHER_NOUNS = word_set("""
+    number count total amount sum results entries items revision period time timeframe range date month year week day
+    chance idea question way kind sort type status state report action word words keyword term phrase text string
+    message messages title titles description subject line git support end
+""")
+NOUNS = HISTORY_NOUNS | PLACE_NOUNS | SETTING_NOUNS | OTHER_NOUNS
+MODIFIERS = word_set("""
+    quick full complete entire whole possible available relevant specific single good great nice interesting fresh
+    current own real actual little short brief detailed exact different various related busy active often far up out
+    down back off along upstream past previous top
+""")
+COULD_BE_CHAT = ALWAYS_CHAT | NEGATIONS | VERBS | NOUNS | MODIFIERS
+
+# Words that together mean something else than each does alone.
+IDIOMS = Phrases({
+    "CHAT": """
+        pull|merge request|requests; so far; thus far; up to date|now|speed; until|till now; all time; to date; or not;
+        if any; at all; by any chance; by the way; as well; good morning|afternoon|evening|day; thank you; in advance;
+        a lot; a bit; these days; right now; at the moment; of late; as of late|now; nothing but; no matter;
+        do|can|could not know|remember|recall|find|see; not sure; no idea; if you do not mind; may i|we; excuse me;
+        newest|latest first; most recent first; sorted|ordered|sort|order by date|time; in total; check|checked in|ins;
+        take|have a look|peek; since forever; since the beginning of time; from the beginning|start; commit log|history;
+        git log; kind|sort of; going on; what is up; real quick; how about; for me
+    """,
+    "NOT": """
+        other than; apart|aside from; leave|leaving|filter|filtering out; outside of; rather than; instead of;
+        everything|anything|all|anyone|everyone|anybody|everybody but; with the exception of; not counting|including;
+        get rid of; unrelated to; nothing from|by|about|in
+    """,
+})  # fmt: skip

@@ -1,0 +1,158 @@
+"""A question while it is being read, and what its readers may ask of the history."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Protocol
+
+from bot.core.language.chat_words import COULD_BE_CHAT
+from bot.core.language.query import Query, Term
+from bot.core.language.typed_text import Word
+from bot.core.language.verb_words import VerbWords
+
+# Past either end there are only empty keys, so that a reader may look around without counting.
+_MARGIN = 12
+QUOTED = '"'
+# The marks of what is certainly a part of the repository.
+PLACES = frozenset(("AREA", "PATH", "REPO", "BRANCH"))
+NAMES = PLACES | {"AUTHOR", "COMMIT", "FLAG", "TEXT"}
+
+
+class Vocabulary(Protocol):
+    """What the history that the asker may see says of a word."""
+
+    @property
+    def verbs(self) -> Sequence[VerbWords]: ...
+
+    def area(self, name: str) -> str | None:
+        """The proper name of the area that answers to this."""
+
+    def repo(self, name: str) -> str | None: ...
+
+    def is_branch(self, name: str) -> bool: ...
+
+    def is_person(self, name: str) -> bool: ...
+
+    def is_path(self, name: str) -> bool: ...
+
+    def is_commit(self, reference: str) -> bool: ...
+
+    def is_tag(self, name: str) -> bool:
+        """Also true of a release's bare version, and of whatever else can end a range."""
+
+    def has_kind(self, name: str) -> bool: ...
+
+    def release_before(self, name: str) -> str | None: ...
+
+    def link(self, url: str) -> Term | None:
+        """The path or range that a link into one of the repositories shows."""
+
+    def slack_user(self, user_id: str | None) -> str:
+        """`Name <address>` of a mentioned user, or for None of the asker."""
+
+    def uses(self, word: str) -> int:
+        """How many commits have the word."""
+
+    def names_a_part(self, word: str) -> bool:
+        """Whether files or folders that are often changed are named with it."""
+
+    def is_phrase(self, text: str) -> bool:
+        """Whether commits that have these words often have them in a row."""
+
+    def odds_of_a_name(self, word: str) -> float:
+        """The commits by someone of this name, for each that uses it as a plain word."""
+
+    def mended(self, word: str) -> str | None:
+        """The keyword, area or person that it is a slip for."""
+
+
+@dataclass
+class Token:
+    text: str
+    term: Term | None = None
+    # For a left-over word, which was neither quoted nor known.
+    is_loose: bool = False
+
+
+Reader = Callable[["Sentence", int], bool]
+
+
+@dataclass
+class Sentence:
+    """The words, which readers replace with marks for what they have read.
+
+    A word's key is in lower case and a mark is in capitals, such as AREA or TIME. So later readers see the grammar
+    of what is left: `what did jakub change in AREA TIME`. A quoted word has the key `"`, and is never a keyword.
+    """
+
+    vocabulary: Vocabulary
+    now: datetime
+    tokens: list[Token]
+    keys: list[str]
+    # All that has been read but the terms, which stay in their places.
+    query: Query = field(default_factory=Query)
+
+    @classmethod
+    def of(cls, words: Sequence[Word], vocabulary: Vocabulary, now: datetime) -> "Sentence":
+        keys = [QUOTED if word.is_quoted else word.text.casefold() for word in words]
+        return cls(vocabulary, now, [Token(word.text) for word in words], keys + [""] * _MARGIN)
+
+    def read_with(self, *readers: Reader) -> None:
+        """At each word that is still unread, the first of these that reads something has it."""
+        at = 0
+        while at < len(self.tokens):
+            if not self.keys[at].isupper():
+                for reader in readers:
+                    if reader(self, at):
+                        break
+            at += 1
+
+    def mark(self, start: int, end: int, mark: str) -> bool:
+        self.tokens[start:end] = [Token(self.text(start, end))]
+        self.keys[start:end] = [mark]
+        return True
+
+    def mark_term(self, start: int, end: int, term: Term) -> bool:
+        self.mark(start, end, term.kind.upper())
+        self.tokens[start].term = term
+        return True
+
+    def insert(self, at: int, implied: Term | str) -> None:
+        """A term or a word that was not typed as such."""
+        self.tokens.insert(at, Token(implied.value, implied) if isinstance(implied, Term) else Token(implied))
+        self.keys.insert(at, implied.kind.upper() if isinstance(implied, Term) else implied)
+
+    def note(self, **found: Any) -> None:
+        self.query = replace(self.query, **found)
+
+    def set_aside(self, start: int, end: int) -> bool:
+        """Leaves words out of the question, in such a way that the answer says so."""
+        self.note(set_aside=(*self.query.set_aside, self.text(start, end)))
+        return self.mark(start, end, "CHAT")
+
+    def text(self, start: int, end: int | None = None) -> str:
+        """As typed."""
+        return " ".join(token.text for token in self.tokens[start : start + 1 if end is None else end])
+
+    def has(self, *keys: str) -> bool:
+        return not set(keys).isdisjoint(self.keys)
+
+    def is_unread(self, at: int) -> bool:
+        return self.keys[at] not in ("", QUOTED) and not self.keys[at].isupper()
+
+    def is_unknown(self, at: int) -> bool:
+        """Whether the word is on its way to being left over."""
+        return self.keys[at] == "WORD" or (self.is_unread(at) and self.keys[at] not in COULD_BE_CHAT)
+
+    def is_in_a_phrase(self, at: int) -> bool:
+        """Whether the history joins it to an unknown word beside it, as in `python 3.11` or `dead code`."""
+        ends = (at + 2 + (self.keys[at + 1] == "of"), at + 1)
+        return any(
+            self.is_unknown(other) and self.vocabulary.is_phrase(self.text(start, end))
+            for other, start, end in ((ends[0] - 1, at, ends[0]), (at - 1, at - 1, ends[1]))
+        )
+
+    @property
+    def verb(self) -> VerbWords:
+        name = self.query.verb
+        return next((verb for verb in self.vocabulary.verbs if verb.name == name), VerbWords(name, ()))
