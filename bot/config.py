@@ -27,15 +27,13 @@ from pydantic_core import ErrorDetails
 
 from bot.core.areas.rules import AreaRule, check_glob
 from bot.core.commits.hosts import Host, HostKind
+from bot.core.commits.kinds import Habits
 from bot.core.commits.paths import folded
+from bot.core.commits.releases import is_final
 from bot.core.errors import InputError
 from bot.core.language.schedule import WEEKDAYS, Cadence, Schedule
 from bot.core.language.vocabulary import VERBS
 
-_FINAL_VERSION = (
-    r"(?i)(?!.*\b(?:alpha|beta|rc|pre|preview|dev|nightly|daily|snapshot|canary|candidate|test|before|after)\b)"
-    r"(?:[a-z][\w-]*[-/])?v?\d{1,4}(?:\.\d+){1,3}|v\d{1,4}"
-)
 _CHANNEL_ID = re.compile(r"[CGD][A-Z0-9]{8,}")
 GIT_REMOTE = re.compile(r"[A-Za-z][\w+.-]*://|[^/]+:")
 
@@ -162,6 +160,7 @@ class Area(_Table):
     tags: _Words = []
     keywords: _Words = []
     shared: bool = False
+    releases: Annotated[str, Field(max_length=300)] | None = None
     notify: Annotated[list[Annotated[Cadence, BeforeValidator(_lower)]], BeforeValidator(_listed)] = ["live", "weekly"]
 
     @model_validator(mode="after")
@@ -192,7 +191,9 @@ class Repo(_Table):
     public: bool = False
     share_with: Annotated[list[Annotated[str, AfterValidator(_channel_id)]], BeforeValidator(_listed)] = []
     token_env: Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")] | None = None
-    release_pattern: _Regex = _FINAL_VERSION
+    release_pattern: _Regex | None = None
+    bots: _Words = []
+    bumps: Annotated[list[_Regex], BeforeValidator(_listed)] = []
     bodies: bool = True
     mute_authors: _Words = []
     mute_titles: Annotated[list[_Regex], BeforeValidator(_listed)] = []
@@ -218,7 +219,11 @@ class Repo(_Table):
         return Host.of(self.url or self.gitiles or self.git, self.host or ("gitiles" if self.gitiles else None))
 
     def is_release(self, tag: str) -> bool:
-        return re.fullmatch(self.release_pattern, tag) is not None
+        return bool(re.fullmatch(self.release_pattern, tag)) if self.release_pattern else is_final(tag)
+
+    @property
+    def habits(self) -> Habits:
+        return Habits(frozenset(map(str.casefold, self.bots)), tuple(self.bumps))
 
     def channels(self) -> Iterator[str]:
         for area in self.areas:

@@ -27,3 +27,13 @@ class QuestionError(InputError):
     def __init__(self, message: str, suggestion: str | None = None) -> None:
         super().__init__(message)
         self.suggestion = suggestion
+
+
+class RebuildingError(QuestionError):
+    """What is needed is being worked out again from the commits, and cannot be relied on until that ends."""
+
+    def __init__(self, what: str, done: int, total: int) -> None:
+        super().__init__(
+            f"I am working out {what} again after a change of version or settings ({done * 100 // total}% done)."
+            " Try again in a moment."
+        )

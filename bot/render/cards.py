@@ -1,15 +1,25 @@
 """One commit in full: its card, and the preview of a link to it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from bot.core.language.typed_question import TypedQuestion
+from bot.core.links.link import LINKS
+from bot.core.links.statements import undoing
+from bot.core.links.story import Step
 from bot.core.reports.card import Card, Reason
 from bot.core.reports.entry import Entry
 from bot.render import blocks as b
 from bot.render.answers import share_button
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import count, day, some
-from bot.render.wording import Wording, authors, file_names, reverted, title_of
+from bot.render.posts import upstream_links
+from bot.render.wording import Wording, authors, file_names, passive, title_of
+
+_STEPS_SHOWN = 12
+_MENTIONS_SHOWN = 3
+_FILES_SHOWN = 8
+_AREAS_SHOWN = 8
 
 
 def card(wording: Wording, found: Card) -> Json:
@@ -17,54 +27,102 @@ def card(wording: Wording, found: Card) -> Json:
     landed = (
         f"{day(commit.landed, found.zone)} {datetime.fromtimestamp(commit.landed, found.zone):%H:%M} ({found.zone.key})"
     )
-    where = [commit.repo * wording.has_several_repos, "on " + some(found.branches, 3) if found.branches else ""]
+    branches = "on no followed branch" if commit.off_branch else found.branches and "on " + some(found.branches, 3)
+    where = " · ".join(filter(None, [landed, wording.repo(commit.repo), branches or ""]))
     blocks = b.rich(b.line(wording.title(commit, linked=True, bold=True)), b.quote(wording.summary(commit, 600)))
-    blocks += b.context(authors(entry), wording.sha_link(commit), " · ".join(filter(None, [landed, *where])))
-    facts = [_release(found), _story(wording, found), wording.origin(entry) and b.text("It ") + wording.origin(entry)]
-    if found.merge:
-        facts.append(b.text("Merged by ") + wording.merge_title(found.merge))
+    blocks += b.context(authors(entry), wording.sha_link(commit), where, *upstream_links(found.upstreams))
+    merged = b.text("Merged by ") + wording.merge_title(entry.merge) if entry.merge else []
+    facts = [_release(wording, found), *_origins(wording, entry), *_story(wording, found), merged]
     blocks += b.rich(b.bullets(filter(None, facts)))
     if commit.is_merge:
-        rows = [wording.row(Entry(each)) for each in found.brought[:5]]
-        heading = f"A merge of {count(len(found.brought), 'commit')}" if rows else "A merge"
-        blocks += b.rich(b.line(b.text(heading, bold=True)), b.bullets(rows))
-    else:
-        nowhere = b.text("In no area" + (f", so it goes to {found.fallback_channel}" if found.fallback_channel else ""))
-        blocks += b.rich(
-            b.line(b.text("Areas", bold=True)), b.bullets(list(map(_reason, found.reasons[:8])) or [nowhere])
+        heading = f"A merge of {count(found.brought_count, 'commit')}" if found.brought else "A merge"
+        blocks += b.rich(b.line(b.text(heading, bold=True)), b.bullets(map(wording.row, found.brought)))
+    if not commit.is_empty_merge:
+        blocks += _areas(found) + _files(commit.paths)
+    browse = None
+    if found.brought_count > len(found.brought):
+        browse = b.button(
+            f"Browse all {found.brought_count:,}", "ask", TypedQuestion(f"{commit.parents[0]}..{commit.sha}")
         )
-        blocks += b.context(
-            f"and {some([reason.area for reason in found.reasons[8:]], 20)}" if found.reasons[8:] else None
-        )
-        files = [b.text(_tail(path), code=True) for path in commit.paths[:8]]
-        files.append(b.text(f"and {len(commit.paths) - 8:,} more") if commit.paths[8:] else [])
-        blocks += b.rich(b.line(b.joined([b.text(count(len(commit.paths), "file"), bold=True), *files], "\n")))
-    brought = TypedQuestion(f"{commit.parents[0]}..{commit.sha}") if found.brought[5:] else None
-    browse = b.button(f"Browse all {len(found.brought):,}", "ask", brought) if brought else None
-    return b.message(title_of(commit), blocks + b.actions(browse, share_button(found.typed)))
+    return b.message(title_of(commit), blocks + b.actions(share_button(found.typed), browse))
+
+
+def _areas(found: Card) -> list[Json]:
+    nowhere = b.text("In no area" + (f", so it goes to {found.fallback_channel}" if found.fallback_channel else ""))
+    rest = [reason.area for reason in found.reasons[_AREAS_SHOWN:]]
+    shown = list(map(_reason, found.reasons[:_AREAS_SHOWN])) or [nowhere]
+    return b.rich(b.line(b.text("Areas", bold=True)), b.bullets(shown)) + b.context(
+        f"and {some(rest, 20)}" if rest else None
+    )
+
+
+def _files(paths: Sequence[str]) -> list[Json]:
+    files = [b.text(_tail(path), code=True) for path in paths[:_FILES_SHOWN]]
+    files.append(b.text(f"and {len(paths) - _FILES_SHOWN:,} more") if paths[_FILES_SHOWN:] else [])
+    return b.rich(b.line(b.joined([b.text(count(len(paths), "file"), bold=True), *files], "\n")))
 
 
 def _tail(path: str) -> str:
     return path if len(path) <= 150 else "…" + path[-149:]
 
 
-def _release(found: Card) -> Inline:
-    first = f"First released in {b.clip(found.release, 80)}" if found.release else "Not in a release yet"
-    if found.in_release:
-        name, has_it = found.in_release
-        return b.text(f"{'Yes, it is' if has_it else 'No, it is not'} in {b.clip(name, 80)}. ", bold=True) + b.text(
-            first
-        )
-    return b.text(first) if found.has_releases else []
+def _release(wording: Wording, found: Card) -> Inline:
+    facts = []
+    if found.release:
+        facts.append(f"First released in {b.clip(found.release, 80)}")
+    elif found.has_releases:
+        facts.append("Not in a release yet" if found.entry.is_standing else "In no release")
+    if found.tag and found.tag != found.release:
+        facts.append(f"First tagged in {b.clip(found.tag, 80)}")
+    return b.joined([wording.shipping(found.entry), *map(b.text, facts)], ". ")
 
 
-def _story(wording: Wording, found: Card) -> Inline:
-    def step(entry: Entry) -> Inline:
-        when = day(entry.commit.landed, found.zone, found.entry.commit.landed)
-        verb = "relanded" if entry.relands else reverted(entry.commit, entry.reverts[-1])
-        return b.text(f"{verb} on {when} in ") + wording.reference(entry.commit)
+def _origins(wording: Wording, entry: Entry) -> list[Inline]:
+    kinds = (kind for kind in LINKS if kind != "mentions")
+    return [b.text("It ") + wording.targets(entry, links) for kind in kinds if (links := entry.outgoing(kind))]
 
-    return b.text("It was ") + b.joined(map(step, found.story), ", then ") if found.story else b.text("Not reverted")
+
+def _story(wording: Wording, found: Card) -> list[Inline]:
+    """Every step of its change but itself; for a revert, also what became of the change that it took out."""
+    entry = found.entry
+    told = {step.commit_id: step for step in (*entry.story.steps, *entry.sequel) if step.commit_id != entry.commit.id}
+    # One commit may be stored both under a tag and on a branch, and is told once.
+    shas = {entry.related[number].sha: step for number, step in told.items()}
+    steps = [step for sha, step in shas.items() if sha != entry.commit.sha]
+    mentions = [step for step in steps if step.link and step.link.kind == "mentions"]
+    shown = [step for step in steps if step not in mentions[:-_MENTIONS_SHOWN]][-_STEPS_SHOWN:]
+    shown.sort(key=lambda step: entry.related[step.commit_id].landed)
+    lines = (
+        [b.text(f"{count(len(steps) - len(shown), 'earlier step or mention', 'earlier steps and mentions')}")]
+        if len(steps) > len(shown)
+        else []
+    )
+    return [_standing(entry), *lines, *(_step(wording, found, step) for step in shown)]
+
+
+def _standing(entry: Entry) -> Inline:
+    reverts = [step for step in entry.story.steps if step.link and step.link.kind == "reverts"]
+    if entry.is_removal:
+        return []
+    if not reverts:
+        return b.text("Not reverted, as far as later commits show")
+    if entry.is_standing:
+        return b.text("Standing", bold=True)
+    return b.text("No longer standing", bold=True) + b.text(", and I have found no reland since")
+
+
+def _step(wording: Wording, found: Card, step: Step) -> Inline:
+    commit, link = found.entry.related[step.commit_id], step.link
+    verb = passive(link).capitalize() if link else "First landed as"
+    place = f", in {b.clip(found.places[commit.id], 80)}" if commit.id in found.places else ""
+    line = b.text(verb + " ") + wording.reference(commit)
+    line += b.text(f" on {day(commit.landed, found.zone, found.entry.commit.landed)}{place}")
+    said: Inline = []
+    if link and link.quote:
+        said = wording.quote(commit, link.quote)
+    elif link and link.kind == "reverts":
+        said = wording.summary(commit, 240) or ([] if undoing(commit.title) else b.prose(title_of(commit)))
+    return line + (b.text(": “") + said + b.text("”") if said else [])
 
 
 def _reason(reason: Reason) -> Inline:
@@ -78,7 +136,7 @@ def unfurl(wording: Wording, found: Card) -> Json:
     commit = found.entry.commit
     summary = b.as_text({"blocks": b.rich(b.line(wording.summary(commit)))})
     facts = [
-        authors(found.entry), commit.short_sha, day(commit.landed, found.zone), commit.repo * wording.has_several_repos,
+        authors(found.entry), commit.short_sha, day(commit.landed, found.zone), wording.repo(commit.repo),
         some([reason.area for reason in found.reasons], 4), f"in {b.clip(found.release, 80)}" if found.release else "",
         b.as_text({"blocks": b.rich(b.line(wording.fate(found.entry)))}),
     ]  # fmt: skip

@@ -13,7 +13,7 @@ from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import count, day, some
 from bot.render.terms import period
-from bot.render.wording import Wording, author, reverted
+from bot.render.wording import Wording, author, passive
 
 _REVERSALS = 5
 _ROUTINE: dict[Routine, str] = {
@@ -45,22 +45,24 @@ def _section(heading: str, rows: list[Inline], total: int = 0) -> list[Json]:
     return b.rich(b.line(b.text(b.clip(heading, 100), bold=True) + more), b.bullets(rows)) if rows else []
 
 
-def _row(wording: Wording, entry: Entry) -> Inline:
+def _name(wording: Wording, entry: Entry) -> Inline:
     commit = entry.commit
     name = wording.title(commit)
     if not wording.review(commit):
-        name += b.text(" ") + wording.reference(commit)
-    credit = " · ".join(filter(None, [author(commit), wording.place(commit)]))
-    return b.joined([name + b.text(" · " + credit), wording.origin(entry), wording.fate(entry)])
+        name += b.text(" ") + wording.reference(entry.merge if entry.merge and entry.review else commit)
+    credit = " · ".join(filter(None, [author(entry), wording.place(commit)]))
+    return name + b.text(" · " + credit)
+
+
+def _row(wording: Wording, entry: Entry) -> Inline:
+    return b.joined([_name(wording, entry), wording.origin(entry), wording.fate(entry)])
 
 
 def _change(wording: Wording, change: Change) -> Inline:
-    if not (change.merge and change.companions):
-        return _row(wording, change.entry)
-    series = [change.entry.commit, *change.companions]
-    people = some(list(dict.fromkeys(map(author, series))), 2)
-    facts = [count(len(series), "commit"), people, wording.place(change.merge)]
-    return wording.title(change.merge) + b.text("".join(f" · {fact}" for fact in facts if fact))
+    entry = change.entry
+    if not change.companions:
+        return _row(wording, entry)
+    return wording.series([entry, *change.companions], wording.place(entry.commit))
 
 
 def _reversals(wording: Wording, found: Digest, lines: int) -> list[Json]:
@@ -74,23 +76,29 @@ def _reversal(wording: Wording, found: Digest, reversal: Reversal) -> Inline:
         is_that_week = start <= commit.landed < start + WEEK and found.trend_unit == "week"
         return f"{datetime.fromtimestamp(commit.landed, zone):%a}" if is_that_week else day(commit.landed, zone, start)
 
-    revert = reversal.revert
-    reason = b.text("\n“") + summary + b.text("”") if (summary := wording.summary(revert, 200)) else []
+    revert, related = reversal.revert, reversal.revert.related
+    reason = b.text("\n“") + summary + b.text("”") if (summary := wording.summary(revert.commit, 200)) else []
     why = [part | {"style": part.get("style", {}) | {"italic": True}} for part in reason]
-    if not reversal.originals:
-        return _row(wording, Entry(revert)) + why
-    *others, original = reversal.originals
-    line = _row(wording, Entry(original.commit)) + b.text(f" and {len(others)} more" if others else "")
-    line += b.text(f"\nLanded {when(original.commit)}, {reverted(revert, original.commit)} {when(revert)} in ")
-    line += wording.reference(revert)
-    if reland := next((commit for commit in original.relanded_by if commit.landed >= revert.landed), None):
-        return line + b.text(f"; relanded {when(reland)} in ") + wording.reference(reland) + why
-    return line + b.text("; no reland yet") + why
+    originals = [each for each in reversal.originals if not each.commit.is_merge] or reversal.originals
+    if not originals:
+        return _name(wording, revert) + why
+    *others, original = originals
+    link = next(link for link in revert.outgoing("reverts") if link.target == original.commit.id)
+    line = _name(wording, original) + b.text(f" and {len(others)} more" if others else "")
+    line += b.text(f"\nLanded {when(original.commit)}, {passive(link).removesuffix(' by')} {when(revert.commit)} in ")
+    line += wording.reference(revert.commit)
+    for step in revert.sequel[-2:]:
+        later = related[step.commit_id]
+        line += b.text(f"; {'relanded' if step.puts_in else 'reverted again'} {when(later)} in ") + wording.reference(
+            later
+        )
+    is_out = not revert.sequel and link.nuance != "partial" and not original.is_standing
+    return line + b.text("; no reland found" if is_out else "") + why
 
 
 def _releases(wording: Wording, found: Digest) -> list[Json]:
     rows = [
-        b.text(f"{release.repo} " * wording.has_several_repos)
+        b.text(f"{release.repo} " if wording.has_several_repos else "")
         + b.text(b.clip(release.name, 80), wording.hosts[release.repo].tag(release.name))
         + b.text(f" · {day(release.time, found.restated.zone, found.restated.now)}")
         for release in found.releases[-3:]

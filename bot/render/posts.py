@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.reports.entry import Announcement
+from bot.core.reports.entry import Announcement, Upstream
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import count, some
@@ -20,7 +20,7 @@ def post(wording: Wording, told: Sequence[Announcement], total: int, position: i
     if total == 1:
         return _routine(wording, told[0]) if told[0].relevance.routine else _single(wording, told[0])
     parts = []
-    for merge, run in groupby(told, key=lambda each: each.merge):
+    for merge, run in groupby(told, key=lambda each: each.entry.merge):
         parts += [b.line(wording.merge_title(merge, bold=True))] if merge else []
         if not merge and parts:
             parts.append(b.line(b.text("Then", bold=True)))
@@ -33,11 +33,11 @@ def post(wording: Wording, told: Sequence[Announcement], total: int, position: i
     heading = count(total, "routine commit" if is_routine else "commit")
     heading += f" in {some(areas, 3)}" if areas and len(told) == total else ""
     rest = f"{total - len(told):,} more in the thread" if total > len(told) else None
-    if first := told[0].merge:
+    if first := told[0].entry.merge:
         return b.message(
             f"{title_of(first)}: {heading}", b.rich(*parts) + b.context(" · ".join(filter(None, [heading, rest])))
         )
-    people = some(list(dict.fromkeys(author(each.entry.commit) for each in told)), 3)
+    people = some(list(dict.fromkeys(author(each.entry) for each in told)), 3)
     top = b.line(b.text(heading, bold=not is_routine))
     return b.message(f"{heading}, by {people}", b.rich(top, *parts) + b.context(rest))
 
@@ -48,8 +48,8 @@ def split(wording: Wording, told: Sequence[Announcement]) -> list[Sequence[Annou
     used = 0
     for each in told:
         size = b.size(b.line(_row(wording, each)))
-        heading = b.size(wording.merge_title(each.merge, bold=True)) + 200 if each.merge else 150
-        if not parts[-1] or parts[-1][-1].merge is not each.merge:
+        heading = b.size(wording.merge_title(each.entry.merge, bold=True)) + 200 if each.entry.merge else 150
+        if not parts[-1] or parts[-1][-1].entry.merge is not each.entry.merge:
             size, heading = size + heading, 0
         if parts[-1] and (used + size > _LIST_SIZE or len(parts[-1]) == _LIST_LENGTH):
             parts.append([])
@@ -67,15 +67,16 @@ def _row(wording: Wording, told: Announcement) -> Inline:
 def _single(wording: Wording, told: Announcement) -> Json:
     entry, relevance, commit = told.entry, told.relevance, told.entry.commit
     lines = [
-        b.text("Merged: ") + wording.merge_title(told.merge) if told.merge else [],
+        b.text("Merged: ") + wording.merge_title(told.entry.merge) if told.entry.merge else [],
         wording.title(commit, linked=True, bold=True, strike=entry.is_undone),
-        b.text("↩ ") + b.joined([wording.origin(entry), wording.fate(entry)]) if entry.has_links else [],
+        b.text("↩ ") + links if (links := b.joined([wording.origin(entry), wording.fate(entry)])) else [],
     ]
     also = ("also " if relevance.here else "in ") + some(relevance.elsewhere, 4) if relevance.elsewhere else ""
     facts = " · ".join(filter(None, [wording.place(commit, told.branch), _files(told), also]))
     blocks = b.rich(b.line(b.joined(lines, "\n")), b.quote(wording.summary(commit)))
     return b.message(
-        f"{author(commit)}: {title_of(commit)}", blocks + b.context(authors(entry), wording.sha_link(commit), facts)
+        f"{author(entry)}: {title_of(commit)}",
+        blocks + b.context(authors(entry), wording.sha_link(commit), facts, *upstream_links(told.upstreams)),
     )
 
 
@@ -89,16 +90,21 @@ def _files(told: Announcement, named: bool = True) -> str:
 
 def _routine(wording: Wording, told: Announcement) -> Json:
     entry, commit = told.entry, told.entry.commit
-    merged = f"merged by “{title_of(told.merge)}”" if told.merge else ""
-    facts = [title_of(commit), author(commit), wording.place(commit, told.branch), _files(told, named=False), merged]
+    merged = f"merged by “{title_of(told.entry.merge)}”" if told.entry.merge else ""
+    facts = [title_of(commit), author(entry), wording.place(commit, told.branch), _files(told, named=False), merged]
     review = wording.review(commit)
     line = b.context(
         wording.sha_link(commit),
         " · ".join(filter(None, facts)),
         b.small_link("review" if review[0] in commit.title else review[0], review[1]) if review and review[1] else None,
+        *upstream_links(told.upstreams),
     )
     fate = b.rich(b.line(b.text("↩ ") + wording.fate(entry))) if wording.fate(entry) else []
-    return b.message(f"{author(commit)}: {title_of(commit)}", line + fate)
+    return b.message(f"{author(entry)}: {title_of(commit)}", line + fate)
+
+
+def upstream_links(upstreams: Sequence[Upstream]) -> list[Json]:
+    return [b.small_link("upstream changes", each.url) for each in upstreams[:3]]
 
 
 def flood(total: int, people: Sequence[str], browse: TypedQuestion) -> Json:

@@ -2,14 +2,17 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 
 from bot.config import Config
 from bot.core.commits.commit import Commit
-from bot.core.commits.conventions import paragraphs, review_of
+from bot.core.commits.conventions import plain_title, review_of, without_review
 from bot.core.commits.paths import has_wildcard
+from bot.core.commits.prose import paragraphs, without_marks
 from bot.core.language.query import Filter
-from bot.core.links.reverts import bare, is_partial, reason, undoing
+from bot.core.links.link import LINKS, Link, LinkKind
+from bot.core.links.statements import bare, reasons
 from bot.core.reports.entry import Entry
 from bot.core.reports.relevance import is_build_file, is_test, source_files
 from bot.render.blocks import Inline, Json, clip, joined, prose, small_link, text
@@ -22,9 +25,11 @@ _SUMMARY_LINES = 5
 # As in "This does two things:" or "Part of #12.", which say nothing without what follows.
 _ONLY_LEADS_IN = re.compile(r":$|^.{0,25}(?:#\d+|https?://\S+)\.?$")
 _SENTENCE_END = re.compile(r"(?<=[a-z)`]{2}[.!?])(?= [A-Z`])|\n")
-_REVIEW_OR_COMMIT_URL = re.compile(
-    r"(?<!\S)(https://[\w./~-]{1,200}/(?:(?:pulls?|merge_requests|issues)/\d{1,9}|commit/[0-9a-f]{7,64}))(?=[.,;)]?(?!\S))"
+_URL = re.compile(r"(?<!\S)(https://[\w./~+-]{1,300}\w)(?=[.,;)]?(?!\S))")
+_STOCK_MERGE = re.compile(
+    r"Merge pull request #|Merge (?:remote-tracking )?branch|Merged in |(?:Auto|Rollup) merge of "
 )
+_SHAS_SHOWN = 10
 
 
 def file_names(paths: Sequence[str], most: int = 3) -> str:
@@ -53,17 +58,22 @@ def opening(found: Sequence[str], most: int) -> str:
     return short if short == words else short + " …"
 
 
-def author(commit: Commit) -> str:
-    return clip(commit.author.name or commit.author.email, MAX_NAME) or "an unknown author"
+def author(entry: Entry) -> str:
+    return clip(entry.author, MAX_NAME)
 
 
 def authors(entry: Entry) -> str:
     others = entry.people.co_authors(entry.commit)
-    return author(entry.commit) + (f" with {some(others, 3)}" if others else "")
+    return author(entry) + (f" with {some(others, 3)}" if others else "")
 
 
-def reverted(revert: Commit, target: Commit) -> str:
-    return "partly reverted" if is_partial(revert, target) else "reverted"
+def passive(link: Link) -> str:
+    """As in "reverted by"."""
+    return {"partial": "partly reverted by", "calm": "undone by", "": LINKS[link.kind].passive}[link.nuance]
+
+
+def active(link: Link) -> str:
+    return {"partial": "partly reverts", "calm": "undoes", "": LINKS[link.kind].active}[link.nuance]
 
 
 def title_of(commit: Commit) -> str:
@@ -71,6 +81,8 @@ def title_of(commit: Commit) -> str:
 
 
 class Wording:
+    """Words commits as one configuration links and names them."""
+
     def __init__(self, config: Config) -> None:
         self.config = config
         self._repos = {repo.name: repo for repo in config.repos}
@@ -122,56 +134,140 @@ class Wording:
         """The first paragraph; for a revert, the reason."""
         if not self._repos[commit.repo].bodies:
             return []
-        found = [reason(commit) or ""] if undoing(commit) else paragraphs(commit.body)
+        found = reasons(commit)
         found = [words for words in found[:4] if bare(words) != bare(commit.title)]
-        parts = _REVIEW_OR_COMMIT_URL.split(opening(found, most), 6)
+        return self._with_links(commit, opening(found, most))
+
+    def _with_links(self, commit: Commit, words: str) -> Inline:
+        parts = _URL.split(words, 6)
         return [element for place, part in enumerate(parts) for element in self._link(commit, part, place % 2 == 1)]
 
     def _link(self, commit: Commit, words: str, is_url: bool) -> Inline:
         """A link to a review or commit of the same repository is shortened as its host would show it."""
-        if not (is_url and self.hosts[commit.repo].owns(words)):
-            return prose(words)
-        last = words.rpartition("/")[2]
-        return text(f"#{last}" if len(last) < 10 and last.isdecimal() else last[:7], words)
+        match self.hosts[commit.repo].parse(words) if is_url else None:
+            case ("review" | "issue", number):
+                return text(f"#{number}", words)
+            case ("commit", sha):
+                return text(sha[:7], words)
+            case _:
+                return prose(words)
+
+    def quote(self, commit: Commit, sentence: str) -> Inline:
+        """A sentence of the commit's message."""
+        if not self._repos[commit.repo].bodies:
+            return []
+        return self._with_links(commit, clip(without_marks(sentence), 240))
+
+    def gist(self, merge: Commit) -> str | None:
+        """A host's own "Merge pull request" says nothing, but the next line is the request's title."""
+        if not _STOCK_MERGE.match(merge.title):
+            return without_review(plain_title(merge.title))
+        return (
+            next((clip(words, 120) for words in paragraphs(merge.body)), None)
+            if self._repos[merge.repo].bodies
+            else None
+        )
 
     def merge_title(self, merge: Commit, **style: bool) -> Inline:
-        """A host's own "Merge pull request" says nothing, but the next line is the request's title."""
-        is_stock = merge.title.startswith(("Merge pull request", "Merge branch"))
-        gist = paragraphs(merge.body)[:1] if is_stock and self._repos[merge.repo].bodies else []
-        return self.title(merge, linked=True, **style) + (
-            text(": ") + prose(clip(gist[0], 120), None, **style) if gist else []
-        )
+        gist = self.gist(merge) if _STOCK_MERGE.match(merge.title) else None
+        return self.title(merge, linked=True, **style) + (text(": ") + prose(gist, None, **style) if gist else [])
 
     def place(self, commit: Commit, branch: str | None = None) -> str:
         """Its repository and branch, where there are several."""
         patterns = self._repos[commit.repo].branches
         has_several = len(patterns) > 1 or any(has_wildcard(pattern) for pattern in patterns)
-        names = [commit.repo] * self.has_several_repos + [clip(branch or "", 80)] * bool(branch and has_several)
-        return " on ".join(names) if len(names) != 1 or self.has_several_repos else "on " + names[0]
+        on_branch = f"on {clip(branch, 80)}" if branch and has_several else ""
+        return " ".join(filter(None, [self.repo(commit.repo), on_branch]))
+
+    def repo(self, name: str) -> str:
+        """Its name, where there are several."""
+        return name if self.has_several_repos else ""
 
     def fate(self, entry: Entry) -> Inline:
-        """Whether it has been undone."""
-        if entry.is_revert and entry.reverted_by:
-            return text("relanded in ", bold=True) + self.reference(entry.reverted_by[-1])
-        parts = [
-            text(f"{reverted(c, entry.commit)} by ", bold=True) + self.reference(c) for c in entry.reverted_by[-1:]
-        ]
-        parts += [text("relanded in ", bold=True) + self.reference(c) for c in entry.relanded_by[-1:]]
-        return joined(parts, ", ")
+        """The last two things that happened to it, and its latest fix."""
+        links = [step.link for step in entry.sequel if step.link and LINKS[step.link.kind].is_news]
+        moves = [link for link in links if link.kind != "fixes"][-2:]
+        shown = moves + ([link for link in links if link.kind == "fixes"][-1:] if entry.is_standing else [])
+        return joined(
+            (text(passive(k) + " ", bold=True) + self.reference(entry.related[k.source]) for k in shown), ", "
+        )
 
     def origin(self, entry: Entry) -> Inline:
-        """What it undoes or redoes."""
-        verb, targets = ("relands ", entry.relands) if entry.relands else ("reverts ", entry.reverts)
-        shown = joined(map(self.reference, targets[-3:]), ", ")
-        return text(verb) + shown + text(f" and {len(targets) - 3} more" * (len(targets) > 3)) if targets else []
+        """What it redoes, undoes, copies or fixes."""
+        kinds: tuple[LinkKind, ...] = ("relands", "reverts", "copies", "fixes")
+        return next((self.targets(entry, links) for kind in kinds if (links := entry.outgoing(kind))), [])
 
-    def row(self, entry: Entry, *notes: str, is_routine: bool = False) -> Inline:
-        """A commit as one line of a list."""
+    def targets(self, entry: Entry, links: Sequence[Link]) -> Inline:
+        """Of links of one kind. A merge stands for the commits that it brought."""
+        merges = {entry.related[link.target].sha for link in links}
+        links = [link for link in links if entry.related[link.target].brought_by not in merges]
+        shown = joined((self.reference(entry.related[link.target]) for link in links[-3:]), ", ")
+        verb = active(min(links, key=lambda link: link.nuance == "partial"))
+        return text(verb + " ") + shown + text(f" and {len(links) - 3} more" if links[3:] else "")
+
+    def shipping(self, entry: Entry) -> Inline:
+        """The answer to "is it in this release?"."""
+        if not (found := entry.shipping):
+            return []
+        said = text(f"{'Yes, it is' if found.has_it else 'No, it is not'} in {clip(found.release, 80)}", bold=True)
+        if found.decided_by:
+            link, by = found.decided_by.link, self.reference(entry.related[found.decided_by.commit_id])
+            if link and link.kind == "reverts":
+                said += text(f": it was {passive(link)} ") + by + text(" before that")
+            else:
+                said += (
+                    text(
+                        {"relands": ", as its reland ", "copies": ", as its copy "}[link.kind]
+                        if link
+                        else ", as the original "
+                    )
+                    + by
+                )
+        if found.has_it and found.partial_reverts:
+            said += text(", though partly reverted by ") + self.reference(entry.related[found.partial_reverts[-1]])
+        if found.missing_fixes:
+            said += text(", but without its follow-up ") + joined(map(self.reference, found.missing_fixes[:5]), ", ")
+        return said
+
+    def row(self, entry: Entry, *notes: str, is_routine: bool = False, is_alone: bool = False) -> Inline:
+        """A commit as one line of a list. `is_alone`: no heading names the merge that brought it."""
         commit = entry.commit
         start = text(commit.short_sha, self.url(commit), code=True) + text(" ")
         start += self.title(commit, strike=entry.is_undone, italic=is_routine)
-        start += text(" · " + " · ".join(filter(None, [author(commit), *notes])))
-        return joined([start, self.origin(entry), self.fate(entry)]) if entry.has_links else start
+        if is_alone and entry.merge and not review_of(commit) and (review := self.review(entry.merge)):
+            start += text(" ") + text(*review)
+        start += text(" · " + " · ".join(filter(None, [author(entry), *notes])))
+        if not (entry.links or entry.shipping):
+            return start
+        return joined([start, self.shipping(entry), self.origin(entry), self.fate(entry)])
+
+    def rows(self, entries: Sequence[Entry], notes: Callable[[Entry], Sequence[str]]) -> list[Inline]:
+        """The lines of an answer. Commits that one review brought share a line, unless there is more to say of one."""
+
+        def series(entry: Entry) -> int:
+            is_plain = not (entry.shipping or review_of(entry.commit) or self.origin(entry) or self.fate(entry))
+            return entry.merge.id if entry.merge and entry.review and is_plain else entry.commit.id
+
+        runs = [list(run) for _, run in groupby(entries, series)]
+        lines = [
+            self.series(run, *notes(run[0])) if run[1:] else self.row(run[0], *notes(run[0]), is_alone=True)
+            for run in runs
+        ]
+        if any(entry.is_provisional for entry in entries):
+            lines.append(text("Reverts and fixes are being worked out again, so none is marked here.", italic=True))
+        return lines
+
+    def series(self, entries: Sequence[Entry], *notes: str) -> Inline:
+        """Commits that one merge brought, as one line."""
+        oldest_first = sorted((entry.commit for entry in entries), key=lambda commit: commit.id)
+        merge = entries[0].merge or oldest_first[0]
+        people = some(list(dict.fromkeys(map(author, entries))), 2)
+        shas = [text(commit.short_sha, self.url(commit), code=True) for commit in oldest_first[:_SHAS_SHOWN]]
+        facts = " · ".join(filter(None, [people, *notes, count(len(entries), "commit")]))
+        name = (
+            self.reference(merge) + text(" ") + prose(clip(self.gist(merge) or title_of(oldest_first[0]), _MAX_TITLE))
+        )
+        return name + text(f" · {facts}: ") + joined(shas, " ") + text(" …" if oldest_first[_SHAS_SHOWN:] else "")
 
     def sha_link(self, commit: Commit) -> Json:
         return small_link(commit.short_sha, self.url(commit))

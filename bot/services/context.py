@@ -1,6 +1,7 @@
 """What every service works with: the configuration, compiled, and the open store."""
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +11,15 @@ from bot.config import Config, Repo
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.index.subscriptions import Subscription, Subscriptions
 from bot.core.language.query import only
+from bot.core.links.examine import Customs
 from bot.core.reports.relevance import Muting
-from bot.store import repos
+from bot.store import repos, upkeep
 from bot.store import subscriptions as stored_subscriptions
 from bot.store.database import Database
-from bot.store.index import History, IndexCache, versions
+from bot.store.derivations import Recipe
+from bot.store.index import History
 from bot.store.leases import Leases
+from bot.store.memory import IndexCache
 from bot.store.upgrade import upgrade
 from bot.store.writer import CommitWriter
 
@@ -40,14 +44,19 @@ class Context:
         self._configured = [subscription for repo in config.repos for subscription in _configured_subscriptions(repo)]
         self._subscriptions = -1, Subscriptions([])
         self.database, self.leases = database, Leases(database)
-        self._cache = IndexCache(database, self.areas)
+        customs = {repo.name: Customs(repo.habits, repo.links.slug) for repo in config.repos}
+        self.cache = IndexCache(Recipe(self.areas, customs))
 
     @classmethod
-    def open(cls, config: Config) -> Self:
-        """Creates or migrates the database as needed."""
+    def open(cls, config: Config, patience: float = math.inf) -> Self:
+        """Creates or migrates the database, and spends up to `patience` seconds on what has to be derived again."""
         database = Database(config.database_url)
         upgrade(database)
-        return cls(config, database)
+        context, deadline = cls(config, database), time.monotonic() + patience
+        for step in (upkeep.rebuild_step, upkeep.areas_step):
+            while time.monotonic() < deadline and step(database, context.cache):
+                pass
+        return context
 
     def __enter__(self) -> Self:
         return self
@@ -59,12 +68,12 @@ class Context:
     @contextmanager
     def reading(self, seconds: float = math.inf) -> Iterator[History]:
         with self.database.read() as connection:
-            yield History(self._cache, connection, seconds)
+            yield History(self.cache, connection, seconds)
 
     @contextmanager
     def writing(self) -> Iterator[CommitWriter]:
         with self.database.write() as connection:
-            yield CommitWriter(self._cache, connection)
+            yield CommitWriter(self.cache, connection)
 
     def check_store(self, by_writing: bool = False) -> None:
         """Raises `StoreError` unless commits could be stored now. After any failure it finds out by writing."""
@@ -73,7 +82,7 @@ class Context:
                 repos.prove_writable(connection)
             self.database.is_failing = False
         with self.database.read() as connection:
-            versions(connection)
+            self.cache.recipe.versions(connection)
 
     def rules_named(self, name: str) -> list[AreaRule]:
         return self.rules_by_name.get(name.casefold(), [])

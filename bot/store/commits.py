@@ -1,52 +1,73 @@
-"""Commit rows: written once, found by id, SHA, review or title."""
+"""Commit rows, found by id or SHA."""
 
+import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Executable, bindparam, null, select
+from sqlalchemy import Connection, Executable, bindparam, null, select, update
 
 from bot.core.commits.commit import Commit, Identity
-from bot.core.commits.conventions import review_of
 from bot.core.commits.words import Phrase
-from bot.core.links.reverts import bare_title, title_key
 from bot.store.database import among, insert_rows
 from bot.store.schema.facts import authors, commits
 
-_ROWS = select(*(column for column in commits.c if column.name not in ("review", "title_key")))
-_IN_REPO = commits.c.repo == bindparam("repo")
+# A commit that only a tag has is stored apart, so that it can still land on a branch later, as news.
+# No repository's name has a slash.
+_OFF_BRANCH = "/tags"
+
+_ROWS = select(*(column for column in commits.c if column.name != "stamp"))
+_IN_REPO = among(commits.c.repo, "repos")
 _BY_ID = _ROWS.where(among(commits.c.id, "ids"))
 _BRIEF = _BY_ID.with_only_columns(*list(_ROWS.selected_columns)[:-3], null(), null(), null())
 _MESSAGES = select(commits.c.id, commits.c.message).where(among(commits.c.id, "ids"))
 _BETWEEN = _ROWS.where(commits.c.id.between(bindparam("first"), bindparam("last"))).order_by(commits.c.id)
 _BY_PREFIX = _ROWS.where(commits.c.sha >= bindparam("low"), commits.c.sha < bindparam("high"), _IN_REPO).limit(20)
-_BY_REVIEW = _ROWS.where(commits.c.review == bindparam("number"), _IN_REPO).order_by(commits.c.id.desc()).limit(100)
-_BY_TITLE = _ROWS.where(commits.c.title_key == bindparam("key"), _IN_REPO).order_by(commits.c.id.desc()).limit(50)
+_BY_SHAS = _ROWS.where(among(commits.c.sha, "shas"), _IN_REPO)
 _BY_MERGE = _ROWS.where(commits.c.brought_by == bindparam("sha"), _IN_REPO).order_by(commits.c.id)
-_IDS = select(commits.c.sha, commits.c.id).where(among(commits.c.sha, "shas"), _IN_REPO)
+_IDS = select(commits.c.sha, commits.c.id).where(among(commits.c.sha, "shas"), commits.c.repo == bindparam("repo"))
+_STAMP = select(commits.c.stamp).where(commits.c.id == bindparam("id"))
 _AUTHORS = select(authors.c.name, authors.c.email).where(authors.c.id > bindparam("after")).order_by(authors.c.id)
 
 
+def _place(repo: str, off_branch: bool) -> str:
+    return repo + _OFF_BRANCH if off_branch else repo
+
+
 def insert(connection: Connection, new: Sequence[Commit]) -> None:
-    insert_rows(connection, commits, map(_row, new))
-
-
-def _row(commit: Commit) -> tuple[object, ...]:
-    review = review_of(commit)
-    return (
-        commit.id, commit.repo, commit.sha, " ".join(commit.parents), commit.landed, commit.author_id, *commit.author,
-        commit.brought_by, review and review.number, title_key(bare_title(commit)), commit.message,
-        "\0".join(commit.paths).encode(), "\0".join(commit.submodules).encode() or None, commit.blobs,
+    stamp = secrets.randbits(31)
+    rows = (
+        (c.id, _place(c.repo, c.off_branch), c.sha, " ".join(c.parents), c.landed, c.author_id, *c.author,
+         c.brought_by, stamp, c.message, *_files(c))
+        for c in new
     )  # fmt: skip
+    insert_rows(connection, commits, rows)
+
+
+def _files(commit: Commit) -> tuple[bytes, bytes | None, bytes]:
+    return "\0".join(commit.paths).encode(), "\0".join(commit.submodules).encode() or None, commit.blobs
+
+
+def amend(connection: Connection, changed: Sequence[Commit]) -> None:
+    """Replaces their times, parents and files."""
+    columns = "which", "landed", "parents", "paths", "submodules", "blobs"
+    rows = [dict(zip(columns, (c.id, c.landed, " ".join(c.parents), *_files(c)), strict=True)) for c in changed]
+    connection.execute(update(commits).where(commits.c.id == bindparam("which")), rows)
+
+
+def rename(connection: Connection, old: str, new: str) -> None:
+    for off_branch in (False, True):
+        connection.execute(update(commits).filter_by(repo=_place(old, off_branch)).values(repo=_place(new, off_branch)))
 
 
 def _load(connection: Connection, statement: Executable, **values: Any) -> list[Commit]:
     rows: Sequence[Any] = connection.execute(statement, values).all()
     return [
         Commit(
-            sha, tuple(parents.split()), Identity(name, email), message,
-            _unpacked(paths), landed, merge, repo, number, author_id, blobs or b"", _unpacked(submodules),
+            sha, tuple(parents.split()), Identity(name, email), message, _unpacked(paths), landed, merge,
+            place.removesuffix(_OFF_BRANCH), number, author_id, blobs or b"", _unpacked(submodules), "/" in place,
         )
-        for number, repo, sha, parents, landed, author_id, name, email, merge, message, paths, submodules, blobs in rows
+        for number, place, sha, parents, landed, author_id, name, email, merge, message, paths, submodules, blobs
+        in rows
     ]  # fmt: skip
 
 
@@ -78,27 +99,27 @@ def between(connection: Connection, first: int, last: int) -> list[Commit]:
 
 
 def by_sha(connection: Connection, repo: str, prefix: str) -> list[Commit]:
-    return _load(connection, _BY_PREFIX, repo=repo, low=prefix, high=prefix + "g")
+    """One that is stored both on and off the branches comes twice."""
+    return _load(connection, _BY_PREFIX, repos=[repo, repo + _OFF_BRANCH], low=prefix, high=prefix + "g")
 
 
-def by_review(connection: Connection, repo: str, number: int) -> list[Commit]:
-    """The latest first."""
-    return _load(connection, _BY_REVIEW, repo=repo, number=number)
-
-
-def by_title(connection: Connection, repo: str, title: str) -> list[Commit]:
-    """The latest few that have this bare title."""
-    found = _load(connection, _BY_TITLE, repo=repo, key=title_key(title))
-    return [commit for commit in found if bare_title(commit) == title]
+def by_shas(connection: Connection, repo: str, shas: Iterable[str], off_branch: bool = False) -> list[Commit]:
+    return _load(connection, _BY_SHAS, repos=[_place(repo, off_branch)], shas=shas)
 
 
 def brought_by(connection: Connection, merge: Commit) -> list[Commit]:
-    return [commit for commit in _load(connection, _BY_MERGE, repo=merge.repo, sha=merge.sha) if not commit.is_merge]
+    found = _load(connection, _BY_MERGE, repos=[_place(merge.repo, merge.off_branch)], sha=merge.sha)
+    return [commit for commit in found if not commit.is_merge]
 
 
-def ids_of(connection: Connection, repo: str, shas: Iterable[str]) -> dict[str, int]:
-    rows: Sequence[Any] = connection.execute(_IDS, {"repo": repo, "shas": shas}).all()
+def ids_of(connection: Connection, repo: str, shas: Iterable[str], off_branch: bool = False) -> dict[str, int]:
+    rows: Sequence[Any] = connection.execute(_IDS, {"repo": _place(repo, off_branch), "shas": shas}).all()
     return dict(rows)
+
+
+def stamp_of(connection: Connection, number: int) -> int | None:
+    stamp: int | None = connection.scalar(_STAMP, {"id": number})
+    return stamp
 
 
 def authors_after(connection: Connection, count: int) -> list[Identity]:

@@ -2,30 +2,40 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from pyroaring import BitMap
-from sqlalchemy import Connection, bindparam, func, insert, select
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern, as_like, folded, has_wildcard
 from bot.core.index.postings import NOTHING, Postings, area_members, union
 from bot.store.database import among, insert_rows, upsert
-from bot.store.schema.derived import area_postings, names, path_postings, segments, term_postings
+from bot.store.schema.derived import area_postings, derivations, names, path_postings, segments, term_postings
 
 _MAX_NAME_LENGTH = 255  # what file systems allow, and within what PostgreSQL can index
 # Past this many lookups, one pass over the paths is quicker.
 _MAX_NAMES_PROBED = 5000
 
-_AFTER = select(segments).where(segments.c.id > bindparam("after"), segments.c.id <= bindparam("last")).order_by("id")
+_AFTER = (
+    select(segments)
+    .where(
+        segments.c.derivation == bindparam("of"),
+        segments.c.last > bindparam("after"),
+        segments.c.last <= bindparam("last"),
+    )
+    .order_by(segments.c.last)
+)
+_SPANS = (
+    select(segments.c.id, segments.c.last).where(segments.c.derivation == bindparam("of")).order_by(segments.c.last)
+)
 _TERM = select(term_postings.c.ids).where(
     among(term_postings.c.segment, "segments"), term_postings.c.term == bindparam("term")
 )
 _AREA = select(area_postings.c.segment, area_postings.c.ids).where(area_postings.c.rule == bindparam("rule"))
-_RULES = select(area_postings.c.rule).where(
-    among(area_postings.c.rule, "rules"), area_postings.c.segment == bindparam("id")
-)
+_RULES = select(area_postings.c.rule, area_postings.c.segment).where(among(area_postings.c.rule, "rules"))
 _KNOWN_NAMES = select(names).where(among(names.c.name, "names"))
 _ALL_NAMES = select(func.aggregate_strings(names.c.name, "/"))
 _PATHS = select(path_postings.c.folder, path_postings.c.name, path_postings.c.ids).where(
@@ -35,13 +45,19 @@ _PATHS_NAMED = _PATHS.where(among(path_postings.c.name, "names"))
 _PATHS_LIKE = _PATHS.where(path_postings.c.name.like(bindparam("like"), escape="\\"))
 
 
-def seal(connection: Connection, commits: Sequence[Commit], areas: Iterable[Areas]) -> None:
-    segment, postings = commits[-1].id, Postings.of(commits)
+class Segment(NamedTuple):
+    id: int
+    first: int
+    last: int
+
+
+def seal(connection: Connection, derivation: int, commits: Sequence[Commit], areas: Iterable[Areas]) -> None:
+    segment, postings = 1 + (connection.scalar(select(func.max(segments.c.id))) or 0), Postings.of(commits)
     landed, authors = array("I", [c.landed for c in commits]), array("I", [c.author_id for c in commits])
-    row = {"id": segment, "landed": landed.tobytes(), "authors": authors.tobytes()}
-    connection.execute(insert(segments), row)
-    terms = postings.terms
-    insert_rows(connection, term_postings, ((segment, term, _packed(terms[term])) for term in sorted(terms)))
+    row = {"id": segment, "derivation": derivation, "last": commits[-1].id}
+    connection.execute(insert(segments), row | {"landed": landed.tobytes(), "authors": authors.tobytes()})
+    labels = postings.labels
+    insert_rows(connection, term_postings, ((segment, term, _packed(labels[term])) for term in sorted(labels)))
     places = sorted((path.rpartition("/")[2][:_MAX_NAME_LENGTH], path) for path in postings.paths)
     rows = (
         (segment, name, number, ("/" + path).rpartition("/")[0], _packed(postings.paths[path]))
@@ -66,13 +82,44 @@ def store_areas(connection: Connection, segment: int, areas: Areas, members: dic
     upsert(connection, area_postings, rows)
 
 
-def rules_missing(connection: Connection, segment: int, rules: Sequence[AreaRule]) -> list[AreaRule]:
-    applied = set(connection.scalars(_RULES, {"id": segment, "rules": [rule.key for rule in rules]}))
-    return [rule for rule in rules if rule.key not in applied]
+def rules_missing(connection: Connection, derivation: int, rules: Sequence[AreaRule]) -> dict[Segment, list[AreaRule]]:
+    """The rules that have yet to be stored for each segment."""
+    applied = set(map(tuple, connection.execute(_RULES, {"rules": [rule.key for rule in rules]}))) if rules else set()
+    missing = {each: [r for r in rules if (r.key, each.id) not in applied] for each in listed(connection, derivation)}
+    return {segment: some for segment, some in missing.items() if some}
 
 
-def after(connection: Connection, sealed: int, last: int) -> Sequence[Any]:
-    return connection.execute(_AFTER, {"after": sealed, "last": last}).all()
+def listed(connection: Connection, derivation: int) -> list[Segment]:
+    rows = [(0, 0), *connection.execute(_SPANS, {"of": derivation})]
+    return [Segment(number, before + 1, last) for (_, before), (number, last) in pairwise(rows)]
+
+
+def after(connection: Connection, derivation: int, sealed: int, last: int) -> Sequence[Any]:
+    return connection.execute(_AFTER, {"of": derivation, "after": sealed, "last": last}).all()
+
+
+def retire(connection: Connection, segment: Segment) -> None:
+    """Its rows stay for a while, since a reader may be in the middle of them."""
+    connection.execute(update(segments).filter_by(id=segment.id).values(derivation=0))
+
+
+def unused(connection: Connection) -> list[int]:
+    """Never the latest, whose id would be given out again."""
+    in_use, latest = select(derivations.c.id), select(func.max(segments.c.id)).scalar_subquery()
+    return list(
+        connection.scalars(select(segments.c.id).where(segments.c.derivation.not_in(in_use), segments.c.id < latest))
+    )
+
+
+def clear(connection: Connection, segment: int) -> None:
+    for table in (term_postings, path_postings, area_postings):
+        connection.execute(delete(table).filter_by(segment=segment))
+    connection.execute(delete(segments).filter_by(id=segment))
+
+
+def relabel(connection: Connection, old: str, new: str) -> None:
+    in_any = term_postings.c.segment.in_(select(segments.c.id))
+    connection.execute(update(term_postings).where(in_any, term_postings.c.term == old).values(term=new))
 
 
 def with_label(connection: Connection, among_segments: Sequence[int], term: str) -> BitMap:

@@ -1,58 +1,86 @@
-"""Adds commits to the store, inside the caller's transaction."""
+"""Adds commits to the store and keeps what is derived from them up to date, inside the caller's transaction."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
+from pyroaring import BitMap
 from sqlalchemy import Connection, update
 
 from bot.core.commits.commit import Commit, Identity
-from bot.core.commits.people import People
-from bot.store import ancestry, commits, links, segments
+from bot.core.commits.weight import HEAVIEST_BATCH, weight_of
+from bot.core.errors import RebuildingError
+from bot.core.index.postings import repo_label
+from bot.core.links.examine import examine
+from bot.core.links.link import Link
+from bot.store import ancestry, batches, commits, derivations, findings, repo_files, segments
 from bot.store.database import insert_rows
-from bot.store.index import IndexCache, versions
-from bot.store.links import Link
+from bot.store.findings import Findings
+from bot.store.memory import IndexCache
 from bot.store.schema.facts import authors, state
 
 # Until there are this many, the latest commits are indexed in each reader's memory.
 SEAL_AT = 512
 _MAX_SEGMENT = 30_000
+_EXAMINED_AT_ONCE = 10_000
+_BATCHES_AT_ONCE = 3
 _ADVANCE = update(state)
 
 
 class Added(NamedTuple):
     commits: list[Commit]
+    # None yet during a rebuild.
     links: list[Link]
 
 
 class CommitWriter:
+    """The facts and their derivations, for one transaction. A derivation that is far behind is left to the rebuild."""
+
     def __init__(self, cache: IndexCache, connection: Connection) -> None:
-        self.connection, self._cache = connection, cache
-        self.versions = versions(connection)
-        self._last, self._sealed = self.versions.last_commit, self.versions.last_sealed
-        self._authors = cache.authors(connection)
+        self.connection, self._recipe = connection, cache.recipe
+        self._memory, self.versions = cache.for_writing(connection)
+        self._authors = self._memory.authors(connection)
 
-    @property
-    def people(self) -> People:
-        return self._cache.people(self._authors)
+    def add(self, repo: str, arrived: Sequence[Commit], _: Collection[str], is_whole: bool) -> Added:
+        return self.store(repo, arrived, is_whole)
 
-    def add(self, repo: str, arrived: Sequence[Commit], repo_names: Collection[str], is_whole: bool) -> Added:
+    def store(self, repo: str, arrived: Sequence[Commit], is_whole: bool) -> Added:
         """Stores those that are new, and gives them their ids. `is_whole`: all their ancestors are stored or here."""
-        known = commits.ids_of(self.connection, repo, [commit.sha for commit in arrived]) if self._last else {}
+        if not (new := self._unknown(repo, arrived)):
+            return Added([], [])
+        before = self.versions
+        author_ids = self._author_ids([commit.author for commit in new])
+        for number, commit in enumerate(new, before.last_commit + 1):
+            commit.repo, commit.id, commit.author_id = repo, number, author_ids[commit.author]
+        commits.insert(self.connection, new)
+        ancestry.add(self.connection, new, is_whole)
+        self.connection.execute(_ADVANCE, {"last_commit": new[-1].id})
+        self.versions = before._replace(last_commit=new[-1].id)
+        links = []
+        if before.last_commit - before.findings.done_to <= derivations.SMALL_LAG:
+            links = self._examine(self._between(before.findings.done_to, before.last_commit) + new)
+        if before.last_commit - before.words.done_to <= derivations.SMALL_LAG and self._is_tail_full(new):
+            self._seal(self._between(before.words.done_to, before.last_commit) + new)
+        return Added(new, links)
+
+    def _is_tail_full(self, new: Sequence[Commit]) -> bool:
+        tail = range(self.versions.words.done_to + 1, new[-1].id + 1)
+        if len(tail) >= SEAL_AT:
+            return True
+        is_heavy = any(weight_of(commit) > HEAVIEST_BATCH // SEAL_AT for commit in new)
+        return is_heavy and len(next(batches.by_id(self.connection, tail))) < len(tail)
+
+    def _unknown(self, repo: str, arrived: Sequence[Commit]) -> list[Commit]:
+        shas = [commit.sha for commit in arrived]
+        known = commits.ids_of(self.connection, repo, shas) if self.versions.last_commit else {}
+        if arrived and arrived[0].off_branch:
+            known |= commits.ids_of(self.connection, repo, shas, off_branch=True)
         unknown: dict[str, Commit] = {}
         for commit in arrived:
             if commit.sha not in known:
                 unknown.setdefault(commit.sha, commit)
-        new = list(unknown.values())
-        if not new:
-            return Added([], [])
-        author_ids = self._author_ids([commit.author for commit in new])
-        for number, commit in enumerate(new, self._last + 1):
-            commit.repo, commit.id, commit.author_id = repo, number, author_ids[commit.author]
-        commits.insert(self.connection, new)
-        ancestry.add(self.connection, new, is_whole)
-        made = links.add(self.connection, new, repo_names)
-        self._index(new)
-        return Added(new, made)
+        return list(unknown.values())
 
     def _author_ids(self, used: list[Identity]) -> dict[Identity, int]:
         if new := [who for who in dict.fromkeys(used) if who not in self._authors]:
@@ -61,11 +89,78 @@ class CommitWriter:
             self._authors = self._authors | numbered
         return self._authors
 
-    def _index(self, new: list[Commit]) -> None:
-        if new[-1].id - self._sealed >= SEAL_AT:
-            unsealed = commits.between(self.connection, self._sealed + 1, self._last) + new
-            for start in range(0, len(unsealed), _MAX_SEGMENT):
-                segments.seal(self.connection, unsealed[start : start + _MAX_SEGMENT], self._cache.areas.values())
-            self._sealed = new[-1].id
-        self._last = new[-1].id
-        self.connection.execute(_ADVANCE, {"last_commit": self._last, "last_sealed": self._sealed})
+    def _between(self, after: int, last: int) -> list[Commit]:
+        return commits.between(self.connection, after + 1, last) if last > after else []
+
+    def _some_after(self, after: int, most: int) -> list[Commit]:
+        ids = range(after + 1, min(after + most, self.versions.last_commit) + 1)
+        return [commit for batch in islice(batches.by_id(self.connection, ids), _BATCHES_AT_ONCE) for commit in batch]
+
+    def findings(self) -> Findings:
+        """For every stored commit. Raises `RebuildingError` while most of them are missing."""
+        done, last = self.versions.findings.done_to, self.versions.last_commit
+        if last - done > derivations.SMALL_LAG:
+            raise RebuildingError("reverts, review numbers and kinds of commit", done, last)
+        if last > done:
+            self._examine(self._between(done, last))
+        return Findings(self.connection, self.versions.findings)
+
+    def rebuild_some(self) -> None:
+        """Takes the derivation that is behind one batch further."""
+        last, words, found = self.versions.last_commit, self.versions.words, self.versions.findings
+        if last - words.done_to >= SEAL_AT:
+            self._seal(self._some_after(words.done_to, _MAX_SEGMENT))
+        elif last > found.done_to:
+            self._examine(self._some_after(found.done_to, _EXAMINED_AT_ONCE))
+
+    def _examine(self, batch: list[Commit]) -> list[Link]:
+        derivation = derivations.begun(self.connection, self.versions.findings)
+        found = examine(Findings(self.connection, derivation), batch, self._recipe.customs)
+        findings.store(self.connection, derivation.id, found)
+        self.versions = self.versions._replace(findings=derivations.advance(self.connection, derivation, batch[-1].id))
+        return found.links
+
+    def _seal(self, batch: list[Commit]) -> None:
+        derivation = derivations.begun(self.connection, self.versions.words)
+        for start in range(0, len(batch), _MAX_SEGMENT):
+            segments.seal(
+                self.connection, derivation.id, batch[start : start + _MAX_SEGMENT], self._recipe.areas.values()
+            )
+        self.versions = self.versions._replace(words=derivations.advance(self.connection, derivation, batch[-1].id))
+
+    def amend(self, repo: str, read_again: Sequence[Commit]) -> None:
+        """Gives stored commits the time, parents and files that they have here. Links follow after `rederive`."""
+        by_sha = {commit.sha: commit for commit in read_again}
+        changed, repathed = [], BitMap()
+        for old in commits.by_shas(self.connection, repo, by_sha):
+            new = by_sha[old.sha]
+            changed.append(replace(new, id=old.id))
+            if (set(old.paths), old.parents, old.landed) != (set(new.paths), new.parents, new.landed):
+                repathed.add(old.id)
+        if changed:
+            commits.amend(self.connection, changed)
+        if not repathed:
+            return
+        words = self.versions.words
+        derivations.drop_others(self.connection, words)
+        for segment in segments.listed(self.connection, words.id):
+            if repathed.range_cardinality(segment.first, segment.last + 1):
+                segments.retire(self.connection, segment)
+                members = self._between(segment.first - 1, segment.last)
+                segments.seal(self.connection, words.id, members, self._recipe.areas.values())
+        self._raise("facts_version")
+
+    def rederive(self) -> None:
+        """Has links and kinds worked out again, once commits have been amended."""
+        self._raise("facts_version", "evidence_version")
+
+    def rename(self, old: str, new: str) -> None:
+        """Of a repository's commits. The new name must have none."""
+        commits.rename(self.connection, old, new)
+        repo_files.rename(self.connection, old, new)
+        segments.relabel(self.connection, repo_label(old), repo_label(new))
+        self.rederive()
+
+    def _raise(self, *counters: str) -> None:
+        self.connection.execute(update(state).values({name: state.c[name] + 1 for name in counters}))
+        self.versions = self._recipe.versions(self.connection)

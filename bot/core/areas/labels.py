@@ -8,8 +8,9 @@ from functools import cache
 
 from bot.core.areas.footprints import Footprints
 from bot.core.areas.names import folders_above, is_fit, key_of
-from bot.core.commits.conventions import is_bot, title_tags
+from bot.core.commits.conventions import title_tags
 from bot.core.commits.paths import PathPattern, folded
+from bot.core.commits.robots import is_bot
 
 _TAG = re.compile(r"[\w .:/-]+")
 # A file is named with and without its extension.

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from bot.core.areas.fit import MAX_RULES
 from bot.core.areas.footprints import Footprints, Rule, found_by, union
 from bot.core.areas.names import as_name, folders_above, is_collected, is_fit, is_primary, stem_of, words_of
-from bot.core.commits.conventions import is_bot
+from bot.core.commits.robots import is_bot
 
 # With no other sign, a name that recurs more often is a layer of every component, such as `models/`.
 _MAX_HOMES = 4

@@ -13,6 +13,9 @@ from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import title_tags
 from bot.core.commits.paths import folded, longest_literal
 
+# Raise it with any change to what a rule matches, or to how a title's tags are read.
+VERSION = 2
+
 
 def check_glob(pattern: str) -> str:
     try:
@@ -43,9 +46,14 @@ class AreaRule:
     exclude_spec: GitIgnoreSpec = field(init=False)
 
     def __post_init__(self) -> None:
-        matching = repr((self.repo, self.prefixes, self.globs, self.exclude, self.tags))
+        matching = repr((VERSION, self.repo, self.prefixes, self.globs, self.exclude, self.tags))
         self.key = "area:" + hashlib.sha256(matching.encode()).hexdigest()[:20]
         self.glob_spec, self.exclude_spec = map(GitIgnoreSpec.from_lines, (self.globs, self.exclude))
+
+    def keyword_in(self, text: str) -> bool:
+        """Whether a word of the text starts with one of its keywords."""
+        starts = "|".join(map(re.escape, self.keywords))
+        return bool(starts and re.search(f"(?<![a-z0-9])(?:{starts})", folded(text)))
 
     def tag_in(self, title: str) -> str | None:
         return next((tag for tag in title_tags(title) if folded(tag) in self.tags), None)
@@ -84,8 +92,8 @@ class Areas:
         return [rule for tag in title_tags(title) for rule in self._by_tag.get(folded(tag), ())] if self._by_tag else []
 
     def of(self, commit: Commit) -> list[AreaRule]:
-        """In the configuration's order. A merge is in none."""
-        if commit.is_merge:
+        """In the configuration's order. An empty merge is in none."""
+        if commit.is_empty_merge:
             return []
         found = set(self.of_title(commit.title)).union(*map(self.of_path, commit.paths))
         return [rule for rule in self.rules if rule in found]

@@ -54,6 +54,8 @@ class Commit:
     blobs: bytes = b""
     # Those of the paths that are submodules; their blob ids are commits of another repository.
     submodules: tuple[str, ...] = ()
+    # Stored only because a release's tag has it: it is on no followed branch.
+    off_branch: bool = False
     title: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -76,3 +78,8 @@ class Commit:
     @property
     def is_merge(self) -> bool:
         return len(self.parents) > 1
+
+    @property
+    def is_empty_merge(self) -> bool:
+        """Whether it only brings other commits, and so is neither listed nor routed."""
+        return len(self.parents) > 1 and not self.paths

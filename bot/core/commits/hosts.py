@@ -1,59 +1,147 @@
-"""Where a commit and its review are on the web."""
+"""Every shape of link that a code host has: built for messages, and read back from what people paste or cite."""
 
 import re
 from dataclasses import dataclass
-from typing import Literal, Self
-from urllib.parse import quote
+from typing import Literal, NamedTuple, Self
+from urllib.parse import quote, unquote, urljoin
 
-HostKind = Literal["github", "gitlab", "gitea", "forgejo", "gitiles", "bitbucket"]
+HostKind = Literal["github", "gitlab", "gitea", "forgejo", "gitiles", "bitbucket", "azure"]
+Page = Literal["commit", "review", "issue", "file", "compare", "tag"]
 
-# The paths of a commit, a review and a tag.
-_PATHS: dict[HostKind, tuple[str, str | None, str]] = {
-    "github": ("commit", "pull", "releases/tag"),
-    "gitlab": ("-/commit", "-/merge_requests", "-/tags"),
-    "gitea": ("commit", "pulls", "releases/tag"),
-    "forgejo": ("commit", "pulls", "releases/tag"),
-    "gitiles": ("+", None, "+/refs/tags"),
-    "bitbucket": ("commits", "pull-requests", "commits/tag"),
+
+class _Shapes(NamedTuple):
+    """What follows the repository's address."""
+
+    commit: str
+    review: str | None
+    tag: str
+    compare: str
+
+
+_GITEA = _Shapes("/commit/{}", "/pulls/{}", "/releases/tag/{}", "/compare/{}...{}")
+_SHAPES: dict[HostKind, _Shapes] = {
+    "github": _Shapes("/commit/{}", "/pull/{}", "/releases/tag/{}", "/compare/{}...{}"),
+    "gitlab": _Shapes("/-/commit/{}", "/-/merge_requests/{}", "/-/tags/{}", "/-/compare/{}...{}"),
+    "gitea": _GITEA,
+    "forgejo": _GITEA,
+    "gitiles": _Shapes("/+/{}", None, "/+/refs/tags/{}", "/+log/{}..{}"),
+    "bitbucket": _Shapes("/commits/{}", "/pull-requests/{}", "/commits/tag/{}", "/branches/compare/{1}%0D{0}"),
+    "azure": _Shapes(
+        "/commit/{}", "/pullrequest/{}", "?version=GT{}", "/branchCompare?baseVersion=GC{}&targetVersion=GC{}"
+    ),
 }
-_HINTS: dict[str, HostKind] = {"googlesource": "gitiles", "codeberg": "forgejo", **{kind: kind for kind in _PATHS}}
+_HINTS: dict[str, HostKind] = {
+    "googlesource": "gitiles", "codeberg": "forgejo", "dev.azure.com": "azure", "visualstudio.com": "azure",
+    **{kind: kind for kind in _SHAPES if kind != "azure"},
+}  # fmt: skip
 _SSH = re.compile(r"(?:(?:ssh|git)://(?:[^@/]+@)?([^/:]+)(?::\d+)?/|[^@/]+@([^/:]+):/?)(\S+)")
+_AZURE_SSH = re.compile(r"https://ssh\.dev\.azure\.com/v3/([^/]+/[^/]+)/")
+
+_SHA, _NUMBER, _END = "[0-9a-f]{7,64}", "[0-9]{1,9}", r"(?:[/?#^%.~].*)?"
+# Tried in turn. Each is what follows the repository's address on some host.
+_PAGE_SHAPES: list[tuple[Page, str]] = [
+    ("commit", rf"/pulls?/{_NUMBER}/(?:commits|changes)/({_SHA}){_END}"),
+    ("review", rf"/(?:pulls?|merge_requests|pull-requests|pullrequest|\+)/({_NUMBER}){_END}"),
+    ("issue", rf"/(?:issues|work_items)/({_NUMBER}){_END}"),
+    ("tag", r"/(?:releases/tag|commits/tag|\+/refs/tags|(?<=/-/)tags)/([^?#]+?)/?(?:[?#].*)?"),
+    (
+        "file",
+        rf"/(?:(?:blob|blame|tree|raw|src(?:/branch|/commit|/tag)?)/[^/]+|\+/{_SHA}"
+        rf"|\+/refs/heads/[^/]+)/([^?#]+).*",
+    ),
+    ("commit", rf"/(?:commits?|\+)/({_SHA}){_END}"),
+    ("compare", r"/(?:compare|\+log)/([^?#]+?\.\.[^?#]+?)/?(?:[?#].*)?"),
+]
+_PAGES = [(page, re.compile(rf"(?i)([^?#\s]+?)(?:\.git)?(?:/-)?{shape}")) for page, shape in _PAGE_SHAPES]
+_GERRIT_SHORT_LINK = re.compile(rf"(?:[^/]+/cl?|[^/]+-review\.[^/]+(?:/#/c)?)/({_NUMBER})(?:/[0-9]*)?")
+
+
+class Place(NamedTuple):
+    """Where a link points. A comparison's value is `FROM..TO`."""
+
+    # Without scheme, in lower case. Empty in a short link, which names only a review server.
+    repository: str
+    page: Page
+    value: str
+
+
+def _plain(url: str) -> str:
+    """The form in which two addresses of one repository are equal, but for case."""
+    url = re.sub(r"(?i)^(?:https?://)?(?:www\.)?", "", url)
+    return url.replace("-review.googlesource.com/c/", ".googlesource.com/")
+
+
+def parse_url(url: str) -> Place | None:
+    """Of any repository on any host, with or without the scheme."""
+    url = _plain(url[:2000])
+    if found := _GERRIT_SHORT_LINK.fullmatch(url):
+        return Place("", "review", found[1])
+    matches = [(found, page) for page, shape in _PAGES if (found := shape.fullmatch(url)) and "/" in found[1]]
+    if not matches:
+        return None
+    # The earliest marker ends the repository's address: a file's path can hold a `commit/` or a `src/` too.
+    found, page = min(matches, key=lambda match: len(match[0][1]))
+    value = unquote(found[2]).replace("...", "..") if page == "compare" else unquote(found[2])
+    return Place(found[1].lower(), page, value.lower() if page == "commit" else value)
+
+
+def slug_of(repository: str) -> str:
+    """`owner/name`, as in `owner/name#12`."""
+    return "/".join(repository.lower().replace("/_git/", "/").split("/")[-2:])
 
 
 @dataclass(frozen=True)
 class Host:
+    """One repository on the web."""
+
     url: str | None
     kind: HostKind
 
     @classmethod
     def of(cls, location: str | None, kind: HostKind | None = None) -> Self:
         """From a web or clone URL. A host that its name does not give away is taken to link as GitHub does."""
-        location = location or ""
+        location = re.sub(r"(?i)^(https?://)[^/]*@", r"\1", location or "")
         if ssh := _SSH.fullmatch(location):
-            location = f"https://{ssh[1] or ssh[2]}/{ssh[3]}"
+            location = _AZURE_SSH.sub(r"https://dev.azure.com/\1/_git/", f"https://{ssh[1] or ssh[2]}/{ssh[3]}")
         if not re.fullmatch(r"https?://[^\s<>|]{1,300}", location, re.IGNORECASE):
             return cls(None, kind or "github")
         server = location.split("/")[2].lower()
-        kind = kind or next((kind for hint, kind in _HINTS.items() if hint in server), "github")
+        usual: HostKind = "azure" if "/_git/" in location else "github"
+        kind = kind or next((kind for hint, kind in _HINTS.items() if hint in server), usual)
         if kind == "gitiles":
             location = location.replace("/a/", "/", 1)
         return cls(location.rstrip("/").removesuffix(".git"), kind)
 
+    @property
+    def slug(self) -> str | None:
+        return self.url and slug_of(self.url)
+
     def commit(self, sha: str) -> str | None:
-        return self.url and f"{self.url}/{_PATHS[self.kind][0]}/{sha}"
+        return self._page(_SHAPES[self.kind].commit, sha)
 
     def review(self, number: int) -> str | None:
-        path = _PATHS[self.kind][1]
-        return self.url and path and f"{self.url}/{path}/{number}"
+        return self._page(_SHAPES[self.kind].review, str(number))
 
     def tag(self, name: str) -> str | None:
-        return self.url and f"{self.url}/{_PATHS[self.kind][2]}/{quote(name)}"
+        return self._page(_SHAPES[self.kind].tag, name)
+
+    def compare(self, old: str, new: str) -> str | None:
+        return self._page(_SHAPES[self.kind].compare, old, new)
+
+    def _page(self, shape: str | None, *values: str) -> str | None:
+        return self.url and shape and self.url + shape.format(*map(quote, values))
+
+    def of_submodule(self, location: str) -> "Host":
+        """`.gitmodules` may give an address relative to this repository's."""
+        return Host.of(urljoin(f"{self.url}/", location) if self.url and location.startswith(".") else location)
 
     def owns(self, url: str) -> bool:
         """Whether a link points into this repository."""
-        if not self.url:
-            return False
-        ours, theirs = (re.sub(r"^https?://(www\.)?", "", text.lower()) for text in (self.url, url))
-        if self.kind == "gitiles":
-            theirs = theirs.replace("-review.googlesource.com/c/", ".googlesource.com/").replace(".git/+", "/+")
-        return theirs.startswith(ours + "/")
+        theirs = _plain(url).lower().replace(".git/+", "/+")
+        return self.url is not None and theirs.startswith(_plain(self.url).lower() + "/")
+
+    def parse(self, url: str) -> tuple[Page, str] | None:
+        """None for a link to another repository, or to no page that means something here."""
+        place = parse_url(url)
+        is_ours = place and self.url and place.repository == _plain(self.url).lower()
+        return (place.page, place.value) if place and is_ours else None

@@ -2,18 +2,20 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from bot.core.commits.commit import Commit, Identity
-from bot.core.commits.conventions import co_authors, is_bot
+from bot.core.commits.mailmap import Mailmap
+from bot.core.commits.robots import is_ai_tool, is_bot
 
 _SHARED_ADDRESS = re.compile(
     r"(?:(?:.*[-_.+])?(?:no|do[-_.]?not)[-_.]?reply|nobody|none|unknown|anonymous|root|admin|user|you|your[._]?email"
     r"|gitgitgadget|hello|contact|mail|office|webmaster|patches|email|git|github|gitlab|actions?|ci|build|bot|dev|devnull|team|info|support|opensource|ubuntu|ec2-user)@.*"
     r"|.*@(?:vger\.kernel\.org|lists?\..*|googlegroups\.com|localhost.*|.*\(none\)|none|invalid|unknown)|[^@]*|@.*"
 )
+UNKNOWN_AUTHOR = "an unknown author"
 _GITHUB_NUMBER = re.compile(r"^\d+\+(?=.*@users\.noreply\.)")
 _PLACEHOLDER_NAMES = {"your name", "no name", "no author", "unknown user", "first last", "cloud user"}
 
@@ -55,17 +57,33 @@ def _keys(who: Identity) -> tuple[str, ...]:
 
 
 class People:
-    def __init__(self, identities: Sequence[Identity] = ()) -> None:
-        """An identity's author id is its position plus one."""
-        self.identities = identities
+    """The authors of some repositories, each under one name."""
+
+    def __init__(
+        self,
+        identities: Mapping[int, Identity] | None = None,
+        commits: Mapping[int, int] | None = None,
+        mailmap: Mailmap | None = None,
+        is_bot: Callable[[Identity], bool] = is_bot,
+    ) -> None:
+        """Identities, and how many commits each has, are by author id."""
+        self._mailmap, self._is_bot = mailmap or Mailmap(), is_bot
+        self._written = dict(sorted((identities or {}).items()))
+        self._commits = dict.fromkeys(self._written, 1) | dict(commits or {})
+        self._proper = {number: self._mailmap.proper(who) or who for number, who in self._written.items()}
+        self.identities = list(dict.fromkeys([*self._proper.values(), *self._written.values()]))
         self.by_author_id = self._join()
-        self._by_key = self._index()
+        # Everything that someone might type for a person.
+        self._by_key: dict[str, set[Person]] = {}
+        for number, person in self.by_author_id.items():
+            for key in {key for who in {self._written[number], self._proper[number]} for key in _keys(who)}:
+                self._by_key.setdefault(key, set()).add(person)
         self._typed: dict[frozenset[str], dict[int, list[str]]] = {}
 
     def _join(self) -> dict[int, Person]:
-        group_of: dict[str | int, list[int]] = {}
+        group_of: dict[int, list[int]] = {}
         first_with: dict[str, int] = {}
-        for number, who in enumerate(self.identities, 1):
+        for number, who in self._proper.items():
             group = group_of[number] = [number]
             for mark in _marks(who):
                 other = group_of[first_with.setdefault(mark, number)]
@@ -77,17 +95,29 @@ class People:
         return {number: person for person in people for number in person.author_ids}
 
     def _person(self, author_ids: list[int]) -> Person:
-        identities = [self.identities[number - 1] for number in reversed(author_ids)]
-        best = max(identities, key=lambda who: (" " in who.name, who.name[:1].isupper()))
-        return Person(best.name or best.email, tuple(author_ids), all(map(is_bot, identities)))
+        """Named as the mailmap says, or else as most of their commits do."""
+        uses: Counter[str] = Counter()
+        for number in reversed(author_ids):
+            uses[self._proper[number].name.strip()] += self._commits[number]
+        chosen = {self._proper[n].name for n in author_ids if self._proper[n].name != self._written[n].name}
+        name = max(uses, key=lambda name: (bool(name), name in chosen, uses[name], " " in name, name[:1].isupper()))
+        identities = [self._written[number] for number in author_ids]
+        is_robot = 2 * sum(self._commits[n] for n in author_ids if self._is_bot(self._written[n])) > uses.total()
+        return Person(name or identities[-1].email or UNKNOWN_AUTHOR, tuple(author_ids), is_robot)
 
-    def _index(self) -> dict[str, set[Person]]:
-        """Everything that someone might type for a person."""
-        found: dict[str, set[Person]] = defaultdict(set)
-        for number, who in enumerate(self.identities, 1):
-            for key in _keys(who):
-                found[key].add(self.by_author_id[number])
-        return dict(found)
+    def including(self, commits: Iterable[Commit]) -> "People":
+        """With the authors of these commits too."""
+        new = {commit.author_id: commit.author for commit in commits if commit.author_id not in self._written}
+        return People(self._written | new, self._commits, self._mailmap, self._is_bot) if new else self
+
+    def name_of(self, commit: Commit) -> str:
+        """Of its author."""
+        person = self.by_author_id.get(commit.author_id)
+        return person.name if person else commit.author.name or commit.author.email or UNKNOWN_AUTHOR
+
+    def is_usual(self, author_id: int) -> bool:
+        """Whether one more commit of this author leaves everyone's name as it is."""
+        return author_id in self._proper and self._proper[author_id].name == self.by_author_id[author_id].name
 
     def find(self, text: str) -> set[Person]:
         """By words of a name, a handle or an address. `Name <address>` is exactly that person."""
@@ -106,12 +136,12 @@ class People:
         seen, names = self._known_as(commit.author) if named else set(), []
         for who in named:
             if seen.isdisjoint(same := self._known_as(who)) and who.name.casefold() not in _PLACEHOLDER_NAMES:
-                names.append(who.name)
+                names.append(min(person.name for person in same) if same else who.name)
                 seen |= same
         return names
 
     def _known_as(self, who: Identity) -> set[Person]:
-        return {person for mark in _marks(who) for person in self._by_key.get(mark, ())}
+        return {person for mark in _marks(self._mailmap.proper(who) or who) for person in self._by_key.get(mark, ())}
 
     def names_for(self, typed: frozenset[str], author_ids: Iterable[int]) -> set[str]:
         """Which of the typed names find one of these authors."""
@@ -122,3 +152,19 @@ class People:
                     by_author[number].append(name)
             self._typed = {typed: by_author}
         return {name for number in author_ids for name in by_author.get(number, ())}
+
+
+_CO_AUTHOR = re.compile(r"^[ \t]*co-authored-by:([^<\n]*)(?:<([^>\n]*)>)?", re.IGNORECASE | re.MULTILINE)
+
+
+def co_authors(commit: Commit) -> list[Identity]:
+    """People, other than the author, each once."""
+    seen = {commit.author.name.casefold(), commit.author.email.casefold()} - {""}
+    people = []
+    for name, email in _CO_AUTHOR.findall(commit.message):
+        person = Identity(name.strip(), email.strip())
+        marks = {person.name.casefold(), person.email.casefold()} - {""}
+        if person.name and seen.isdisjoint(marks) and not (is_bot(person) or is_ai_tool(person)):
+            people.append(person)
+            seen |= marks
+    return people

@@ -9,7 +9,7 @@ from bot.core.areas.rules import AreaRule
 from bot.core.commits.paths import PathPattern, path_pattern
 from bot.core.commits.people import People
 from bot.core.commits.words import Phrase, phrase
-from bot.core.index.postings import IN_A_PATH, NOTHING, author_label, flag_label, repo_label, union
+from bot.core.index.postings import IN_A_PATH, NOTHING, author_label, repo_label, union
 from bot.core.language.query import Clause, Filter, Term
 
 
@@ -25,7 +25,10 @@ class Matcher(ABC):
         """The areas that answer to this name, or all of them."""
 
     @abstractmethod
-    def with_label(self, term: str) -> BitMap: ...
+    def with_label(self, label: str) -> BitMap: ...
+
+    @abstractmethod
+    def of_kind(self, kind: str) -> BitMap: ...
 
     @abstractmethod
     def with_path(self, pattern: PathPattern, among: BitMap) -> BitMap: ...
@@ -38,7 +41,7 @@ class Matcher(ABC):
 
     @abstractmethod
     def by_graph(self, term: Term, clauses: Filter) -> BitMap:
-        """For branches, ranges, single commits and reverted ones. A range depends on the filter that it is in."""
+        """For branches, ranges and single commits. A range depends on the filter that it is in."""
 
     def select(self, clauses: Filter, among: BitMap) -> BitMap:
         # Phrases go last, since they read the message of each commit that is left.
@@ -58,7 +61,7 @@ class Matcher(ABC):
             case "flag" if value == "unrouted":
                 return among - union(self.in_area(rule, among) for rule in self.rules())
             case "flag":
-                return self.by_graph(term, clauses) if value == "reverted" else self.with_label(flag_label(value))
+                return self.of_kind(value)
             case "author":
                 people = self.people.find(value)
                 return union(self.with_label(author_label(number)) for person in people for number in person.author_ids)

@@ -1,4 +1,4 @@
-"""An inverted index of some commits: for each term and each path, the ids of those that have it."""
+"""An inverted index of some commits: for each label and each path, the ids of those that have it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -9,12 +9,13 @@ from pyroaring import BitMap
 
 from bot.core.areas.rules import Areas
 from bot.core.commits.commit import Commit
-from bot.core.commits.conventions import is_bot, is_bump, is_nfc
 from bot.core.commits.paths import PathPattern, folded
 from bot.core.commits.words import MAX_WORD_LENGTH, tokens, words_of
-from bot.core.links.reverts import undoing
 
-# Bitmaps are shared between terms, caches and threads, so none is ever changed in place.
+# Raise it with any change to the labels that a commit gets. Every database then indexes its commits again.
+VERSION = 1
+
+# Bitmaps are shared between labels, caches and threads, so none is ever changed in place.
 NOTHING = BitMap()
 
 
@@ -23,8 +24,11 @@ def union(bitmaps: Iterable[BitMap]) -> BitMap:
     return listed[0] if len(listed) == 1 else BitMap.union(NOTHING, *listed)
 
 
-# A word of a message is its own term. Words have no punctuation, so the other terms cannot clash with one.
+# A word of a message is its own label. Words have no punctuation, so the other labels cannot clash with one.
 IN_A_PATH = "/"
+# A merge with no paths of its own is in no list: the commits that it brought are.
+EMPTY_MERGE = "is:merge"
+OFF_BRANCH = "is:off-branch"
 
 
 def extension_label(extension: str) -> str:
@@ -43,26 +47,11 @@ def author_label(author_id: int) -> str:
     return f"by:{author_id}"
 
 
-def _flags(commit: Commit) -> list[str]:
-    if commit.is_merge:
-        return ["merge"]
-    flags: list[str] = []
-    if undo := undoing(commit):
-        flags += ["revert"] * undo.says_revert + ["reland"] * undo.is_reland
-    if is_bot(commit.author):
-        flags.append("bot")
-    if is_nfc(commit.title):
-        flags.append("nfc")
-    if is_bump(commit.title):
-        flags.append("bump")
-    return flags
-
-
 @dataclass(frozen=True)
 class Postings:
     """Ids are in plain lists, with repeats: most are never looked up."""
 
-    terms: dict[str, list[int]]
+    labels: dict[str, list[int]]
     # Every file and folder, in lower case.
     paths: dict[str, list[int]]
     # Their last segments, as written.
@@ -72,15 +61,17 @@ class Postings:
     def of(cls, commits: Sequence[Commit]) -> Self:
         """Work is done per distinct token and path, not per use of it: that is what makes indexing quick."""
         by_token: dict[str, list[int]] = defaultdict(list)
-        by_term: dict[str, list[int]] = defaultdict(list)
+        by_label: dict[str, list[int]] = defaultdict(list)
         for commit in commits:
             number = commit.id
             for token in tokens(commit.message):
                 by_token[token].append(number)
-            by_term[repo_label(commit.repo)].append(number)
-            by_term[author_label(commit.author_id)].append(number)
-            for flag in _flags(commit):
-                by_term[flag_label(flag)].append(number)
+            by_label[repo_label(commit.repo)].append(number)
+            by_label[author_label(commit.author_id)].append(number)
+            if commit.is_empty_merge:
+                by_label[EMPTY_MERGE].append(number)
+            if commit.off_branch:
+                by_label[OFF_BRANCH].append(number)
         paths: dict[str, list[int]] = {}
         by_name: dict[str, list[int]] = defaultdict(list)
         for path, numbers in _with_folders(_by_file(commits)).items():
@@ -92,19 +83,23 @@ class Postings:
             for token in tokens(name):
                 by_name_token[token] += numbers
             if "." in name:
-                by_term[extension_label(folded(name.rpartition(".")[2]))] += numbers
+                by_label[extension_label(folded(name.rpartition(".")[2]))] += numbers
         for prefix, found in (("", by_token), (IN_A_PATH, by_name_token)):
             while found:
                 token, numbers = found.popitem()
                 for word in words_of(token):
-                    by_term[prefix + word] += numbers
-        return cls(by_term, paths, list(by_name))
+                    by_label[prefix + word] += numbers
+        return cls(by_label, paths, list(by_name))
 
     def plus(self, other: "Postings") -> "Postings":
-        return Postings(merged(self.terms, other.terms), merged(self.paths, other.paths))
+        return Postings(merged(self.labels, other.labels), merged(self.paths, other.paths))
 
-    def term(self, term: str) -> BitMap:
-        return BitMap(self.terms[term]) if term in self.terms else NOTHING
+    @property
+    def terms(self) -> dict[str, list[int]]:
+        return self.labels
+
+    def label(self, label: str) -> BitMap:
+        return BitMap(self.labels[label]) if label in self.labels else NOTHING
 
     def path(self, pattern: PathPattern) -> BitMap:
         clue = pattern.clue
@@ -142,7 +137,7 @@ def area_members(areas: Areas, commits: Sequence[Commit]) -> dict[str, list[int]
     """For the key of each rule that matches any of these commits of its repository, their ids."""
     members: dict[str, list[int]] = defaultdict(list)
     if areas.rules:
-        commits = [commit for commit in commits if commit.repo == areas.rules[0].repo and not commit.is_merge]
+        commits = [commit for commit in commits if commit.repo == areas.rules[0].repo and not commit.is_empty_merge]
         for path, numbers in _by_file(commits).items():
             for rule in areas.of_path(path):
                 members[rule.key] += numbers

@@ -1,135 +1,135 @@
-"""What a revert or a reland says about the commit that it undoes or redoes."""
+"""Finds what a commit undoes: by proof, then by a stated SHA, then by a number, then by wording."""
 
 import re
-import zlib
-from dataclasses import dataclass
-from difflib import SequenceMatcher
 
 from bot.core.commits.commit import Commit
-from bot.core.commits.conventions import is_bump, paragraphs, without_review
+from bot.core.links import proof, statements
+from bot.core.links.case import DAY, Case, Cited
+from bot.core.links.ledger import clue
+from bot.core.links.link import Nuance
 
-_RELAND = r"re-?appl(?:y|ies|ying)|re-?land(?:s|ing)?|roll(?:ing)?[ -]?forward|re-?commit|un-?revert"
-_REVERT = r"(?:partial(?:ly)? |temporarily |automated )?(?:revert(?:s|ing|ed)?|roll(?:ing)?[ -]?back|back(?:ed)? ?out)"
-# Far cheaper than `_VERB`, and every title is tried.
-_HINT = re.compile(r"re(?:vert|-?land|-?appl|-?commit)|roll|back")
-_VERB = re.compile(
-    rf"(?:\[[^\[\]]{{1,80}}\]:?\s*|[\w./-]{{1,40}}(?:\([^()]{{1,40}}\))?!?: ){{0,4}}?"
-    rf"\[?(?P<verb>(?P<reland>{_RELAND})|{_REVERT})"
-    r"(?:\^(?P<times>\d))?(?:\([^()]{1,40}\))?(?:[\]:]+\s*|\s+|(?=[\"“])|$)(?:of )?",
-    re.IGNORECASE,
-)
-# These verbs have everyday meanings too: "Roll back the transaction on failure" undoes no commit.
-_EVERYDAY_VERB = re.compile("roll|back|commit|appl", re.IGNORECASE)
-_NAMES_A_COMMIT = re.compile(r"[\"“]|#\d|\b[0-9a-f]{7,}\b")
-_QUOTED = re.compile(r"[\"“](.*)[\"”]|[\"“](.*)")
-_GIT_SENTENCE = re.compile(r"This (?:reverts|reapplies|relands) commit\s+([0-9a-f]{7,64})\b")
-_OWN_SENTENCE = re.compile(r"^This reverts commit\s+[0-9a-f]{7}", re.MULTILINE)
-_GITHUB_SENTENCE = re.compile(r"^Reverts [\w.-]+/[\w.-]+#\d+", re.MULTILINE)
-_MENTION = re.compile(
-    r"(?:https?://\S+/(?P<url_repo>[\w.-]+?)(?:/-)?/(?:pulls?|merge_requests|\+)/|[\w.-]+/(?P<repo>[\w.-]+)#|(?<!\w)[#!]"
-    r"|\bPR ?)(?P<number>\d{1,9})\b|\b(?P<sha>[0-9a-f]{7,64})\b"
-)
-# "Reverts the change in #12 and #13" says what; "the revert button from #14" does not.
-_LINKING_WORDS = r"the|this|these|of|in|from|by|and|a|part|parts|commits?|changes?|made|landed|PRs?|pull|requests?"
-_SAYS_WHAT = re.compile(
-    rf"\b(?:{_RELAND}|{_REVERT})\b((?:[\s:,*(-]+(?:(?:{_LINKING_WORDS})\b|\S*[#/]\S*\d\S*|[0-9a-f]{{7,64}}\b)){{1,40}})",
-    re.IGNORECASE,
-)
-_BOILERPLATE = re.compile(
-    r"This (?:partially )?(?:reverts|reapplies|relands) commit\s+[0-9a-f]+(?: \([^()]{1,40}\))?"
-    r"(?:, reversing\s+changes made to [0-9a-f]+)?[.,]?"
-    r"|^Reverts \S*#\d+\.?|^Reason(?: for revert)?:|Original change's description:.*",
-    re.DOTALL | re.MULTILINE,
-)
+# An exact inverse of something older is ordinary upkeep, unless it says otherwise.
+_UNSTATED_DAYS = 30
+# A commit that a merge brought is dated by the merge, which may have been long after it was written.
+_MERGED_DAYS = 120
+_RECENT_COMMITS = 500
+_FILES_NOTED = 12
+_SQUASHED = re.compile(r"^\* ", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Mention:
-    sha: str | None = None
-    number: int | None = None
-    repo: str | None = None  # the last segment of the repository that it names, if it names one
+def find_reverts(case: Case) -> None:
+    undo = case.undo
+    says_revert = undo is not None and undo.says_revert
+    stated = [cited.target for cited in case.cited if _is_stated(case, cited)]
+    exact = _exactly_undone(case, stated, says_revert)
+    if exact:
+        # A reworded pick, or a merge, may be what the message names.
+        stated = [target for target in stated if exact.id in {part.id for part in case.parts(target)}]
+    targets = {part.id: part for target in [*filter(None, [exact]), *stated] for part in case.parts(target)}
+    if not exact and (says_revert or (not stated and "revert" in case.commit.title.lower())):
+        targets |= {each.id: each for each in _unwound(case, is_sure=says_revert and not stated)}
+    if not targets and says_revert:
+        targets = {part.id: part for target in _described(case) for part in case.parts(target)}
+    for target in targets.values():
+        _link(case, target, _nuance(case, target, is_stated=bool(stated)))
+    if undo and says_revert and not targets:
+        case.is_waiting = True
+        if undo.is_plain or re.search(r"(?m)^This reverts commit [0-9a-f]{7}", case.commit.message):
+            case.ledger.mark(case.commit.id, "revert")
+    elif not targets and "This reverts commit" in case.commit.message:
+        case.is_waiting = True
 
 
-@dataclass(frozen=True)
-class Undoing:
-    says_revert: bool
-    is_reland: bool  # also a revert of a revert
-    subject: str  # what follows the verbs: the other commit's title, or a description
-    is_quoted: bool
+def _is_stated(case: Case, cited: Cited) -> bool:
+    (citation, target), commit, undo = cited, case.commit, case.undo
+    says_revert = undo is not None and undo.says_revert
+    if citation.is_in_title and undo and undo.is_quoted:
+        # A quoted title can hold the numbers of a whole chain; the last link is the one meant.
+        in_title = [other.target for other in case.cited if other.citation.is_in_title]
+        is_named = says_revert and target is max(in_title, key=lambda each: (each.landed, each.id))
+        is_named = is_named and case.ledger.is_removal(target) == undo.is_reland
+        is_named = is_named and (statements.resembles(undo.subject, target) or target.is_merge)
+        return is_named and not any(statements.states_revert(each.citation) for each in case.cited)
+    if not (says_revert or "ever" in commit.message or "ack" in commit.message):
+        return False
+    restored = sum(proof.restored_files(commit, part) for part in case.parts(target))
+    if restored < proof.repeated_files(commit, target):  # the files say that it goes the other way
+        return False
+    if statements.states_revert(citation):
+        # A squashed branch lists its own commits, each after a star, and may have undone its own revert since.
+        # A bump quotes the messages of another repository.
+        if not says_revert and (case.has("bump") or _SQUASHED.search(commit.body)):
+            return restored > 0
+        return case.overlaps(target) or (
+            citation.form == "sha" and citation.line_before.startswith(("This", "Reverts"))
+        )
+    if says_revert and (statements.speaks_of_revert(citation) or citation.line_before.startswith("Refs:")):
+        return case.overlaps(target)
+    is_about_reverting = "revert" in commit.title.lower() or says_revert or statements.speaks_of_revert(citation)
+    return is_about_reverting and restored > 0 and 2 * proof.shared_files(commit, target) >= len(target.paths)
 
 
-def undoing(commit: Commit) -> Undoing | None:
-    """None for all but reverts and relands. The word in a body is not enough: dependency bumps often have it."""
-    says_so = "This reverts commit" in commit.message and bool(_OWN_SENTENCE.search(commit.body))
-    if undo := _undoing_title(commit.title, is_sure=says_so):
-        return undo
-    # A squashed branch lists its own commits, each after a star, and may have reverted one of them.
-    if says_so and not is_bump(commit.title) and not re.search(r"(?m)^\* ", commit.body):
-        return Undoing(True, False, commit.title, False)
+def _exactly_undone(case: Case, stated: list[Commit], says_revert: bool) -> Commit | None:
+    commit, ledger = case.commit, case.ledger
+    inverses = [each for each in case.same_blobs() if proof.is_inverse(commit, each) and ledger.precedes(each, commit)]
+    if len(inverses) > 1:  # a change and its copies: the one on this line of history
+        inverses.sort(key=lambda each: ledger.is_beside(each, commit))
+    for target in inverses[:1]:
+        days = _MERGED_DAYS if commit.brought_by or target.brought_by else _UNSTATED_DAYS
+        if says_revert or stated or commit.landed - target.landed <= days * DAY:
+            return target
     return None
 
 
-def _undoing_title(title: str, is_sure: bool = False) -> Undoing | None:
-    verb = _HINT.search(title.lower()) and _VERB.match(title)
-    if not verb:
-        return None
-    rest = without_review(title[verb.end() : verb.end() + 500])
-    if not is_sure and _EVERYDAY_VERB.search(verb["verb"]) and not _NAMES_A_COMMIT.search(rest):
-        return None
-    quoted = _QUOTED.match(rest)
-    subject = (quoted[1] or quoted[2] or "") if quoted else rest
-    inner = _undoing_title(subject)
-    says_revert = not verb["reland"]
-    undoes = says_revert and int(verb["times"] or 1) % 2 == 1
-    is_reland = not undoes if inner is None or inner.is_reland else undoes
-    return Undoing(says_revert, is_reland, inner.subject if inner else subject, bool(quoted))
+def _unwound(case: Case, is_sure: bool) -> list[Commit]:
+    """Recent commits whose edits it takes back, whether it names them or not."""
+    commit = case.commit
+    found = proof.unwound(commit, case.ledger.recent(commit, _RECENT_COMMITS)) if commit.blobs else []
+    mostly = [target for target, files in found if files == len(target.paths) or 3 * files > 2 * len(target.paths)]
+    partly = [target for target, files in found if 2 * files >= len(commit.paths)]
+    if undo := case.undo:
+        is_sure = is_sure and undo.is_plain
+    return mostly or (partly if is_sure and len(partly) == 1 else [])
 
 
-def stated_shas(commit: Commit) -> list[str]:
-    """From git's own sentence, outside any quoted message."""
-    lines = [line for line in commit.body[:20_000].splitlines() if not line.startswith(">")]
-    return _GIT_SENTENCE.findall("\n".join(lines))[:100]
+def _described(case: Case) -> list[Commit]:
+    """By the title that it quotes or repeats, or by a commit that it cites and partly restores."""
+    undo, ledger = case.undo, case.ledger
+    if not undo:
+        return []
+    titled = [each for each in case.same_title() if ledger.is_removal(each) == undo.is_reland and case.overlaps(each)]
+    if titled:
+        return ([each for each in titled if not ledger.is_beside(each, case.commit)] or titled)[:1]
+    if undo.is_quoted:
+        nearby = [*(cited.target for cited in case.cited), *ledger.recent(case.commit, _RECENT_COMMITS)]
+        alike = (each for each in nearby if proof.likeness(case.commit, each) >= 0.5)
+        fitting = (each for each in alike if ledger.is_removal(each) == undo.is_reland)
+        return [each for each in fitting if statements.resembles(undo.subject, each)][:1]
+    alike = (cited.target for cited in case.cited if proof.likeness(case.commit, cited.target) > 0.6)
+    return [each for each in alike if proof.restored_files(case.commit, each)][:1]
 
 
-def mentions(commit: Commit, undo: Undoing) -> list[list[Mention]]:
-    """Other ways in which it names its target, the most reliable group first."""
-    body = commit.body[:5000]
-    places = [" ".join(_GITHUB_SENTENCE.findall(body)), without_review(commit.title[:500])]
-    places.append(" ".join(_SAYS_WHAT.findall(body)))
-    return [
-        [
-            Mention(found["sha"], int(found["number"]) if found["number"] else None, found["repo"] or found["url_repo"])
-            for found in _MENTION.finditer(place)
-        ][:30]
-        for place in places
-    ]
+def _nuance(case: Case, target: Commit, is_stated: bool) -> Nuance:
+    commit = case.commit
+    if proof.is_inverse(commit, target):
+        is_calm = not statements.tells_of_trouble(commit) and not (is_stated and "This reverts" in commit.message)
+        return "calm" if is_calm and not commit.title.startswith("Revert") else ""
+    if target.paths and proof.restored_files(commit, target) == len(target.paths):
+        return ""
+    files = {path for part in [target, *case.ledger.brought_by(target)] for path in part.paths}
+    touched = len(files.intersection(commit.paths))
+    sentences = [cited.citation.before for cited in case.cited if cited.target.id == target.id]
+    is_said = any(map(statements.says_partly, [commit.title, *sentences]))
+    return "partial" if is_said or 0 < 2 * touched < len(files) else ""
 
 
-def bare_title(commit: Commit) -> str:
-    """The title that a commit shares with its reverts and relands."""
-    undo = _undoing_title(commit.title)
-    return bare(undo.subject if undo else commit.title)
-
-
-def bare(title: str) -> str:
-    return " ".join(without_review(without_review(title)).casefold().split()).strip("\"'. ")
-
-
-def title_key(bare_title: str) -> int:
-    return zlib.crc32(bare_title.encode()) >> 1
-
-
-def resembles(subject: str, target: Commit) -> bool:
-    """Whether a quoted title is the target's, though it may be cut short or reworded a little."""
-    ours, theirs = bare(subject).partition("…")[0].rstrip(". ")[:200], bare_title(target)[:200]
-    return theirs.startswith(ours) or SequenceMatcher(None, ours, theirs).ratio() > 0.6
-
-
-def is_partial(revert: Commit, target: Commit) -> bool:
-    """Whether it leaves most of the target's files as they are."""
-    return 2 * len(set(target.paths).intersection(revert.paths)) < len(target.paths)
-
-
-def reason(commit: Commit) -> str | None:
-    """Why it was reverted, in its author's words."""
-    return next(iter(paragraphs(_BOILERPLATE.sub("", commit.body[:20_000]))), None)
+def _link(case: Case, target: Commit, nuance: Nuance) -> None:
+    ledger = case.ledger
+    case.link("reverts", target, nuance)
+    if not ledger.is_removal(target):
+        for path in target.paths[:_FILES_NOTED] if nuance != "partial" else ():
+            ledger.note(clue("reverted file", path), target)
+    elif nuance != "partial":  # undoing a revert lands its target again, whatever the title says
+        ledger.mark(case.commit.id, "reland")
+        for undone in ledger.targets(target, "reverts"):
+            case.link("relands", ledger.original_of(undone))

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from bot.core.commits.commit import Commit
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.reports.entry import Entry
+from bot.core.reports.entry import Entry, Upstream
 
 
 class Reason(NamedTuple):
@@ -25,12 +24,13 @@ class Card:
     zone: ZoneInfo
     reasons: list[Reason]
     fallback_channel: str | None
-    # Every revert and reland that followed from it, oldest first.
-    story: list[Entry]
     release: str | None
     has_releases: bool
+    # The first tag of any kind that has the change, such as a nightly.
+    tag: str | None
+    # The branch or the tag of each commit of its story that is not on the default branch.
+    places: dict[int, str]
     branches: list[str]
-    merge: Commit | None
-    brought: list[Commit]
-    # For "is it in 3.10?".
-    in_release: tuple[str, bool] | None
+    brought: list[Entry]
+    brought_count: int
+    upstreams: list[Upstream]

@@ -2,17 +2,16 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from bot.core.commits.commit import Commit
-from bot.core.commits.conventions import is_nfc, title_tags
+from bot.core.commits.conventions import review_of, title_tags
 from bot.core.language.schedule import Cadence
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.links.reverts import undoing
 from bot.core.reports.entry import Entry
-from bot.core.reports.relevance import Relevance, Routine, source_files
+from bot.core.reports.relevance import Relevance, Routine, is_test, source_files
 from bot.core.reports.results import Restatement
 
 _LINES = 14
@@ -27,13 +26,12 @@ class Change(NamedTuple):
     entry: Entry
     relevance: Relevance
     is_muted: bool = False
-    merge: Commit | None = None
     # The other commits of that merge that share its line.
-    companions: tuple[Commit, ...] = ()
+    companions: tuple[Entry, ...] = ()
 
 
 class Reversal(NamedTuple):
-    revert: Commit
+    revert: Entry
     originals: list[Entry]
 
 
@@ -69,11 +67,6 @@ class Digest:
     trend_unit: str
 
 
-def is_reversal(entry: Entry) -> bool:
-    undo = undoing(entry.commit)
-    return undo is not None and not undo.is_reland and not entry.relands
-
-
 def sort_out(changes: Iterable[Change]) -> tuple[list[Group], Group, dict[Routine, list[Commit]]]:
     """The changes that matter in groups, the best first; those that only touched tests here; the routine ones."""
     main: list[Change] = []
@@ -81,9 +74,9 @@ def sort_out(changes: Iterable[Change]) -> tuple[list[Group], Group, dict[Routin
     routine: dict[Routine, list[Commit]] = defaultdict(list)
     for change in sorted(changes, key=_weight, reverse=True):
         commit, relevance = change.entry.commit, change.relevance
-        if kind := "muted" if change.is_muted else relevance.routine or ("nfc" if is_nfc(commit.title) else None):
+        if kind := "muted" if change.is_muted else relevance.routine or ("nfc" if "nfc" in relevance.kinds else None):
             routine[kind].append(commit)
-        elif not relevance.is_named and len(relevance.files) < len(commit.paths) and not source_files(relevance.files):
+        elif not relevance.is_named and len(relevance.files) < len(commit.paths) and _are_tests(relevance.files):
             side.append(change)
         else:
             main.append(change)
@@ -92,15 +85,19 @@ def sort_out(changes: Iterable[Change]) -> tuple[list[Group], Group, dict[Routin
     return _grouped(main), Group(None, len(side), shown), dict(routine)
 
 
+def _are_tests(files: Sequence[str]) -> bool:
+    return bool(files) and all(map(is_test, files))
+
+
 def _by_merge(ranked: list[Change]) -> list[Change]:
-    """A series that came in under a title of its own takes one line, at the top."""
+    """A series that came in under a title or a review of its own takes one line, at the top."""
     series: dict[int, list[Change]] = defaultdict(list)
     for change in ranked:
-        if change.merge and not change.merge.title.lower().startswith("merge"):
-            series[change.merge.id].append(change)
+        if (merge := change.entry.merge) and (review_of(merge) or not merge.title.lower().startswith("merge")):
+            series[merge.id].append(change)
     long = [changes for changes in series.values() if len(changes) >= _SERIES]
     merged = {change.entry.commit.id for changes in long for change in changes}
-    lines = [best._replace(companions=tuple(change.entry.commit for change in rest)) for best, *rest in long]
+    lines = [best._replace(companions=tuple(change.entry for change in rest)) for best, *rest in long]
     return lines + [change for change in ranked if change.entry.commit.id not in merged]
 
 
@@ -110,7 +107,11 @@ def _weight(change: Change) -> float:
     share = len(relevance.files) / max(1, len(commit.paths))
     size = min(4.0, math.log2(1 + len(source_files(relevance.files))))
     return (
-        2 * relevance.is_named + 2 * share + 0.6 * size + min(1.0, len(commit.body) / 1000) + bool(change.entry.relands)
+        2 * relevance.is_named
+        + 2 * share
+        + 0.6 * size
+        + min(1.0, len(commit.body) / 1000)
+        + bool(change.entry.outgoing("relands"))
     )
 
 

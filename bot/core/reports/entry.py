@@ -1,42 +1,91 @@
 """A commit with what is known about it, as every message shows it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.core.commits.commit import Commit
+from bot.core.commits.conventions import Review, review_of
 from bot.core.commits.people import People
-from bot.core.links.reverts import is_partial
+from bot.core.links.link import Link, LinkKind
+from bot.core.links.story import Step, Story
 from bot.core.reports.relevance import Relevance
+
+
+class Shipping(NamedTuple):
+    """Whether one release has a change."""
+
+    release: str
+    has_it: bool
+    # The copy, reland or revert that decides it, where the commit itself does not.
+    decided_by: Step | None
+    missing_fixes: list[Commit]
+    partial_reverts: list[int]
 
 
 @dataclass
 class Entry:
-    """A commit, and what it has to do with others. Each list is oldest first."""
+    """A commit, and what became of its change."""
 
     commit: Commit
-    reverts: list[Commit] = field(default_factory=list)
-    reverted_by: list[Commit] = field(default_factory=list)
-    relands: list[Commit] = field(default_factory=list)
-    relanded_by: list[Commit] = field(default_factory=list)
-    # For telling a co-author from another name of the author.
-    people: People = field(default_factory=People)
+    people: People
+    story: Story
+    # The merge that brought it.
+    merge: Commit | None = None
+    # Those that have it at either end, oldest first.
+    links: Sequence[Link] = ()
+    # What happened after it on its own line of history: to its change, or for a revert, to the one that it took out.
+    sequel: Sequence[Step] = ()
+    # Every commit that these name, by id.
+    related: Mapping[int, Commit] = field(default_factory=dict)
+    is_standing: bool = True
+    # Links are being worked out again, so it has none.
+    is_provisional: bool = False
+    # For "is it in 3.10?".
+    shipping: Shipping | None = None
 
     @property
-    def is_revert(self) -> bool:
-        return bool(self.reverts and not self.relands)
+    def author(self) -> str:
+        return self.people.name_of(self.commit)
+
+    @property
+    def review(self) -> Review | None:
+        """Its own, or that of the merge that brought it."""
+        return review_of(self.commit) or (review_of(self.merge) if self.merge else None)
+
+    def outgoing(self, kind: LinkKind) -> list[Link]:
+        return [link for link in self.links if link.kind == kind and link.source == self.commit.id]
+
+    def targets(self, kind: LinkKind) -> list[Commit]:
+        return [self.related[link.target] for link in self.outgoing(kind)]
+
+    def sources(self, kind: LinkKind) -> list[Commit]:
+        return [self.related[k.source] for k in self.links if k.kind == kind and k.target == self.commit.id]
+
+    @property
+    def is_removal(self) -> bool:
+        """Whether it takes a change out, rather than a revert."""
+        return bool(self.outgoing("reverts")) and not self.outgoing("relands")
+
+    @property
+    def is_calm(self) -> bool:
+        """Whether it undoes something exactly, with no sign of trouble."""
+        return self.is_removal and any(link.nuance == "calm" for link in self.outgoing("reverts"))
 
     @property
     def is_undone(self) -> bool:
-        is_wholly_reverted = any(not is_partial(revert, self.commit) for revert in self.reverted_by)
-        return is_wholly_reverted and not (self.relanded_by or self.is_revert)
+        return not (self.is_standing or self.is_removal)
 
-    @property
-    def has_links(self) -> bool:
-        return bool(self.reverts or self.reverted_by or self.relands or self.relanded_by)
+
+class Upstream(NamedTuple):
+    """What a bump of a submodule brought."""
+
+    path: str
+    url: str
 
 
 class Announcement(NamedTuple):
     entry: Entry
     relevance: Relevance
-    merge: Commit | None
     branch: str | None
+    upstreams: Sequence[Upstream] = ()

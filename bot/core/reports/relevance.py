@@ -1,16 +1,14 @@
 """What a commit is to one channel: which of its files matter there, and whether it is routine."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.commits.commit import Commit
-from bot.core.commits.conventions import is_bot, is_bump, is_nfc
 from bot.core.commits.paths import path_pattern
 from bot.core.language.query import Filter, terms_of
-from bot.core.links.reverts import undoing
 
 Routine = Literal["bump", "bot", "sweep", "nfc", "muted"]
 
@@ -19,7 +17,9 @@ _SWEEP_SHARE = 0.25
 _SWEEP_FILES = 30
 _SWEEP_AREAS = 4
 
-_TEST = re.compile(r"(?:^|/)(?:tests?|testdata|__tests__|unittests|spec|e2e)/|(?:^|/)test_|[_.](?:tests?|spec)\.\w+$")
+_TEST = re.compile(
+    r"(?:^|/)(?:tests?|testdata|__tests__|unittests|e2e)/|(?:^|/)test_(?!util|helper)[^/]*$|[_.](?:tests?|spec)\.\w+$"
+)
 _BUILD_FILE = re.compile(r"(?:^|/)(?:BUILD(?:\.\w+)?|CMakeLists\.txt|Makefile|meson\.build|__init__\.py)$")
 
 
@@ -43,9 +43,10 @@ class Relevance:
     tag: str | None
     is_named: bool  # the title speaks of one of the channel's areas
     routine: Routine | None
+    kinds: Collection[str]
 
 
-def relevance(commit: Commit, areas: Areas, filters: Sequence[Filter]) -> Relevance:
+def relevance(commit: Commit, kinds: Collection[str], areas: Areas, filters: Sequence[Filter]) -> Relevance:
     """`filters` are those of the channel's that the commit matches."""
     wanted = {name.casefold() for clauses in filters for name in terms_of(clauses, "area")}
     patterns = [path_pattern(text) for clauses in filters for text in terms_of(clauses, "path")]
@@ -59,21 +60,21 @@ def relevance(commit: Commit, areas: Areas, filters: Sequence[Filter]) -> Releva
     is_named = bool(tag) or any(_names(commit.title, rule) for rule in here)
 
     routine: Routine | None = None
-    if not tag and not undoing(commit):
+    if not tag and "revert" not in kinds and "reland" not in kinds:
         is_wide = len(commit.paths) >= _SWEEP_FILES or sum(not rule.shared for rule in everywhere) >= _SWEEP_AREAS
-        if is_bump(commit.title):
+        if "bump" in kinds:
             routine = "bump"
-        elif is_bot(commit.author):
+        elif "bot" in kinds:
             routine = "bot"
-        elif not is_named and len(files) < _SWEEP_SHARE * len(commit.paths) and (is_wide or is_nfc(commit.title)):
+        elif not is_named and len(files) < _SWEEP_SHARE * len(commit.paths) and (is_wide or "nfc" in kinds):
             routine = "sweep"
     elsewhere = [rule.name for rule in everywhere if rule not in here]
-    return Relevance(files, [rule.name for rule in here], elsewhere, tag, is_named, routine)
+    return Relevance(files, [rule.name for rule in here], elsewhere, tag, is_named, routine, kinds)
 
 
 def _names(title: str, rule: AreaRule) -> bool:
     whole = [re.escape(name) + "(?![a-z])" for name in (rule.name.lower(), *rule.aliases, *rule.tags)]
-    return bool(re.search(f"(?<![a-z0-9])(?:{'|'.join([*whole, *map(re.escape, rule.keywords)])})", title.lower()))
+    return bool(re.search(f"(?<![a-z0-9])(?:{'|'.join(whole)})", title.lower())) or rule.keyword_in(title)
 
 
 @dataclass(frozen=True)

@@ -2,31 +2,29 @@
 
 from zoneinfo import ZoneInfo
 
-from bot.core.errors import QuestionError
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.card import Card, Reason
-from bot.core.reports.entry import Entry
-from bot.services.history.entries import load_entries, merges_of
+from bot.services.history.entries import load_entries, upstreams
+from bot.services.history.revisions import Revisions
 from bot.services.history.scope import Scope
+from bot.services.history.shipping import first_release, first_tag, series_of, shipping
 from bot.store import commits
 
-_LONGEST_STORY = 12
+_BROUGHT_SHOWN = 5
 
 
 def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, release_asked: str | None = None) -> Card:
     (entry,) = load_entries(scope, [commit_id])
-    commit, connection = entry.commit, scope.connection
+    commit = entry.commit
     repo, areas, revisions = (
         scope.context.repos[commit.repo],
         scope.context.areas[commit.repo],
         scope.repos[commit.repo],
     )
     channels = {area.name: area.channels for area in repo.areas if "live" in area.notify}
-    in_release = None
     if release_asked:
-        if not (release := revisions.resolve(release_asked)):
-            raise QuestionError(f"“{release_asked}” is not a release or tag that I know.", commit.short_sha)
-        in_release = release[0], commit.id in revisions.reach(release[1])
+        entry.shipping = shipping(scope, entry, release_asked)
+    brought = commits.brought_by(scope.connection, commit) if commit.is_merge else []
     return Card(
         typed=typed,
         entry=entry,
@@ -36,22 +34,18 @@ def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, rel
             for rule in areas.of(commit)
         ],
         fallback_channel=repo.fallback_channel,
-        story=_story(scope, entry),
-        release=revisions.first_release(commit.id),
-        has_releases=bool(revisions.releases),
+        release=first_release(scope, entry),
+        has_releases=bool(revisions.releases.of(series_of(scope, commit))),
+        tag=first_tag(scope, entry),
+        places={n: _place(revisions, n) for n in entry.related if entry.links and n not in revisions.main_line},
         branches=[name for name, members in revisions.on_branches("*").items() if commit.id in members],
-        merge=merges_of(scope, [commit]).get(commit.brought_by),
-        brought=commits.brought_by(connection, commit) if commit.is_merge else [],
-        in_release=in_release,
+        brought=load_entries(scope, [each.id for each in brought[:_BROUGHT_SHOWN]]),
+        brought_count=len(brought),
+        upstreams=upstreams(scope, commit),
     )
 
 
-def _story(scope: Scope, first: Entry) -> list[Entry]:
-    found: dict[int, Entry] = {}
-    latest = [first]
-    while len(found) < _LONGEST_STORY and (
-        unread := {c.id for entry in latest for c in entry.reverted_by + entry.relanded_by} - found.keys()
-    ):
-        latest = load_entries(scope, unread)
-        found |= {entry.commit.id: entry for entry in latest}
-    return sorted(found.values(), key=lambda entry: (entry.commit.landed, entry.commit.id))[-_LONGEST_STORY:]
+def _place(revisions: Revisions, commit_id: int) -> str:
+    branches = (name for name, members in revisions.on_branches("*").items() if commit_id in members)
+    tags = (name for name, ref in revisions.releases.all.items() if ref.outside and commit_id in revisions.reach(ref))
+    return next(branches, None) or next(tags, "a tag")

@@ -9,14 +9,14 @@ from itertools import pairwise
 from pyroaring import BitMap
 
 from bot.core.commits.people import Person
-from bot.core.index.postings import NOTHING, flag_label
+from bot.core.index.postings import NOTHING
 from bot.core.language.query import Filter, only, terms_of
 from bot.core.language.schedule import Cadence
 from bot.core.language.timespans import DAY, Window
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.reports.digest import Change, Digest, Release, Reversal, busiest_folders, is_reversal, sort_out
+from bot.core.reports.digest import Change, Digest, Release, Reversal, busiest_folders, sort_out
 from bot.core.reports.results import Restatement
-from bot.services.history.entries import load_entries, merges_of, relevances
+from bot.services.history.entries import load_entries, relevances
 from bot.services.history.names import written_by
 from bot.services.history.scope import Scope
 
@@ -35,26 +35,28 @@ def digest(
     window = restated.window
     in_window, ever = scope.within(window), scope.find(filters, scope.commits)
     # A revert's title has lost the tag that routed its original, so it may not match by itself.
-    unmatched_reverts = (scope.with_label(flag_label("revert")) & in_window) - found if window.start else NOTHING
-    strays = [entry for entry in load_entries(scope, unmatched_reverts) if any(c.id in ever for c in entry.reverts)]
+    removals = scope.of_kind("revert") - scope.of_kind("reland")
+    unmatched = load_entries(scope, (removals & in_window) - found if window.start else NOTHING)
+    strays = [entry for entry in unmatched if any(target.id in ever for target in entry.targets("reverts"))]
     entries = []
     ordered = scope.timeline.newest(found, len(found))[::-1]
     for start in range(0, len(ordered), 1000):
         scope.check_time()
         entries += load_entries(scope, ordered[start : start + 1000])
     found_relevant = relevances(scope, [entry.commit for entry in entries], filters)
-    muting, merges = scope.context.muting, merges_of(scope, (entry.commit for entry in entries))
     changes = [
-        Change(entry, relevance, muting[entry.commit.repo].mutes(entry.commit), merges.get(entry.commit.brought_by))
+        Change(entry, relevance, scope.context.muting[entry.commit.repo].mutes(entry.commit))
         for entry, relevance in zip(entries, found_relevant, strict=True)
     ]
     reversals = [
-        Reversal(entry.commit, load_entries(scope, (original.id for original in entry.reverts)))
-        for entry in filter(is_reversal, entries + strays)
+        Reversal(entry, load_entries(scope, (original.id for original in entry.targets("reverts"))))
+        for entry in entries + strays
+        if entry.commit.id in removals and not entry.is_calm
     ]
-    told = {reversal.revert.id for reversal in reversals}
+    told = {reversal.revert.commit.id for reversal in reversals}
     originals = [original for reversal in reversals for original in reversal.originals]
-    told |= {commit.id for original in originals for commit in [original.commit, *original.relanded_by]}
+    told |= {original.commit.id for original in originals if not original.is_standing or original.sources("relands")}
+    told |= {step.commit_id for reversal in reversals for step in reversal.revert.sequel[:1]}
     groups, tests_only, routine = sort_out(change for change in changes if change.entry.commit.id not in told)
 
     people: Counter[Person] = Counter(scope.people.by_author_id[entry.commit.author_id] for entry in entries)
@@ -73,7 +75,7 @@ def digest(
         releases=[
             Release(repo, name, ref.time)
             for repo in sorted(repos)
-            for name, ref in scope.repos[repo].releases.items()
+            for name, ref in scope.repos[repo].releases.all.items()
             if window.start and window.start <= ref.time < (window.end or restated.now + 1)
         ],
         groups=groups,

@@ -1,57 +1,109 @@
 """Loads commits with what is known about them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from pyroaring import BitMap
 
-from bot.core.commits.commit import Commit
+from bot.core.commits.commit import NO_FILE, Commit
+from bot.core.errors import RebuildingError
 from bot.core.language.query import Filter
-from bot.core.reports.entry import Announcement, Entry
+from bot.core.links.story import Step, Web
+from bot.core.reports.entry import Announcement, Entry, Upstream
 from bot.core.reports.relevance import Relevance, relevance
 from bot.services.history.scope import Scope
-from bot.store import commits, links
+from bot.store import commits, repo_files
+
+_SUBMODULE_KEY = re.compile(r"^\s*(path|url)\s*=\s*(.*?)\s*$", re.MULTILINE)
 
 
 def load_entries(scope: Scope, ids: Iterable[int], with_paths: bool = True) -> list[Entry]:
-    """A list shows no files, and one commit can have thousands. Those with links always get theirs."""
-    connection, people = scope.connection, scope.people
-    found = {commit.id: Entry(commit, people=people) for commit in commits.by_id(connection, ids, with_paths)}
-    stored = scope.stored
-    live = [link for link in links.touching(connection, found) if link[0] in stored and link[1] in stored]
-    others = {commit.id: commit for commit in commits.by_id(connection, {n for link in live for n in link[:2]})}
-    for number in found.keys() & others.keys():
-        found[number].commit = others[number]
-    for source, target, kind, _ in live:
-        if entry := found.get(source):
-            (entry.reverts if kind == "revert" else entry.relands).append(others[target])
-        if entry := found.get(target):
-            (entry.reverted_by if kind == "revert" else entry.relanded_by).append(others[source])
-    return list(found.values())
+    """A list shows no files, and one commit can have thousands. Nor does a list wait for a rebuild of the links."""
+    found = commits.by_id(scope.connection, dict.fromkeys(ids), with_paths)
+    try:
+        web, is_provisional = scope.web(commit.id for commit in found), False
+    except RebuildingError:
+        if with_paths:
+            raise
+        web, is_provisional = Web((), lambda _: ()), True
+    named = {end for link in web.links for end in (link.source, link.target)}
+    related = {commit.id: commit for commit in found}
+    related |= {commit.id: commit for commit in commits.by_id(scope.connection, named - related.keys(), False)}
+    people = {repo: scope.people_of(repo) for repo in {commit.repo for commit in found}}
+    merges, entries = _merges(scope, found), []
+    for commit in found:
+        story = web.story(commit.id, scope.timeline.landed)
+        entry = Entry(commit, people[commit.repo], story, merges.get(commit.id), related=related)
+        entry.is_provisional = is_provisional
+        if commit.id in named:
+            _add_links(scope, web, entry)
+        entries.append(entry)
+    return entries
 
 
-def merges_of(scope: Scope, listed: Iterable[Commit]) -> dict[str | None, Commit]:
-    """The merges that brought these commits, by SHA."""
-    wanted = {(commit.repo, commit.brought_by) for commit in listed if commit.brought_by}
-    return {sha: merge for repo, sha in wanted for merge in commits.by_sha(scope.connection, repo, sha)}
+def _merges(scope: Scope, found: Sequence[Commit]) -> dict[int, Commit]:
+    """The merge that brought each, by its id."""
+    brought = [commit for commit in found if commit.brought_by]
+    merges = {
+        (repo, off_branch, merge.sha): merge
+        for repo, off_branch in {(commit.repo, commit.off_branch) for commit in brought}
+        for merge in commits.by_shas(
+            scope.connection, repo, {commit.brought_by or "" for commit in brought}, off_branch
+        )
+    }
+    return {c.id: merge for c in brought if (merge := merges.get((c.repo, c.off_branch, c.brought_by or "")))}
+
+
+def _add_links(scope: Scope, web: Web, entry: Entry) -> None:
+    number, landed = entry.commit.id, scope.timeline.landed
+    links = [*web.outgoing.get(number, ()), *web.incoming.get(number, ())]
+    entry.links = sorted(links, key=lambda link: (landed[link.source], link.source, landed[link.target], link.target))
+    entry.is_standing = scope.is_standing(entry.story, number)
+    steps = _after(entry.story.steps, number)
+    if entry.is_removal and (undone := [link for link in entry.outgoing("reverts") if link.nuance != "partial"]):
+        steps = [
+            step for step in _after(web.story(undone[0].target, landed).steps, number) if step.puts_in or step.takes_out
+        ]
+    if steps:
+        line = scope.line_of(number)
+        entry.sequel = [step for step in steps if step.commit_id in line]
+
+
+def _after(steps: Sequence[Step], commit_id: int) -> Sequence[Step]:
+    return next((steps[place + 1 :] for place, step in enumerate(steps) if step.commit_id == commit_id), ())
 
 
 def announcements(scope: Scope, branches: Mapping[int, str | None], filters: Sequence[Filter]) -> list[Announcement]:
     """Commits, given by id with their branches, as a channel that follows the filters is told of them."""
     entries = load_entries(scope, branches)
-    listed = [entry.commit for entry in entries]
-    merges = merges_of(scope, listed)
     return [
-        Announcement(entry, found, merges.get(entry.commit.brought_by), branches[entry.commit.id])
-        for entry, found in zip(entries, relevances(scope, listed, filters), strict=True)
+        Announcement(entry, found, branches[entry.commit.id], upstreams(scope, entry.commit))
+        for entry, found in zip(entries, relevances(scope, [entry.commit for entry in entries], filters), strict=True)
     ]
 
 
 def relevances(scope: Scope, listed: Sequence[Commit], filters: Sequence[Filter]) -> list[Relevance]:
     ids = BitMap([commit.id for commit in listed])
     matches = [(clauses, scope.select(clauses, ids)) for clauses in filters]
-    found = []
+    kinds, found = scope.history.findings().kinds_of(list(ids)), []
     for commit in listed:
         scope.check_time()
         matched = [clauses for clauses, members in matches if commit.id in members]
-        found.append(relevance(commit, scope.context.areas[commit.repo], matched))
+        found.append(relevance(commit, kinds[commit.id], scope.context.areas[commit.repo], matched))
     return found
+
+
+def upstreams(scope: Scope, commit: Commit) -> list[Upstream]:
+    """For each submodule that it moves, the comparison on the submodule's own host."""
+    if not commit.submodules:
+        return []
+    text = repo_files.load(scope.connection, repo_files.SUBMODULES, [commit.repo]).get(commit.repo, "")
+    sections = [dict(_SUBMODULE_KEY.findall(section)) for section in re.split(r"(?m)^\s*\[", text)]
+    locations = {keys["path"].strip('"'): keys["url"].strip('"') for keys in sections if len(keys) == 2}
+    moved = [change for change in commit.changes if change.path in commit.submodules and NO_FILE not in change[1:]]
+    urls = {
+        path: scope.hosts[commit.repo].of_submodule(locations[path]).compare(f"{old:016x}", f"{new:016x}")
+        for path, old, new in moved
+        if path in locations
+    }
+    return [Upstream(path, url) for path, url in urls.items() if url]

@@ -1,31 +1,40 @@
 """Finds the commits that a SHA, a number or a link stands for."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from bot.core.commits.commit import Commit
-from bot.core.commits.hosts import Host
+from bot.core.commits.conventions import review_of
+from bot.core.commits.hosts import Host, parse_url
 from bot.store import commits
 from bot.store.index import History
 
-_IN_URL = re.compile(
-    r"/(?:(?:commits?|\+)/(?P<sha>[0-9a-f]{7,64})(?:[/?#^%.].*)?$"
-    r"|(?:pulls?|merge_requests|pull-requests|\+)/(?P<number>[0-9]{1,9})\b(?!.*/commits/[0-9a-f]{7}))",
-    re.IGNORECASE,
-)
+_NUMBER = re.compile(r"([\w.-]+/[\w.-]+)?[#!]([0-9]{1,9})")
 
 
 def lookup(history: History, hosts: Mapping[str, Host], reference: str) -> list[Commit]:
-    """The commits that a SHA, `#number` or URL stands for, also any that a force push removed."""
-    names: Iterable[str] = hosts
-    if "://" in reference:
-        names = [name for name in hosts if hosts[name].owns(reference)]
-        names = names or [name for name in hosts if not hosts[name].url]
-        if not (found := _IN_URL.search(reference)):
-            return []
-        is_number = found["number"] or (found["sha"].isdecimal() and len(found["sha"]) < 10 and "/+/" in reference)
-        reference = f"#{found['number'] or found['sha']}" if is_number else found["sha"].lower()
-    connection = history.connection
-    if reference.startswith("#"):
-        return [commit for name in names for commit in commits.by_review(connection, name, int(reference[1:]))]
-    return [commit for name in names for commit in commits.by_sha(connection, name, reference)]
+    """Also any that a force push removed. One that only a tag has counts where no branch has any."""
+    found = [commit for repo, host in hosts.items() for commit in _lookup_in(history, repo, host, reference)]
+    return [commit for commit in found if not commit.off_branch] or found
+
+
+def number_in(host: Host, reference: str) -> int | None:
+    """The number of the review or issue of this repository that a reference names."""
+    if found := _NUMBER.fullmatch(reference):
+        return int(found[2]) if found[1] is None or found[1].lower() == host.slug else None
+    page, value = host.parse(reference) or ("", "")
+    return int(value) if page in ("review", "issue") else None
+
+
+def _lookup_in(history: History, repo: str, host: Host, reference: str) -> list[Commit]:
+    page, value = host.parse(reference) or ("", "")
+    if page == "commit" or re.fullmatch("[0-9a-f]+", reference):
+        return commits.by_sha(history.connection, repo, value or reference)
+    if (number := number_in(host, reference)) is not None:
+        numbered = history.findings().by_review(repo, number)
+        return [c for c in numbered if page != "issue" or ((review := review_of(c)) and review.shares_numbers)]
+    # Reviews may be on another server than the repository, and then each commit links to its own.
+    if (place := parse_url(reference)) and place.page == "review":
+        numbered = history.findings().by_review(repo, int(place.value))
+        return [c for c in numbered if (review := review_of(c)) and review.url and parse_url(review.url) == place]
+    return []

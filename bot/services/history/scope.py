@@ -5,17 +5,18 @@ from collections.abc import Collection, Iterable
 from pyroaring import BitMap
 
 from bot.core.areas.rules import AreaRule
+from bot.core.commits.kinds import KINDS
 from bot.core.commits.paths import PathPattern
 from bot.core.commits.people import People
 from bot.core.commits.words import Phrase
 from bot.core.index.matching import Matcher
-from bot.core.index.postings import flag_label, repo_label, union
+from bot.core.index.postings import EMPTY_MERGE, OFF_BRANCH, repo_label, union
 from bot.core.language.query import Filter, Term, terms_of
 from bot.core.language.timespans import Window
+from bot.core.links.story import Story, Web
 from bot.services.context import Context
 from bot.services.history.references import lookup
 from bot.services.history.revisions import Revisions, unknown_range
-from bot.store import links
 from bot.store.index import History
 
 
@@ -35,26 +36,68 @@ class Scope(Matcher):
         self.hosts = {name: context.hosts[name] for name in self.repos}
         self.is_narrowed = repos is not None
         self._known_spans: dict[tuple[str, Filter], list[tuple[str, BitMap]]] = {}
-        # With and without merges.
-        self.stored, self.commits = history.memo((*self.repos, as_of), lambda: self._visible(as_of))
+        self.as_of = as_of
+        # Those on followed branches, with and without empty merges; and those that only a release's tag has.
+        self.stored, self.commits, self.tagged = history.memo((*self.repos, as_of), self._visible)
 
-    def _visible(self, as_of: int | None) -> tuple[BitMap, BitMap]:
-        stored = union(self.with_label(repo_label(name)) - repo.state.gone for name, repo in self.repos.items())
-        stored = stored & BitMap(range(1, self.history.last_id + 1))
-        stored = self.timeline.within(stored, Window(end=None if as_of is None else as_of + 1))
-        return stored, stored - self.with_label(flag_label("merge"))
+    def _visible(self) -> tuple[BitMap, BitMap, BitMap]:
+        known = union(self.with_label(repo_label(name)) - repo.state.gone for name, repo in self.repos.items())
+        known = known & BitMap(range(1, self.history.last_id + 1))
+        known = self.timeline.within(known, Window(end=None if self.as_of is None else self.as_of + 1))
+        tagged = known & self.with_label(OFF_BRANCH)
+        return known - tagged, known - tagged - self.with_label(EMPTY_MERGE), tagged
+
+    def sees(self, commit_id: int) -> bool:
+        return commit_id in self.stored or commit_id in self.tagged
 
     @property
     def people(self) -> People:
-        return self.history.people
+        return self.history.people(tuple(self.repos))
+
+    def people_of(self, repo: str) -> People:
+        """A message about a public repository may go anywhere, so it must hold no name from a private one."""
+        public = self.context.public_repos
+        return self.history.people(tuple(name for name in self.repos if name in public or repo not in public))
 
     def rules(self, name: str | None = None) -> list[AreaRule]:
         if name is None:
             return [rule for repo in self.repos for rule in self.context.areas[repo].rules]
         return [rule for rule in self.context.rules_named(name) if rule.repo in self.repos]
 
-    def with_label(self, term: str) -> BitMap:
-        return self.history.term(term)
+    def with_label(self, label: str) -> BitMap:
+        return self.of_kind("bump") if label == "is:bump" else self.history.label(label)
+
+    def of_kind(self, kind: str) -> BitMap:
+        findings = self.history.findings
+        if KINDS[kind].is_hindsight:
+            return self.history.memo((kind, *self.repos, self.as_of), lambda: self._reverted(kind == "still reverted"))
+        return self.history.memo(("kind", kind), lambda: findings().of_kind(kind))
+
+    def _reverted(self, is_still: bool) -> BitMap:
+        links = self.history.findings().links_of_kind("reverts")
+        targets = BitMap([link.target for link in links if link.source in self.stored]) & self.stored
+        if not is_still:
+            return targets
+        web, changes = self.web(targets), targets - (self.of_kind("revert") - self.of_kind("reland"))
+        return BitMap([n for n in changes if not self.is_standing(web.story(n, self.timeline.landed), n)])
+
+    def web(self, ids: Iterable[int]) -> Web:
+        """Of the links whose two ends are both in sight."""
+        links = self.history.findings().links
+        return Web(ids, lambda some: [k for k in links(some) if self.sees(k.source) and self.sees(k.target)])
+
+    def line_of(self, commit_id: int) -> BitMap:
+        """Those whose reverts and relands bear on this one: a revert on a release branch leaves `main` as it is."""
+        main = self.history.memo(
+            ("main lines", *self.repos), lambda: union(repo.main_line for repo in self.repos.values())
+        )
+        if commit_id in main:
+            return main
+        branches = [ids for repo in self.repos.values() for ids in repo.on_branches("*").values() if commit_id in ids]
+        return union(branches) if branches else self.tagged
+
+    def is_standing(self, story: Story, commit_id: int) -> bool:
+        return not any(step.takes_out for step in story.steps) or story.is_in(self.line_of(commit_id))
 
     def with_path(self, pattern: PathPattern, among: BitMap) -> BitMap:
         return self.history.path(pattern, among)
@@ -74,21 +117,32 @@ class Scope(Matcher):
             case "commit":
                 return BitMap([commit.id for commit in lookup(self.history, self.hosts, term.value)])
             case _:
-                return links.reverted(self.history.connection, self.stored)
+                raise ValueError(f"{term.kind} is not found by the graph")
 
     def find(self, filters: Iterable[Filter], among: BitMap) -> BitMap:
         """The commits that match any of the filters."""
         return union(self.select(clauses, among) for clauses in filters)
 
-    def within(self, window: Window) -> BitMap:
-        return self.timeline.within(self.commits, window)
+    def within(self, window: Window, filters: Iterable[Filter] = ()) -> BitMap:
+        """What may be listed. A range can also reach the commits that only a release's tag has."""
+        ranges = [(text, clauses) for clauses in filters for text in terms_of(clauses, "range")] if self.tagged else []
+        reached = union(ids for text, clauses in ranges for _, ids in self.spans(text, clauses)) & self.tagged
+        listed = self.commits | (reached - self.with_label(EMPTY_MERGE)) if reached else self.commits
+        return self.timeline.within(listed, window)
 
     def spans(self, text: str, clauses: Filter) -> list[tuple[str, BitMap]]:
         """A range in each repository that the filter allows and that has its ends."""
-        repos = [self.repos[name] for name in terms_of(clauses, "repo") or self.repos if name in self.repos]
+        repos = {name: self.repos[name] for name in terms_of(clauses, "repo") or self.repos if name in self.repos}
         if (text, clauses) not in self._known_spans:
-            found = [repo.span(text, terms_of(clauses, "branch")) for repo in repos]
+            branches = terms_of(clauses, "branch")
+            found = [repo.span(text, branches, self._series(name, clauses)) for name, repo in repos.items()]
             self._known_spans[text, clauses] = list(filter(None, found))
         if spans := self._known_spans[text, clauses]:
             return spans
-        raise unknown_range(text, repos, terms_of(clauses, "branch"))
+        raise unknown_range(text, list(repos.values()), terms_of(clauses, "branch"))
+
+    def _series(self, repo: str, clauses: Filter) -> str | None:
+        """That of the areas asked about, if they agree on one."""
+        asked = {rule.name for name in terms_of(clauses, "area") for rule in self.rules(name) if rule.repo == repo}
+        named = {area.releases for area in self.context.repos[repo].areas if area.name in asked}
+        return named.pop() if len(named) == 1 else None

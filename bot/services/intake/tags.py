@@ -1,20 +1,23 @@
 """Places a source's tags in the stored history."""
 
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager
 
 from sqlalchemy import Connection
 
 from bot.config import Repo
 from bot.core.commits.landing import Parents, landing_order
 from bot.sources.source import Source, Tag
-from bot.store import ancestry, commits, repos
+from bot.store import ancestry, commits, repo_files, repos
 from bot.store.database import Database
 from bot.store.repos import Ref
+from bot.store.writer import CommitWriter
 
 # A Gitiles server is asked about each tag that is off the followed branches, so progress is saved as it is made.
 _AT_ONCE = 500
 _MAX_OUTSIDE = 1000
+_KNOWN_TAGS = 20
 
 
 def changed_tags(
@@ -61,3 +64,45 @@ def save_tags(connection: Connection, repo: Repo, tags: dict[str, Ref]) -> None:
     repos.save_refs(connection, repo.name, "tag", tags)
     releases = [ref for name, ref in tags.items() if repo.is_release(name)]
     ancestry.remember(connection, repo.name, {base for ref in releases for base in ref.bases})
+
+
+def read_tagged_commits(
+    database: Database,
+    repo: Repo,
+    source: Source,
+    tips: Collection[str],
+    writing: Callable[[], AbstractContextManager[CommitWriter]],
+) -> None:
+    """Stores the commits that releases have and no followed branch does. They are where backports are found."""
+    with database.read() as connection:
+        tags = repos.load_refs(connection, repo.name, "tag")
+        apart = [ref for name, ref in tags.items() if ref.outside and repo.is_release(name)]
+        stored = commits.ids_of(connection, repo.name, [ref.sha for ref in apart], off_branch=True)
+    # The latest of a line first, since it has the earlier ones.
+    for ref in sorted(apart, key=lambda ref: -len(ref.outside)):
+        if ref.sha in stored:
+            continue
+        for batch in source.commits(ref.sha, [*tips, *list(stored)[-_KNOWN_TAGS:]]):
+            for commit in batch:
+                commit.off_branch, commit.landed = True, min(commit.landed, ref.time or commit.landed)
+            with writing() as writer:
+                writer.store(repo.name, batch, is_whole=False)
+        with database.read() as connection:
+            stored |= commits.ids_of(connection, repo.name, [ref.sha for ref in apart], off_branch=True)
+
+
+def read_files(
+    database: Database,
+    repo: Repo,
+    source: Source,
+    tip: str,
+    writing: Callable[[], AbstractContextManager[CommitWriter]],
+) -> None:
+    """Those that say who people are and where submodules come from, as the default branch has them now."""
+    paths = (repo_files.MAILMAP, repo_files.SUBMODULES)
+    with database.read() as connection:
+        before = {path: repo_files.load(connection, path, [repo.name]).get(repo.name, "") for path in paths}
+    now = {path: source.file(tip, path) or "" for path in paths}
+    if now != before:
+        with writing() as writer:
+            repo_files.save(writer.connection, repo.name, now)

@@ -2,7 +2,10 @@
 
 from pyroaring import BitMap
 
-from bot.core.language.query import Query, only
+from bot.core.commits.citations import citations
+from bot.core.errors import QuestionError
+from bot.core.index.postings import NOTHING, repo_label, union
+from bot.core.language.query import Filter, Query, only
 from bot.core.language.timespans import Window
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.card import Card
@@ -12,26 +15,81 @@ from bot.render.blocks import Json
 from bot.render.wording import Wording
 from bot.services.asking.question import Question
 from bot.services.history.cards import card
-from bot.services.history.references import lookup
+from bot.services.history.entries import load_entries
+from bot.services.history.references import lookup, number_in
+from bot.services.history.scope import Scope
+from bot.services.history.shipping import shipping
 from bot.services.verbs import listing
 from bot.services.verbs.verb import ReadingVerb
+from bot.store import commits
 
 
 def answer(question: Question, query: Query, limit: int) -> Card | Listing:
     scope, terms = question.scope, query.filter[0].terms
-    named = [commit for term in terms for commit in lookup(scope.history, scope.hosts, term.value)]
-    live = scope.select(query.filter[1:], scope.stored & BitMap([commit.id for commit in named]))
-    if query.in_release and len(live) > 1:  # a change and its backports: the question is whether any is in it
-        live = BitMap([min(scope.select((only("range", f"..{query.in_release}"),), live) or live)])
-    if len(live) == 1:
-        return card(scope, question.typed, live.min(), question.asker.zone, query.in_release)
-    found = listing.page(question, [query.filter], Window(), live, limit)
-    if not live:
-        found.unmatched = () if named else query.filter[:1]
-        found.is_removed = any(commit.id in scope.repos[commit.repo].state.gone for commit in named)
-        word = terms[0].value.lstrip("#")
-        if not named and word.isalnum() and scope.select((only("text", word),), scope.commits):
-            found.suggestion = f'"{word}"'
+    named = {term: _named(scope, term.value, query.filter[1:]) for term in terms}
+    ids = BitMap([number for found in named.values() for number in found])
+    unknown = tuple(term for term in terms if not named[term])
+    if len(ids) == 1 and not unknown:
+        return card(scope, question.typed, ids.min(), question.asker.zone, query.in_release)
+    if ids and unknown:
+        raise QuestionError(f"I know no commit or review {' or '.join(term.value for term in unknown)}.")
+    if not ids:
+        return _instead(question, query, limit)
+    return _lines(question, query, ids, limit)
+
+
+def _lines(question: Question, query: Query, ids: BitMap, limit: int) -> Listing:
+    found = listing.page(question, [query.filter], Window(), ids, limit)
+    if query.in_release:
+        found.entries = load_entries(question.scope, [entry.commit.id for entry in found.entries])
+        for entry in found.entries:
+            entry.shipping = shipping(question.scope, entry, query.in_release)
+    return found
+
+
+def _named(scope: Scope, reference: str, narrowing: Filter) -> BitMap:
+    """Of a change and its copies, which may share a number, only the first."""
+    seen = [commit.id for commit in lookup(scope.history, scope.hosts, reference) if scope.sees(commit.id)]
+    ids = scope.select(narrowing, BitMap(seen))
+    if len(ids) < 2:
+        return ids
+    changes = {entry.story.steps[0].commit_id: entry.commit.id for entry in reversed(load_entries(scope, ids))}
+    return BitMap(changes.values())
+
+
+def _instead(question: Question, query: Query, limit: int) -> Listing:
+    """For a number that is no review, the commits that cite it."""
+    scope, terms = question.scope, query.filter[0].terms
+    known = [commit for term in terms for commit in lookup(scope.history, scope.hosts, term.value)]
+    citing = NOTHING if known else scope.select(query.filter[1:], union(_citing(scope, term.value) for term in terms))
+    if citing:
+        found = _lines(question, query, citing, limit)
+        said = only("commit", *(f"commits that cite {term.value}" for term in terms))
+        found.restated = found.restated._replace(filters=[(said, *query.filter[1:])])
+        return found
+    found = listing.page(question, [query.filter], Window(), NOTHING, limit)
+    found.unmatched = () if known else query.filter[:1]
+    found.is_removed = any(commit.id in scope.repos[commit.repo].state.gone for commit in known)
+    word = terms[0].value.lstrip("#")
+    if not known and word.isalnum() and scope.select((only("text", word),), scope.commits):
+        found.suggestion = f'"{word}"'
+    return found
+
+
+def _citing(scope: Scope, reference: str) -> BitMap:
+    found = BitMap()
+    for repo, host in scope.hosts.items():
+        if (number := number_in(host, reference)) is None:
+            continue
+        candidates = scope.commits & scope.with_label(repo_label(repo)) & scope.with_label(str(number))
+        for start in range(0, len(candidates), 1000):
+            scope.check_time()
+            for commit in commits.by_id(scope.connection, candidates[start : start + 1000], with_paths=False):
+                if any(
+                    c.value == str(number) and c.form != "sha" and c.slug in (None, host.slug)
+                    for c in citations(commit)
+                ):
+                    found.add(commit.id)
     return found
 
 
@@ -51,5 +109,5 @@ def data(question: Question, query: Query, limit: int) -> Json:
             return listing.listed(question, found.total, found.entries)
 
 
-_USAGE = Usage(("a1b2c3d", "#1234"), "one commit: its files, areas, reverts and first release")
+_USAGE = Usage(("a1b2c3d", "#1234"), "one commit: its files and areas, what became of it, and where it shipped")
 VERB = ReadingVerb(VerbWords("card", (_USAGE,)), answer, message, data, may_be_shared=True)

@@ -4,26 +4,33 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from bot.core.commits.commit import Commit
-from bot.core.commits.conventions import review_of
 from bot.core.reports.entry import Entry
 from bot.render.blocks import Json
 from bot.services.history.scope import Scope
+from bot.services.history.shipping import first_release
+from bot.store import commits
 
 
 def commit_data(scope: Scope, entry: Entry, zone: ZoneInfo) -> Json:
-    def latest(commits: list[Commit]) -> str | None:
-        return commits[-1].sha if commits else None
+    def latest(found: list[Commit]) -> str | None:
+        return found[-1].sha if found else None
 
-    commit, review = entry.commit, review_of(entry.commit)
+    if entry.is_provisional:
+        scope.history.findings()  # a message can say that links are missing, but this cannot
+    if not entry.commit.paths:  # a list is loaded without them
+        (entry.commit,) = commits.by_id(scope.connection, [entry.commit.id])
+    commit, related = entry.commit, entry.related
     return {
         "sha": commit.sha,
         "repo": commit.repo,
         "title": commit.title,
-        "author": commit.author.name,
+        "author": entry.author,
         "landed": datetime.fromtimestamp(commit.landed, zone).isoformat(),
         "areas": [rule.name for rule in scope.context.areas[commit.repo].of(commit)],
-        "pr": review and review.number,
-        "reverts": latest(entry.reverts),
-        "reverted_by": latest(entry.reverted_by),
-        "release": scope.repos[commit.repo].first_release(commit.id),
-    }
+        "pr": entry.review and entry.review.number,
+        "reverts": latest(entry.targets("reverts")),
+        "reverted_by": latest(entry.sources("reverts")),
+        "release": first_release(scope, entry),
+        "links": [{"kind": k.kind, "from": related[k.source].sha, "to": related[k.target].sha} for k in entry.links],
+        "standing": entry.is_standing,
+    } | ({"in_release": entry.shipping.has_it} if entry.shipping else {})

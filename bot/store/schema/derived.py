@@ -1,26 +1,64 @@
 """What is worked out from the facts, and can be worked out again."""
 
-from sqlalchemy import BigInteger, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, Table, Text
 
 from bot.store.schema.columns import Key, key, metadata, required
+
+# One part of what is derived, by one version of the code and settings. Processes that differ each keep their own.
+derivations = Table(
+    "derivations",
+    metadata,
+    key("id", Integer),  # random
+    required("part", Key),
+    required("version", Key),
+    required("done_to", Integer),  # the last commit that it covers
+    required("used_at", Double),
+)
 
 links = Table(
     "links",
     metadata,
+    key("derivation", Integer),
+    key("source", Integer),
+    key("target", Integer),
+    key("kind", Key),
+    required("nuance", Text),
+    required("quote", Text),
+    Index("links_by_target", "derivation", "target"),
+    Index("links_by_kind", "derivation", "kind"),
+)
+# What a commit can be looked up by: its review's number, its title, its blobs.
+clues = Table(
+    "clues",
+    metadata,
+    key("derivation", Integer),
+    key("clue", BigInteger),
     key("commit_id", Integer),
-    key("target_id", Integer),  # 0 until the target is found
-    required("kind", Text),
-    required("landed", BigInteger),
-    Index("links_by_target", "target_id", "landed"),
+    sqlite_with_rowid=False,
+)
+# The commits of each kind, in one block of ids.
+kinds = Table(
+    "kinds", metadata, key("derivation", Integer), key("block", Integer), key("kind", Key), required("ids", LargeBinary)
+)
+# Commits that name a target that has not arrived.
+awaiting = Table(
+    "awaiting",
+    metadata,
+    key("derivation", Integer),
+    key("landed", BigInteger),
+    key("commit_id", Integer),
+    sqlite_with_rowid=False,
 )
 
-# A segment indexes the commits after the one before it, up to `id`. It is written once, at the end of each table.
+# A segment indexes the commits after the one before it, up to `last`. It is written once, at the end of each table.
 segments = Table(
     "segments",
     metadata,
     key("id", Integer),
     required("landed", LargeBinary),
     required("authors", LargeBinary),
+    Column("derivation", Integer, nullable=False, server_default="1"),
+    Column("last", Integer, nullable=False, server_default="0"),
 )
 term_postings = Table(
     "term_postings",

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, Text
 
-from bot.store.schema.columns import Key, key, metadata, required, where_set
+from bot.store.schema.columns import Key, Serial, key, metadata, required, where_set
 
 # One row. Reading it tells a process whether what it holds in memory is current.
 state = Table(
@@ -10,12 +10,13 @@ state = Table(
     metadata,
     key("id", Integer),
     required("last_commit", Integer),
-    required("last_sealed", Integer),
     required("refs_version", BigInteger),
     required("subscriptions_version", BigInteger),
+    Column("facts_version", BigInteger, nullable=False, server_default="0"),  # raised when stored commits change
+    Column("evidence_version", BigInteger, nullable=False, server_default="0"),  # and when links may follow from that
 )
 
-# Ids count up from 1 without a gap, so that a set of commits is a small bitmap. A row never changes.
+# Ids count up from 1 without a gap, so that a set of commits is a small bitmap.
 commits = Table(
     "commits",
     metadata,
@@ -28,15 +29,12 @@ commits = Table(
     required("author_name", Text),
     required("author_email", Text),
     Column("brought_by", Key),
-    Column("review", Integer),
-    required("title_key", Integer),
+    Column("stamp", Integer),  # random, so that a restored database can be told from the one remembered
     required("message", Text),
     required("paths", LargeBinary),
     Column("submodules", LargeBinary),
     Column("blobs", LargeBinary),  # unset in rows of format 0001
     Index("commits_by_sha", "sha", "repo", unique=True),
-    Index("commits_by_title", "title_key"),
-    where_set("commits_by_review", "review"),
     where_set("commits_by_merge", "brought_by"),
 )
 
@@ -49,4 +47,18 @@ joints = Table(
     key("id", Integer),
     required("parents", Text),  # ids, or the SHA of one that was not stored then
     Column("ancestors", LargeBinary),
+)
+
+# The few files that are read, such as .mailmap, as the default branch has them.
+repo_files = Table("repo_files", metadata, key("repo", Key), key("path", Key), required("text", Text))
+
+# Commits that landed during a rebuild. They are routed when it ends.
+unrouted = Table(
+    "unrouted",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    required("commit_id", Integer),
+    required("branches", Text),
+    required("wanted", Text),
+    sqlite_autoincrement=True,
 )

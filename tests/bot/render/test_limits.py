@@ -32,7 +32,7 @@ _text = st.builds(
 
 
 def _made_up(title, body, name, files):
-    author = f"{name.replace(' <', '')} <a@example.org>"
+    author = f"{name.replace(' <', '')[:9000]} <a@example.org>"
     return record(title, *(f"gpu/amd/{file[:120]}" for file in files), body=body, when=NOW - DAY, author=author)
 
 

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.core.commits import conventions
+from bot.core.commits import conventions, kinds, prose, robots
 from bot.core.commits.commit import Identity
 from bot.core.commits.hosts import Host
 from bot.core.commits.people import People
-from bot.core.links import reverts
+from bot.core.links import statements
 from tests.support.history import commit
 
 
@@ -46,17 +46,17 @@ def test_its_own_review(title, body, expected):
     ],
 )
 def test_prose_without_trailers(body, expected):
-    assert conventions.paragraphs(body) == expected
+    assert prose.paragraphs(body) == expected
 
 
 def test_nfc_is_also_a_radio_and_roller_a_name():
     titles = ["[nfc] Tidy", "Tidy. NFC (#1)", "NFC: tidy", "nfc: pn533: fix a leak", "Add NFC reader support"]
-    assert list(map(conventions.is_nfc, titles)) == [True, True, True, False, False]
-    assert [conventions.is_bot(Identity(name, "")) for name in ("recipe-roller", "Ann Roller")] == [True, False]
+    assert list(map(kinds.is_nfc, titles)) == [True, True, True, False, False]
+    assert [robots.is_bot(Identity(name, "")) for name in ("recipe-roller", "Ann Roller")] == [True, False]
 
 
 def test_co_authors_are_people_other_than_the_author():
-    people = People([Identity("Ada Quill", "ada@example.org"), Identity("Ada Quill", "aq@example.net")])
+    people = People({1: Identity("Ada Quill", "ada@example.org"), 2: Identity("Ada Quill", "aq@example.net")})
     named = [
         "aquill <aq@example.net>",
         "Ravi Rao <r@example.org>",
@@ -87,7 +87,7 @@ def test_co_authors_are_people_other_than_the_author():
     ],
 )
 def test_bumps(title, expected):
-    assert conventions.is_bump(title) is expected
+    assert kinds.is_bump(title) is expected
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,8 @@ def test_bumps(title, expected):
         ("[CPU] Revert the tiling change", "revert"),
         ("backend: revert add cache", "revert"),
         ('fix(ui): revert "feat(ui): dark mode" (#13)', "revert"),
-        ("revert: add X", "revert"),
+        ('revert: revert "Add X"', "revert"),
+        ("revert: plug a leak", None),
         ("Automated rollback of commit 0123abc.", "revert"),
         ('Reapply "Add X"', "reland"),
         ('Revert "Revert "Add X""', "reland"),
@@ -111,8 +112,8 @@ def test_bumps(title, expected):
     ],
 )
 def test_reverts_and_relands(title, expected):
-    undo = reverts.undoing(commit(title))
-    assert (undo and ("reland" if undo.is_reland else "revert")) == expected
+    undo = statements.undoing(title)
+    assert (("reland" if undo.is_reland else "revert") if undo and undo.is_plain else None) == expected
 
 
 _pieces = st.sampled_from(
@@ -124,8 +125,8 @@ _pieces = st.sampled_from(
 def test_any_message_can_be_read(message):
     made = commit(message)
     assert all(tag in made.title for tag in conventions.title_tags(made.title))
-    assert all(paragraph.strip() for paragraph in conventions.paragraphs(made.body))
-    assert len(reverts.bare_title(made)) <= 3 * len(made.title)
+    assert all(paragraph.strip() for paragraph in prose.paragraphs(made.body))
+    assert len(statements.bare_title(made)) <= 3 * len(made.title)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +144,7 @@ def test_any_message_can_be_read(message):
     ],
 )
 def test_one_person_behind_several_names(one, other, same):
-    person_of = People([Identity(*one), Identity(*other)]).by_author_id
+    person_of = People({1: Identity(*one), 2: Identity(*other)}).by_author_id
     assert (person_of[1] is person_of[2]) is same
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from bot.config import Area
 from bot.core.areas.rules import Areas
+from bot.core.commits.kinds import Habits, kinds_of
 from bot.core.language.query import only
 from bot.core.reports.relevance import Muting, relevance
 from tests.support.history import commit
@@ -32,12 +33,14 @@ FEW = MANY[:5]
         ('Revert "Bump zlib to 1.3"', MANY, None),
     ],
 )
-def test_what_is_incidental(title, paths, expected):
-    assert relevance(commit(title, *paths), AREAS, [(only("area", "AMD"),)]).routine == expected
+def test_what_is_routine(title, paths, expected):
+    made = commit(title, *paths)
+    kinds = ["revert"] if title.startswith("Revert") else kinds_of(made, Habits())
+    assert relevance(made, kinds, AREAS, [(only("area", "AMD"),)]).routine == expected
 
 
 def test_a_subscription_to_a_path_has_that_paths_files():
-    found = relevance(commit("Work", "amd/x.c", "docs/a.md", "a/y.c"), AREAS, [(only("path", "docs/"),)])
+    found = relevance(commit("Work", "amd/x.c", "docs/a.md", "a/y.c"), [], AREAS, [(only("path", "docs/"),)])
     assert (found.files, found.here, found.elsewhere) == (["docs/a.md"], [], ["AMD", "a"])
 
 

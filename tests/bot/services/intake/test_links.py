@@ -41,8 +41,8 @@ def context(context):
 )
 def test_what_a_revert_is_linked_to(context, title, body, expected):
     store(context, record(f"{title} (#20)", "a.c", "b.c", body=body, when=NOW - 700))
-    assert numbers(ask(context, "#20").entry.reverts) == expected
-    assert numbers(ask(context, "#10").entry.reverted_by) == ["20"] * len(expected)
+    assert numbers(ask(context, "#20").entry.targets("reverts")) == expected
+    assert numbers(ask(context, "#10").entry.sources("reverts")) == ["20"] * len(expected)
 
 
 def test_a_chain_of_attempts(context):
@@ -54,17 +54,18 @@ def test_a_chain_of_attempts(context):
     ]
     for step, title in enumerate(chain):
         store(context, record(title, "a.c", "b.c", when=NOW - 700 + step))
-    story = ask(context, "#10").story
-    assert numbers(entry.commit for entry in story) == ["20", "21", "22", "23"]
-    assert [numbers(entry.relands) for entry in story] == [[], ["10"], [], ["21"]]
+    first = ask(context, "#10").entry
+    steps = [(numbers([first.related[step.commit_id]]), step.puts_in) for step in first.story.steps]
+    assert steps == [(["10"], True), (["20"], False), (["21"], True), (["22"], False), (["23"], True)]
+    assert numbers(first.sources("relands")) == ["21", "23"]
     assert numbers(entry.commit for entry in ask(context, "reverted").entries) == ["21", "20", "10"]
-    assert not ask(context, "#10", now=NOW - 701).story
+    assert not ask(context, "#10", now=NOW - 701).entry.links
 
 
 def test_a_revert_that_arrives_before_its_original(context):
     store(context, record('Revert "Late news (#30)" (#31)', "n.c", when=NOW - 10))
     store(context, record("Late news (#30)", "n.c", when=NOW - 20))
-    assert numbers(ask(context, "#30").entry.reverted_by) == ["31"]
+    assert numbers(ask(context, "#30").entry.sources("reverts")) == ["31"]
 
 
 def test_the_revert_of_a_merge_marks_what_it_brought(context):
@@ -72,4 +73,4 @@ def test_the_revert_of_a_merge_marks_what_it_brought(context):
     merge = record("Merge pull request #41 from x/y", when=NOW - 20, parents=[ORIGINAL, side["commit"]])
     store(context, merge, side)
     store(context, record('Revert "Side" (#42)', "s.c", body="Reverts example/quill#41", when=NOW - 10))
-    assert [numbers(ask(context, name).entry.reverted_by) for name in ("#40", "#41")] == [["42"], ["42"]]
+    assert [numbers(ask(context, name).entry.sources("reverts")) for name in ("#40", "#41")] == [["42"], ["42"]]

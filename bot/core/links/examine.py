@@ -1,0 +1,115 @@
+"""Works out the kinds and the links of commits, in the order in which they arrived."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from bot.core.commits.commit import Commit
+from bot.core.commits.conventions import review_of
+from bot.core.commits.kinds import Habits, kinds_of
+from bot.core.links import proof
+from bot.core.links.case import Case
+from bot.core.links.copies import find_copies
+from bot.core.links.fixes import find_fixes, find_mentions
+from bot.core.links.ledger import Found, Ledger, Past, clue
+from bot.core.links.link import LinkKind
+from bot.core.links.relands import find_relands
+from bot.core.links.reverts import find_reverts
+
+# Raise it with any change to what is found here. Every database then works out its links and kinds again.
+VERSION = 1
+
+# The strongest claim first: each finder sees what those before it have found.
+FINDERS: dict[LinkKind, Callable[[Case], None]] = {
+    "reverts": find_reverts,
+    "relands": find_relands,
+    "copies": find_copies,
+    "fixes": find_fixes,
+    "mentions": find_mentions,
+}
+
+_HASH_OR_VERSION = re.compile(
+    r"\b(?=[a-f]*[0-9])[0-9a-f]{7,64}\b|(?<![a-z0-9])v?[0-9]+(?:\.[0-9]+)+(?:[-.+]?[a-z]+\.?[0-9]+)?"
+)
+_RECURRING = 5
+
+
+class Customs(NamedTuple):
+    """All that one repository's configuration has to say in this."""
+
+    habits: Habits
+    slug: str | None
+
+
+def examine(past: Past, batch: Sequence[Commit], customs: Mapping[str, Customs]) -> Found:
+    """The batch follows the last commit that the past has findings for. Other repositories' commits are passed over."""
+    ledger = Ledger(past, batch)
+    cases = [Case(ledger, commit) for commit in batch if commit.repo in customs]
+    if not cases:
+        return ledger.found
+    paths = {path for case in cases for path in case.commit.paths}
+    ledger.fetch_clues(
+        [*(key for case in cases for key in case.clues_wanted()), *(clue("reverted file", p) for p in paths)]
+    )
+    for case in cases:
+        _note(case, customs[case.commit.repo].habits)
+    for case in cases:
+        _find(case, customs)
+        if not case.has("revert") and not case.has("reland"):
+            _mark_if_recurring(case)
+    for commit in _overtaken(past, ledger, cases):
+        if commit.repo in customs:
+            ledger.found.settled.append(commit.id)
+            _find(Case(ledger, commit), customs)
+    return ledger.found
+
+
+def _note(case: Case, habits: Habits) -> None:
+    ledger, commit = case.ledger, case.commit
+    for kind in kinds_of(commit, habits):
+        ledger.mark(commit.id, kind)
+    if review := review_of(commit):
+        ledger.note(clue("review", review.number), commit)
+    if review or not commit.is_merge:
+        ledger.note(case.title_clue, commit)
+    if case.blob_clue is not None:
+        ledger.note(case.blob_clue, commit)
+
+
+def _find(case: Case, customs: Mapping[str, Customs]) -> None:
+    if case.commit.is_merge:
+        return
+    case.resolve(customs[case.commit.repo].slug)
+    for finder in FINDERS.values():
+        finder(case)
+    if case.is_waiting:
+        case.ledger.found.waiting[case.commit.id] = case.commit.landed
+
+
+def _overtaken(past: Past, ledger: Ledger, cases: Sequence[Case]) -> list[Commit]:
+    """Earlier arrivals that landed after one of these, and may have been about it."""
+    on_branches = [case for case in cases if not case.commit.off_branch]
+    if not on_branches:
+        return []
+    ids = set(past.waiting_since(min(case.commit.landed for case in on_branches)))
+    for case in on_branches:
+        commit = case.commit
+        later = (each for each in case.same_blobs() if each.id < cases[0].commit.id and each.landed > commit.landed)
+        ids.update(each.id for each in later if proof.is_inverse(each, commit))
+    return ledger.commits(sorted(ids))
+
+
+def _mark_if_recurring(case: Case) -> None:
+    """The same title on the same file, again and again with another hash or version, moves a dependency."""
+    ledger, commit = case.ledger, case.commit
+    shape, count = _HASH_OR_VERSION.subn("0", case.title)
+    if not count or commit.is_merge or case.has("backport"):
+        return
+    key = clue("shape", f"{commit.repo} {shape}")
+    earlier = [each for each in ledger.others_with(key, commit) if not set(each.paths).isdisjoint(commit.paths)]
+    if len({each.title for each in earlier} | {commit.title}) < _RECURRING:
+        ledger.note(key, commit)
+        return
+    for each in [*earlier, commit]:
+        if "bump" not in ledger.kinds(each.id):
+            ledger.mark(each.id, "bump")

@@ -1,0 +1,199 @@
+"""The history as the finders of links look at it: what is stored, and what has been found since."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from pyroaring import BitMap
+
+from bot.core.commits.commit import Commit
+from bot.core.commits.conventions import review_of
+from bot.core.links.link import LINKS, Link, LinkKind
+
+# What a commit can be looked up by.
+ClueKind = Literal["review", "title", "blobs", "shape", "reverted file", "slug"]
+_CLUE_CODES: dict[ClueKind, int] = {"review": 0, "title": 1, "blobs": 2, "shape": 3, "reverted file": 4, "slug": 5}
+
+
+def clue(kind: ClueKind, value: str | int) -> int:
+    """Two values may share one, so what it finds is always checked."""
+    return (value if isinstance(value, int) else zlib.crc32(value.encode())) << 3 | _CLUE_CODES[kind]
+
+
+def blob_clue(commit: Commit) -> int:
+    """One for a change and its inverse: this remainder is the sum of the 64-bit ids, whatever their order."""
+    return clue("blobs", int.from_bytes(commit.blobs) % (2**64 - 1) >> 24)
+
+
+@dataclass
+class Found:
+    """What has been worked out for some commits, and is not stored yet."""
+
+    clues: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
+    links: list[Link] = field(default_factory=list)
+    kinds: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    # Commits that name a target that has not arrived, with their times; and those that no longer do.
+    waiting: dict[int, int] = field(default_factory=dict)
+    settled: list[int] = field(default_factory=list)
+
+
+class Past(Protocol):
+    """The stored commits, and what is stored about them."""
+
+    def commits(self, ids: Iterable[int]) -> list[Commit]: ...
+
+    def by_sha(self, repo: str, prefix: str) -> list[Commit]: ...
+
+    def brought_by(self, merge: Commit) -> list[Commit]: ...
+
+    def ancestors(self, commit: Commit) -> BitMap: ...
+
+    def with_clues(self, keys: Collection[int]) -> dict[int, list[int]]: ...
+
+    def links(self, ids: Collection[int]) -> list[Link]:
+        """Those from and to these commits."""
+
+    def kinds_of(self, ids: Collection[int]) -> dict[int, set[str]]: ...
+
+    def waiting_since(self, moment: int) -> list[int]: ...
+
+
+class Ledger:
+    """Finders read from it and write to it. It asks the past about each thing once."""
+
+    def __init__(self, past: Past, batch: Sequence[Commit]) -> None:
+        self.found, self._past = Found(), past
+        self._first = batch[0].id
+        self._commits = {commit.id: commit for commit in batch}
+        self._by_prefix: dict[str, list[Commit]] = {}
+        for commit in batch:
+            self._by_prefix.setdefault(commit.sha[:7], []).append(commit)
+        self._stored_clues: dict[int, list[int]] = {}
+        self._links: dict[int, list[Link]] = {}
+        self._kinds: dict[int, set[str]] = {}
+        self._ancestors = 0, BitMap()
+
+    def fetch_clues(self, clues: Iterable[int]) -> None:
+        """Asking for many at once is far quicker than asking for each."""
+        if wanted := set(clues) - self._stored_clues.keys():
+            self._stored_clues |= dict.fromkeys(wanted, _NONE) | self._past.with_clues(wanted)
+
+    def ids_with(self, key: int) -> list[int]:
+        """In the order of arrival."""
+        if key not in self._stored_clues:
+            self.fetch_clues([key])
+        return self._stored_clues[key] + self.found.clues.get(key, _NONE)
+
+    def note(self, key: int, commit: Commit) -> None:
+        if commit.id >= self._first or commit.id not in self.ids_with(key):
+            self.found.clues[key].append(commit.id)
+
+    def commits(self, ids: Collection[int]) -> list[Commit]:
+        if missing := [number for number in ids if number not in self._commits]:
+            self._commits |= {commit.id: commit for commit in self._past.commits(missing)}
+        return [self._commits[number] for number in ids]
+
+    def commit(self, number: int) -> Commit:
+        return self.commits([number])[0]
+
+    def others_with(self, key: int, commit: Commit, most: int = 20) -> list[Commit]:
+        """Those of its repository that arrived nearest to it, the latest first."""
+        ids = self.ids_with(key)
+        if not ids or ids == [commit.id]:
+            return []
+        near = [n for n in ids if n < commit.id][-most:] + [n for n in ids if n > commit.id][:2]
+        return [other for other in self.commits(near[::-1]) if other.repo == commit.repo and other.sha != commit.sha]
+
+    def by_sha(self, commit: Commit, prefix: str) -> Commit | None:
+        """None also where it is ambiguous."""
+        found = [
+            each
+            for each in self._by_prefix.get(prefix[:7], ())
+            if each.repo == commit.repo and each.sha.startswith(prefix)
+        ] or self._past.by_sha(commit.repo, prefix)
+        is_one = len({each.sha for each in found}) == 1 and found[0].sha != commit.sha
+        return min(found, key=lambda each: each.off_branch != commit.off_branch) if is_one else None
+
+    def by_review(self, commit: Commit, number: int) -> list[Commit]:
+        """The earlier commits with this number as their own, the latest first."""
+        found = self.others_with(clue("review", number), commit)
+        return [each for each in found if self.precedes(each, commit) and review_of(each)]
+
+    def recent(self, commit: Commit, count: int) -> list[Commit]:
+        """The latest first."""
+        found = self.commits(range(commit.id - 1, max(0, commit.id - 1 - count), -1))
+        return [each for each in found if each.repo == commit.repo]
+
+    def brought_by(self, merge: Commit) -> list[Commit]:
+        return self._past.brought_by(merge) if merge.is_merge else []
+
+    def ancestors(self, commit: Commit) -> BitMap:
+        if self._ancestors[0] != commit.id:
+            self._ancestors = commit.id, self._past.ancestors(commit)
+        return self._ancestors[1]
+
+    def precedes(self, other: Commit, commit: Commit) -> bool:
+        """Dates can run backwards, and records can arrive in any order."""
+        if other.id > commit.id:
+            return other.landed < commit.landed and commit.id not in self._past.ancestors(other)
+        return other.landed <= commit.landed or other.id in self.ancestors(commit)
+
+    def is_beside(self, other: Commit, commit: Commit) -> bool:
+        """Whether the graph shows that the commit's line of history lacks the other. Records may have no graph."""
+        ours = self.ancestors(commit)
+        return other.id not in ours and ours.intersect(self._past.ancestors(other))
+
+    def links(self, number: int) -> list[Link]:
+        if number not in self._links:
+            self._links[number] = self._past.links([number]) if number < self._first else []
+        return self._links[number]
+
+    def targets(self, commit: Commit, kind: LinkKind) -> list[Commit]:
+        return self.commits([k.target for k in self.links(commit.id) if k.source == commit.id and k.kind == kind])
+
+    def sources(self, commit: Commit, kind: LinkKind) -> list[Commit]:
+        return self.commits([k.source for k in self.links(commit.id) if k.target == commit.id and k.kind == kind])
+
+    def are_linked(self, source: Commit, target: Commit) -> bool:
+        return any(target.id in (link.source, link.target) for link in self.links(source.id))
+
+    def add(self, link: Link) -> None:
+        if link.source != link.target and not any(known[:3] == link[:3] for known in self.links(link.source)):
+            self.found.links.append(link)
+            self.links(link.source).append(link)
+            self.links(link.target).append(link)
+            if kind := LINKS[link.kind].makes:
+                self.mark(link.source, kind)
+
+    def kinds(self, number: int) -> set[str]:
+        if number not in self._kinds:
+            self._kinds[number] = self._past.kinds_of([number])[number] if number < self._first else set()
+        return self._kinds[number]
+
+    def mark(self, number: int, kind: str) -> None:
+        self.kinds(number).add(kind)
+        self.found.kinds[kind].append(number)
+
+    def is_removal(self, commit: Commit) -> bool:
+        """Whether it takes a change out. A revert of a revert puts one in."""
+        kinds = self.kinds(commit.id)
+        return "revert" in kinds and "reland" not in kinds
+
+    def original_of(self, commit: Commit) -> Commit:
+        """The first commit of its change."""
+        seen = {commit.id}
+        while earlier := [
+            link.target
+            for link in self.links(commit.id)
+            if link.source == commit.id and LINKS[link.kind].continues and link.target not in seen
+        ]:
+            if len(earlier) > 1:  # it brings several changes back, and stands for them all
+                break
+            commit = self.commit(earlier[0])
+            seen.add(commit.id)
+        return commit
+
+
+_NONE: list[int] = []

@@ -1,0 +1,96 @@
+"""Finds the reverted change that a commit puts back, exactly or mended, whatever its title."""
+
+from bot.core.commits.commit import Commit
+from bot.core.links import proof, statements
+from bot.core.links.case import DAY, Case
+from bot.core.links.ledger import clue
+
+# Past this, only the same blobs, the same title or a citation make a commit a reland.
+_LIKELY_DAYS = 120
+_CANDIDATES_PER_FILE = 4
+
+
+def find_relands(case: Case) -> None:
+    ledger, commit, undo = case.ledger, case.commit, case.undo
+    if case.has("revert") and not (undo and undo.is_reland):
+        return
+    if not ledger.targets(commit, "relands"):
+        for original in _relanded(case):
+            case.link("relands", ledger.original_of(original))
+    if undo and undo.is_reland and undo.is_plain and not case.has("reland") and not ledger.targets(commit, "reverts"):
+        ledger.mark(commit.id, "reland")
+        case.is_waiting = True
+
+
+def _relanded(case: Case) -> list[Commit]:
+    commit = case.commit
+    for other in case.same_blobs():
+        if proof.is_same_change(commit, other) and _is_out(case, other):
+            return [other]
+    if named := [part for target in _named(case) for part in case.parts(target)]:
+        return named
+    for other in case.same_title():
+        if proof.shared_files(commit, other) and _is_out(case, other) and not case.is_routine_title:
+            return [other]
+    alike = [other for other in _lately_reverted(case) if _is_alike(case, other) and _is_out(case, other)]
+    return sorted(alike, key=lambda other: -proof.likeness(commit, other))[:1]
+
+
+def _is_out(case: Case, other: Commit) -> bool:
+    """Whether the last step of its change, on this commit's line of history, took it out."""
+    ledger, commit = case.ledger, case.commit
+    if ledger.is_removal(other) or not any(link.kind == "reverts" for link in ledger.links(other.id)):
+        return False
+    original = ledger.original_of(other)
+    attempts = [original, *(each for each in ledger.sources(original, "relands") if ledger.precedes(each, commit))]
+    last = max(attempts, key=lambda each: (each.landed, each.id))
+    reverts = [k.source for k in ledger.links(last.id) if k[1:3] == ("reverts", last.id) and k.nuance != "partial"]
+    return any(
+        ledger.precedes(revert, commit) and not ledger.is_beside(revert, commit)
+        for revert in ledger.commits(reverts)
+        if revert.id != commit.id
+    )
+
+
+def _named(case: Case) -> list[Commit]:
+    """What it cites as landing again, or what the revert that it cites took out."""
+    ledger, commit, found = case.ledger, case.commit, []
+    says_reland = case.undo is not None and case.undo.is_reland
+    for citation, cited in case.cited:
+        for target in ledger.targets(cited, "reverts") if ledger.is_removal(cited) else [cited]:
+            if _is_out(case, target):
+                is_said = says_reland or statements.speaks_of_reland(citation) or statements.says_again(commit)
+                is_meant = is_said or (proof.likeness(commit, target) >= 0.6 and not case.has("bump"))
+            else:  # its revert may be one that nothing shows
+                is_said = says_reland and (citation.is_in_title or statements.speaks_of_reland(citation))
+                is_meant = is_said and target is cited and not ledger.is_beside(target, commit)
+                is_meant = is_meant and (target.is_merge or proof.likeness(commit, target) >= 0.5)
+            if is_meant and case.overlaps(target):
+                found.append(target)
+    return found
+
+
+def _lately_reverted(case: Case) -> list[Commit]:
+    ledger, commit = case.ledger, case.commit
+    ids = {
+        number
+        for path in commit.paths[:200]
+        for number in ledger.ids_with(clue("reverted file", path))[-_CANDIDATES_PER_FILE:]
+    }
+    found = ledger.commits(sorted(ids, reverse=True))
+    return [
+        each for each in found if each.repo == commit.repo and 0 <= commit.landed - each.landed <= _LIKELY_DAYS * DAY
+    ]
+
+
+def _is_alike(case: Case, other: Commit) -> bool:
+    commit = case.commit
+    likeness = proof.likeness(commit, other)
+    if likeness < 0.3 or case.has("bump"):
+        return False
+    if 2 * proof.repeated_files(commit, other) >= len(other.paths) and likeness >= 0.5:
+        return True
+    is_retitled = statements.resembles(case.title, other)
+    if statements.says_again(commit):
+        return is_retitled or (likeness > 0.6 and len(other.paths) > 1)
+    return is_retitled and likeness >= 0.6 and commit.author == other.author

@@ -1,0 +1,159 @@
+"""What a commit says about undoing or redoing another, in the words of any host."""
+
+import re
+from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import NamedTuple
+
+from bot.core.commits.citations import Citation
+from bot.core.commits.commit import Commit
+from bot.core.commits.conventions import plain_title, without_review
+from bot.core.commits.prose import paragraphs
+
+RELAND = (
+    r"re-?appl(?:y|ies|ying)|re-?land(?:s|ing)?|roll(?:s|ing)?[ -]?forward|re-?commit|un-?revert|re-?submit(?:s|ting)?"
+)
+REVERT = r"revert(?:s|ing|ed)?|roll(?:s|ing)?[ -]?back|back(?:s|ed|ing)? ?out"
+# Far cheaper than `_VERB`, and every title is tried.
+_HINT = re.compile(r"re(?:vert|-?land|-?appl|-?commit|-?submit)|roll|back")
+_VERB = re.compile(
+    rf"(?:\[[^\[\]]{{1,80}}\]:?\s*|[\w./, -]{{1,60}}(?:\([^()]{{1,40}}\))?!?: ){{0,4}}?"
+    rf"\[?(?:(?:partial(?:ly)?|partly|temporar(?:il)?y|automated|manual"
+    rf"(?:ly)?) )?(?P<verb>(?P<reland>{RELAND})|{REVERT})"
+    r"(?:\^(?P<times>\d))?(?:\([^()]{1,40}\))?(?P<colon>!?:\s*)?(?(colon)|(?:\]\s*|\s+|(?=[\"“])|$))(?:of )?",
+    re.IGNORECASE,
+)
+# These verbs have everyday meanings too: "Roll back the transaction on failure" undoes no commit.
+_EVERYDAY_VERB = re.compile("roll|back|commit|appl|submit", re.IGNORECASE)
+_NAMES_A_COMMIT = re.compile(r"[\"“]|[#!]\d|\b[0-9a-f]{7,}\b|/pull/|\b(?:cl|changelist)\b", re.IGNORECASE)
+_QUOTED = re.compile(r"[\"“](.*)[\"”]|[\"“](.*)")
+_PICK_TAG = re.compile(
+    r"(?:(?:\[[^\[\]]*(?:\d\.[\dx]|release|backport|stable|pick)[^\[\]]*\]|backport|cherry[ -]?pick):?\s*)+",
+    re.IGNORECASE,
+)
+
+# "Reverts the change in #12 and #13" says what; "the revert button from #14" does not.
+LINKING = (
+    r"(?:[\s:,*()\[\]&=-]+(?:(?:the|this|these|of|in|from|by|and|a|an|part|parts|most|some|both"
+    r"|following|commits?|changes?|made"
+    r"|landed|introduced|patch|PRs?|MRs?|CLs?|pull|merge|requests?)\b|\S*[#/!]\S*\d[^\s,)]*"
+    r"|[0-9a-f]{7,64}\b|\d+\b)){0,30}?"
+    r"[\s:,*()\[\]`\"'&=-]*$"
+)
+_NOT_DONE = (
+    r"(?<!\bto )(?<!\bnot )(?<!\bwill )(?<!\bcan )(?<!\bshould )(?<!\bmay )(?<!\bcould )(?<!\bwould )(?<!\bthan )"
+)
+_REVERT_OF = re.compile(rf"{_NOT_DONE}\b(?!reverted|backed)(?:{REVERT}|undo(?:es)?){LINKING}", re.IGNORECASE)
+# Only "This reverts X" and "Reverts X" speak of the commit itself; other sentences may tell of any revert.
+_OWN_REVERT = re.compile(
+    r"[\s*-]*(?:(?:this|it)(?: (?:commit|change|patch|PR|CL))?(?: is an?)? )?(?:(?:also|\w+ly|partial|automated) ){0,2}"
+    rf"(?:reverts?|rolls? ?back|backs out|backed out changeset){LINKING}",
+    re.IGNORECASE,
+)
+_RELAND_OF = re.compile(
+    rf"{_NOT_DONE}\b(?:{RELAND}|re-?(?:introduces?|adds?|do(?:es)?|try|attempt)|(?:take|attempt|try"
+    rf"|round) (?:two|three|\d)"
+    rf"|(?:second|third|2nd|3rd|another) (?:attempt|try)(?: at)?){LINKING}",
+    re.IGNORECASE,
+)
+_SAYS_AGAIN = re.compile(
+    rf"\b(?:{RELAND}|re-?(?:introduce|attempt)|(?:take|attempt|try) #?(?:two|three|[2-5])|(?:second"
+    rf"|2nd|third) (?:attempt|try))\b",
+    re.IGNORECASE,
+)
+_SAYS_PARTLY = re.compile(r"\b(?:partial(?:ly)?|partly|(?:a |small )*parts? of|some of|half of)\b", re.IGNORECASE)
+_TROUBLE = re.compile(
+    r"\b(?:(?:un)?br(?:eak|oke)|fail|regress|crash|fix|bug|error|hang|wrong|incorrect|flak|slow"
+    r"|issue|problem|caus|accident"
+    r"|mistake|undo|red\b|not work|n't work)",
+    re.IGNORECASE,
+)
+_BOILERPLATE = re.compile(
+    r"This (?:partially )?(?:reverts|reapplies|relands) (?:commit\s+[0-9a-f]+(?:\s+\((?:[^()]|\([^()]*\)){1,200}\))?"
+    r"|(?:merge request|pull request|CL) \S*\d)(?:, reversing\s+changes made to [0-9a-f]+)?[.,]?"
+    r"|^(?:Reverts|Refs:) (?:\S*[#!]\d+|[0-9a-f]{7,64}|changelist \d+)\.?|^\W*Reason(?: for "
+    r"(?:revert|rollback))?\W*?(?::\**|$)"
+    r"|<INSERT REASONING HERE>|(?:Original change's description:|\*\*\* Original change description).*",
+    re.DOTALL | re.MULTILINE,
+)
+
+
+class Undoing(NamedTuple):
+    """What a title says that its commit undoes or redoes."""
+
+    says_revert: bool
+    is_reland: bool  # also a revert of a revert
+    subject: str  # what follows the verbs: the other commit's title, or a description
+    is_quoted: bool
+    # Otherwise its verb may be an everyday one, or the name of a feature, and counts only once a target is found.
+    is_plain: bool
+
+
+@lru_cache(256)
+def undoing(title: str) -> Undoing | None:
+    verb = _HINT.search(title.lower()) and _VERB.match(title := plain_title(title)[:1000])
+    if not verb:
+        return None
+    rest = without_review(title[verb.end() : verb.end() + 500])
+    # `revert: revert "X"` says it twice, and means it once.
+    if verb["colon"] and (again := undoing(rest)) and again.says_revert and not verb["reland"]:
+        return again
+    quoted = _QUOTED.match(rest)
+    subject = (quoted[1] or quoted[2] or "") if quoted else rest
+    inner = undoing(subject)
+    inner = inner if inner and inner.is_plain else None
+    says_revert = not verb["reland"]
+    undoes = says_revert and int(verb["times"] or 1) % 2 == 1
+    is_reland = not undoes if inner is None or inner.is_reland else undoes
+    is_plain = bool(_NAMES_A_COMMIT.search(rest)) or not (verb["colon"] or _EVERYDAY_VERB.search(verb["verb"]))
+    return Undoing(says_revert, is_reland, inner.subject if inner else subject, bool(quoted), is_plain)
+
+
+def states_revert(citation: Citation) -> bool:
+    """Whether the commit says of itself that it reverts this."""
+    return bool(_OWN_REVERT.match(citation.before) or _OWN_REVERT.match(citation.line_before[-300:]))
+
+
+def speaks_of_revert(citation: Citation) -> bool:
+    return bool(_REVERT_OF.search(citation.before))
+
+
+def speaks_of_reland(citation: Citation) -> bool:
+    return bool(_RELAND_OF.search(citation.before))
+
+
+def says_again(commit: Commit) -> bool:
+    return bool(_SAYS_AGAIN.search(commit.message, 0, 1000))
+
+
+def says_partly(words: str) -> bool:
+    return bool(_SAYS_PARTLY.search(words.partition('"')[0]))
+
+
+def tells_of_trouble(commit: Commit) -> bool:
+    return undoing(commit.title) is not None or bool(_TROUBLE.search(commit.message, 0, 5000))
+
+
+def bare(title: str) -> str:
+    """Without what a host or a backport adds."""
+    title = plain_title(title)
+    if tag := _PICK_TAG.match(title):
+        title = title[tag.end() :]
+    return " ".join(without_review(without_review(title)).casefold().split()).strip("\"'. ")
+
+
+def bare_title(commit: Commit) -> str:
+    """The title that a commit shares with its reverts, relands and copies."""
+    undo = undoing(commit.title)
+    return bare(undo.subject if undo else commit.title)
+
+
+def resembles(subject: str, target: Commit) -> bool:
+    """Whether a title is the target's, though it may be cut short or reworded a little."""
+    ours, theirs = bare(subject).partition("…")[0].rstrip(". ")[:200], bare_title(target)[:200]
+    return bool(ours) and (theirs.startswith(ours) or SequenceMatcher(None, ours, theirs).ratio() > 0.6)
+
+
+def reasons(commit: Commit) -> list[str]:
+    """The paragraphs of its body, without the stock sentences of a revert or a pick: why it was made."""
+    return paragraphs(_BOILERPLATE.sub("", commit.body[:20_000]))

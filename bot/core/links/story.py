@@ -1,0 +1,94 @@
+"""What became of a change: a commit, with its relands and copies."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from pyroaring import BitMap
+
+from bot.core.links.link import LINKS, Link
+
+
+class Step(NamedTuple):
+    commit_id: int
+    # How it came to be part of the story; None for the original.
+    link: Link | None
+
+    @property
+    def puts_in(self) -> bool:
+        return self.link is None or LINKS[self.link.kind].continues
+
+    @property
+    def takes_out(self) -> bool:
+        return self.link is not None and self.link.kind == "reverts" and self.link.nuance != "partial"
+
+
+class Story(NamedTuple):
+    """The original first, then all that happened to the change, in order."""
+
+    steps: tuple[Step, ...]
+
+    @property
+    def members(self) -> list[int]:
+        return [step.commit_id for step in self.steps if step.puts_in]
+
+    def last_move(self, among: BitMap) -> Step | None:
+        """Of its steps among these commits, the last that put it in or took it out."""
+        moves = (step for step in reversed(self.steps) if step.puts_in or step.takes_out)
+        return next((step for step in moves if step.commit_id in among), None)
+
+    def is_in(self, among: BitMap) -> bool:
+        step = self.last_move(among)
+        return step is not None and step.puts_in
+
+
+class Web:
+    """The links around some commits: enough to tell the story of each, and of what each reverts."""
+
+    def __init__(self, ids: Iterable[int], load: Callable[[Collection[int]], Iterable[Link]]) -> None:
+        self.outgoing: dict[int, list[Link]] = defaultdict(list)
+        self.incoming: dict[int, list[Link]] = defaultdict(list)
+        self.links: set[Link] = set()
+        loaded: set[int] = set()
+        wanted = asked = set(ids)
+        while wanted:
+            new = sorted(set(load(wanted)) - self.links)
+            self.links.update(new)
+            loaded |= wanted
+            for link in new:
+                self.outgoing[link.source].append(link)
+                self.incoming[link.target].append(link)
+            onward = [
+                link for link in new if LINKS[link.kind].continues or (link.kind == "reverts" and link.source in asked)
+            ]
+            wanted = {end for link in onward for end in (link.source, link.target)} - loaded
+
+    def story(self, commit_id: int, landed: Sequence[int]) -> Story:
+        """`landed` has the time of each commit, by id."""
+        if commit_id not in self.outgoing and commit_id not in self.incoming:
+            return Story((Step(commit_id, None),))
+        original = self._original(commit_id)
+        steps = {original: Step(original, None)}
+        order = {original: (landed[original], original, 0)}
+        members = [original]
+        for member in members:
+            for link in self.incoming.get(member, ()):
+                known = steps.get(link.source)
+                if known and (known.puts_in or known.takes_out or link.kind == "mentions"):
+                    continue
+                steps[link.source] = Step(link.source, link)
+                # A step follows what it acts on, whatever the dates say.
+                time, number, depth = order[member]
+                order[link.source] = max((landed[link.source], link.source, 0), (time, number, depth + 1))
+                if LINKS[link.kind].continues:
+                    members.append(link.source)
+        return Story(tuple(sorted(steps.values(), key=lambda step: order[step.commit_id])))
+
+    def _original(self, commit_id: int) -> int:
+        """One that brings several changes back, or copies several, is a change of its own."""
+        seen = {commit_id}
+        while True:
+            earlier = {link.target for link in self.outgoing.get(commit_id, ()) if LINKS[link.kind].continues} - seen
+            if len(earlier) != 1:
+                return commit_id
+            seen.add(commit_id := earlier.pop())

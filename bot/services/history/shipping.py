@@ -1,0 +1,97 @@
+"""Which releases have a change."""
+
+from bisect import bisect_left
+from itertools import accumulate, islice
+from operator import or_
+
+from pyroaring import BitMap
+
+from bot.core.commits.commit import Commit
+from bot.core.commits.releases import series_name
+from bot.core.errors import QuestionError
+from bot.core.links.story import Story
+from bot.core.reports.entry import Entry, Shipping
+from bot.services.history.entries import load_entries
+from bot.services.history.revisions import Revisions
+from bot.services.history.scope import Scope
+from bot.store import commits
+from bot.store.repos import Ref
+
+_TAGS_TRIED = 200
+
+
+class _Sequence:
+    """The releases of a series in the order in which they came out, each with its commits."""
+
+    def __init__(self, revisions: Revisions, releases: dict[str, Ref]) -> None:
+        reach = {name: revisions.reach(ref) for name, ref in releases.items()}
+        # Old tags are often made long afterwards, but none came out later than a version that contains it.
+        times: dict[str, int] = {}
+        for name, ref in reversed(releases.items()):
+            containing = (time for other, time in times.items() if time < ref.time and reach[name] <= reach[other])
+            times[name] = min(containing, default=ref.time)
+        self.releases = [(name, reach[name]) for name in sorted(releases, key=times.__getitem__)]
+        self._so_far = list(accumulate((members for _, members in self.releases), or_))
+
+    def first_with(self, story: Story) -> str | None:
+        first = bisect_left(self._so_far, True, key=lambda members: any(each in members for each in story.members))
+        return next((name for name, members in islice(self.releases, first, None) if story.is_in(members)), None)
+
+
+def series_of(scope: Scope, commit: Commit) -> str:
+    """That of its area if one names a series, or else the one that its files belong to."""
+    named = {area.name: area.releases for area in scope.context.repos[commit.repo].areas if area.releases is not None}
+    for rule in scope.context.areas[commit.repo].of(commit) if named else ():
+        if rule.name in named:
+            return series_name(named[rule.name])
+    return scope.repos[commit.repo].releases.series_for(commit.paths)
+
+
+def first_release(scope: Scope, entry: Entry) -> str | None:
+    """The first that has the change, by whichever of its commits."""
+    repo, history = entry.commit.repo, scope.history
+    revisions, series = scope.repos[repo], series_of(scope, entry.commit)
+
+    def find() -> _Sequence:
+        releases = revisions.releases.of(series)
+        return history.lasting((repo, len(scope.tagged), *releases.items()), lambda: _Sequence(revisions, releases))
+
+    return history.memo(("sequence", repo, series, scope.as_of), find).first_with(entry.story)
+
+
+def first_tag(scope: Scope, entry: Entry) -> str | None:
+    """Of any kind, such as a nightly."""
+    revisions, earliest = scope.repos[entry.commit.repo], min(entry.story.members)
+    late_enough = (
+        item for item in revisions.releases.fixed_tags if item[1].outside or max(item[1].bases, default=0) >= earliest
+    )
+    since = (
+        item for item in late_enough if max(item[1].bases, default=0) >= earliest or item[1].time >= entry.commit.landed
+    )
+    return next((name for name, ref in islice(since, _TAGS_TRIED) if entry.story.is_in(revisions.reach(ref))), None)
+
+
+def shipping(scope: Scope, entry: Entry, typed: str) -> Shipping:
+    """Whether the release or tag that was typed has the change."""
+    commit, revisions = entry.commit, scope.repos[entry.commit.repo]
+    if not (release := revisions.resolve(typed, series=series_of(scope, commit))):
+        raise QuestionError(f"“{typed}” is not a release or tag that I know.", commit.short_sha)
+    members = revisions.reach(release[1])
+    move = entry.story.last_move(members)
+    has_it = _has(scope, entry, members)
+    fixes = load_entries(
+        scope, [step.commit_id for step in entry.story.steps if step.link and step.link.kind == "fixes"]
+    )
+    lacking = [fix.commit for fix in fixes if has_it and fix.is_standing and not fix.story.is_in(members)]
+    partly = [
+        s.commit_id for s in entry.story.steps if s.link and s.link.nuance == "partial" and s.commit_id in members
+    ]
+    return Shipping(release[0], has_it, move if move and move.commit_id != commit.id else None, lacking, partly)
+
+
+def _has(scope: Scope, entry: Entry, members: BitMap) -> bool:
+    if entry.story.last_move(members) or not entry.commit.is_merge:
+        return entry.story.is_in(members)
+    # The commits of a merge may have been picked one by one.
+    parts = load_entries(scope, [part.id for part in commits.brought_by(scope.connection, entry.commit)])
+    return bool(parts) and all(part.story.is_in(members) for part in parts)

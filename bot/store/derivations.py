@@ -1,0 +1,94 @@
+"""Which version of each derived part a process wants, and how far the database has got with it."""
+
+import hashlib
+import secrets
+import time
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, true, update
+
+from bot.core.areas.rules import Areas
+from bot.core.index import postings
+from bot.core.links import examine
+from bot.core.links.examine import Customs
+from bot.store.schema.derived import derivations
+from bot.store.schema.facts import commits, state
+
+Part = Literal["words", "findings"]
+
+# A reader works out so many of the latest commits in memory, and a writer in passing. More than that is a rebuild.
+SMALL_LAG = 4000
+# Long enough for a rolling deploy. A process that has lost its derivation only makes it again.
+UNUSED_SECONDS = 3600
+
+_VERSIONS = select(
+    state.c.last_commit, commits.c.stamp, state.c.refs_version, state.c.subscriptions_version, state.c.facts_version,
+    state.c.evidence_version, derivations.c.part, derivations.c.version, derivations.c.id, derivations.c.done_to,
+).select_from(state.outerjoin(commits, commits.c.id == state.c.last_commit).outerjoin(derivations, true()))  # fmt: skip
+_CHANGE = update(derivations).where(derivations.c.id == bindparam("which"))
+
+
+class Derivation(NamedTuple):
+    part: Part
+    version: str
+    id: int = 0  # 0 until it is begun
+    done_to: int = 0
+
+
+class Versions(NamedTuple):
+    """The database at one moment. Reading this tells a process whether what it remembers is current."""
+
+    last_commit: int
+    stamp: int | None
+    refs_version: int
+    subscriptions_version: int
+    facts_version: int
+    words: Derivation
+    findings: Derivation
+
+
+class Recipe:
+    """All in the configuration that decides what is derived."""
+
+    def __init__(self, areas: Mapping[str, Areas], customs: Mapping[str, Customs]) -> None:
+        self.areas, self.customs = areas, customs
+        settings = sorted((name, sorted(habits.bots), habits.bumps, slug) for name, (habits, slug) in customs.items())
+        self._settings = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
+
+    def versions(self, connection: Connection) -> Versions:
+        rows = connection.execute(_VERSIONS).all()
+        begun = {(row.part, row.version): (row.id, row.done_to) for row in rows}
+
+        def find(part: Part, version: str) -> Derivation:
+            return Derivation(part, version, *begun.get((part, version), (0, 0)))
+
+        last, stamp, refs, subscriptions, facts, evidence = rows[0][:6]
+        words = find("words", str(postings.VERSION))
+        findings = find("findings", f"{examine.VERSION} {self._settings} {evidence}")
+        return Versions(last, stamp, refs, subscriptions, facts, words, findings)
+
+
+def begun(connection: Connection, derivation: Derivation) -> Derivation:
+    if not derivation.id:
+        derivation = derivation._replace(id=2 + secrets.randbits(30))
+        connection.execute(insert(derivations), derivation._asdict() | {"used_at": time.time()})
+    return derivation
+
+
+def advance(connection: Connection, derivation: Derivation, done_to: int) -> Derivation:
+    connection.execute(_CHANGE, {"which": derivation.id, "done_to": done_to, "used_at": time.time()})
+    return derivation._replace(done_to=done_to)
+
+
+def last_used(connection: Connection) -> dict[int, float]:
+    return {row.id: row.used_at for row in connection.execute(select(derivations))}
+
+
+def drop(connection: Connection, ids: list[int]) -> None:
+    """Their rows in other tables are then rubbish, to be cleared a little at a time."""
+    connection.execute(delete(derivations).where(derivations.c.id.in_(ids)))
+
+
+def drop_others(connection: Connection, kept: Derivation) -> None:
+    connection.execute(delete(derivations).where(derivations.c.part == kept.part, derivations.c.id != kept.id))

@@ -1,0 +1,27 @@
+"""The few files of a repository that are read, as its default branch has them."""
+
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import Connection, delete, select, update
+
+from bot.store.database import upsert
+from bot.store.schema.facts import repo_files, state
+
+MAILMAP, SUBMODULES = ".mailmap", ".gitmodules"
+
+
+def load(connection: Connection, path: str, repos: Collection[str] | None = None) -> dict[str, str]:
+    """By repository. One that was looked for and is not there is empty."""
+    rows = connection.execute(select(repo_files).filter_by(path=path).order_by(repo_files.c.repo))
+    return {row.repo: row.text for row in rows if repos is None or row.repo in repos}
+
+
+def save(connection: Connection, repo: str, texts: Mapping[str, str]) -> None:
+    rows = [{"repo": repo, "path": path, "text": text.replace("\0", "")} for path, text in texts.items()]
+    upsert(connection, repo_files, rows)
+    connection.execute(update(state).values(refs_version=state.c.refs_version + 1))
+
+
+def rename(connection: Connection, old: str, new: str) -> None:
+    connection.execute(delete(repo_files).filter_by(repo=new))
+    connection.execute(update(repo_files).filter_by(repo=old).values(repo=new))

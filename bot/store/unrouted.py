@@ -1,0 +1,46 @@
+"""Commits that landed during a rebuild, and have yet to be routed."""
+
+import json
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from pyroaring import BitMap
+from sqlalchemy import Connection, delete, select
+
+from bot.store.database import among, insert_rows
+from bot.store.schema.facts import commits, unrouted
+
+_ALL = select(unrouted, commits.c.repo).join(commits, commits.c.id == unrouted.c.commit_id).order_by(unrouted.c.id)
+
+
+class Group(NamedTuple):
+    """Commits that can be routed together."""
+
+    repo: str
+    branches: list[str]
+    wanted: str
+    commit_ids: list[int]
+    rows: list[int]
+
+
+def add(connection: Connection, ids: Sequence[int], branches: Mapping[str, BitMap], wanted: str) -> None:
+    rows = [(number, json.dumps([name for name in branches if number in branches[name]]), wanted) for number in ids]
+    insert_rows(connection, unrouted, rows)
+
+
+def load(connection: Connection) -> list[Group]:
+    """In the order in which they landed."""
+    groups = []
+    for (repo, branches, wanted), run in groupby(
+        connection.execute(_ALL), lambda row: (row.repo, row.branches, row.wanted)
+    ):
+        rows = list(run)
+        groups.append(
+            Group(repo, json.loads(branches), wanted, [row.commit_id for row in rows], [row.id for row in rows])
+        )
+    return groups
+
+
+def remove(connection: Connection, group: Group) -> None:
+    connection.execute(delete(unrouted).where(among(unrouted.c.id, "rows")), {"rows": group.rows})
