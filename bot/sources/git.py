@@ -1,35 +1,25 @@
 """A git repository: a local one is read in place, a remote one through a blobless mirror."""
 
-from collections import deque
+import re
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager
-from itertools import count, islice
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from bot.core.commits.commit import Commit, Identity, pack_blobs
+from bot.core.commits.commit import Commit
 from bot.core.commits.landing import Parents, landing_order
 from bot.core.errors import SourceError
-from bot.sources.git_command import Git, GitFailedError, GitRun
+from bot.sources.git_command import Git, GitFailedError
+from bot.sources.git_log import Cut, Log, seconds, walk
 from bot.sources.git_mirror import Mirror, remote_settings
-from bot.sources.source import BATCH_SIZE, LARGEST_FILE, USUAL_DEFAULTS, ReadAgainError, Refs, Tag
+from bot.sources.source import LARGEST_FILE, USUAL_DEFAULTS, ReadAgainError, Refs, Tag
 
-# A longer history is walked in stretches, so that memory stays flat.
-_GRAPH_LIMIT = 50_000
-_STRETCH = 20_000
-_FIRST_BATCH, _BATCH_GROWTH = 4500, 2500
-
-# Every option that a user's git configuration could otherwise change, or that could fetch a blob, is spelt out.
-_LOG = (
-    "log --no-walk=unsorted --stdin -z --raw --no-abbrev --root --no-renames --diff-merges=off --ignore-submodules=none"
-    " --no-mailmap --no-show-signature --no-notes --no-color --no-ext-diff --no-relative --no-decorate --encoding=UTF-8"
-    " -O/dev/null --format=%x00%H%x00%an%x00%ae%x00%B"
-)
-_SUBMODULE, _PLAIN_FILE = "160000", "100"
+_PLAIN_FILE = "100"
 _REF_FORMAT = "%(HEAD)%00%(refname)%00%(objectname)%00%(creatordate:unix)"
 
 
 class GitSource:
+    """Reads through the git command, so any repository that git can read will do."""
+
     def __init__(self, location: str | Path, mirror: Path, token: str | None = None, timeout: float = 120) -> None:
         """`location` is a `Path` for a local repository. `timeout` is how long git may stay silent."""
         self._folder = (location if isinstance(location, Path) else mirror).absolute()
@@ -38,6 +28,8 @@ class GitSource:
         self._mirror = Mirror(self._git, self._folder, remote, token) if remote else None
         self._listing, self._refs = "", Refs(None, {}, {})
         self._is_version_checked = False
+        self._shallow_file: Path | None = None
+        self._described: dict[str, Cut] = {}
 
     def _check_version(self) -> None:
         if not self._is_version_checked:
@@ -76,7 +68,8 @@ class GitSource:
         listing = mirror.list_remote("HEAD", "refs/heads/*", "refs/tags/*")
         if not listing:  # an empty remote does not show which hash its mirror will need
             return Refs(None, {}, {})
-        if listing != self._listing or not (self._folder / "HEAD").exists():
+        # A shallow remote can gain older history while its refs stay as they are.
+        if listing != self._listing or self._refs.cuts or not (self._folder / "HEAD").exists():
             self._listing = ""
             mirror.fetch(listing)
             with self._healing():
@@ -98,10 +91,11 @@ class GitSource:
             self._default_branch(branches, next((name for mark, name, _ in heads if mark == "*"), None)),
             branches,
             {
-                name: Tag(commit, _seconds(time) if time else None)
+                name: Tag(commit, seconds(time) if time else None)
                 for (name, _, time), commit in zip(tags, peeled, strict=True)
                 if commit
             },
+            frozenset(self._cuts()),
         )
 
     def peel(self, sha: str) -> str | None:
@@ -139,97 +133,35 @@ class GitSource:
 
     def graph(self, tips: Collection[str], known: Collection[str]) -> Parents:
         with self._healing():
-            return self._walk(tips, known)[0]
-
-    def _walk(self, tips: Collection[str], known: Collection[str], *options: str) -> tuple[Parents, dict[str, int]]:
-        parents, times = {}, {}
-        with self._revisions(tips, known, "--parents", "--timestamp", *options) as run:
-            for line in run.lines():
-                time, sha, *rest = line.split()
-                parents[sha], times[sha] = tuple(rest), _seconds(time)
-        return parents, times
-
-    def _revisions(self, tips: Collection[str], known: Collection[str], *options: str) -> GitRun:
-        feed = "".join([*(f"{sha}\n" for sha in tips), *(f"^{sha}\n" for sha in known)])
-        return self._git.start("rev-list", "--ignore-missing", *options, "--stdin", feed=feed)
-
-    def _stretches(self, tip: str, known: Collection[str]) -> Iterator[tuple[str, Parents, dict[str, int]]]:
-        parents, times = self._walk([tip], known, f"--max-count={_GRAPH_LIMIT}")
-        if not parents:  # rev-list passes over a missing tip as it does over a vanished known one
-            self._git.run("cat-file", "-e", f"{tip}^{{commit}}")
-        if len(parents) < _GRAPH_LIMIT:
-            yield tip, parents, times
-            return
-        del parents, times
-        self._git.configure({"core.deltaBaseCacheLimit": "64m"})  # a long history has large trees
-        with self._revisions([tip], known, "--first-parent") as run:
-            waypoints = [line.strip() for line in islice(run.lines(), 0, None, _STRETCH)]
-        behind = list(known)
-        for waypoint in reversed(waypoints):
-            yield waypoint, *self._walk([waypoint], behind)
-            behind = [*known, waypoint]
+            return walk(self._git, tips, known).parents
 
     def commits(self, tip: str, known: Collection[str]) -> Iterator[list[Commit]]:
-        # Small batches get the caller started soon and keep a short read lean; large ones make a long read quick.
-        sizes = count(_FIRST_BATCH, _BATCH_GROWTH)
-        with self._healing(), ExitStack() as cleanup:
-            cut_off = self._shallow_boundary()
-            # Git works on the next batches while the caller stores this one.
-            ahead: deque[Iterator[list[Commit]]] = deque()
-            for waypoint, parents, times in self._stretches(tip, known):
-                order = landing_order(parents, waypoint)
-                while heads := dict(islice(order, min(next(sizes), BATCH_SIZE))):
-                    run = cleanup.enter_context(self._git.start(*_LOG.split(), feed="\n".join(heads) + "\n"))
-                    ahead.append(_read_log(run, heads, parents, times, cut_off))
-                    if len(ahead) > 1:
-                        yield from ahead.popleft()
-            for batch in ahead:
-                yield from batch
+        with self._healing():
+            yield from Log(self._git, self._cuts(), known).batches(tip)
 
-    def _shallow_boundary(self) -> set[str]:
-        """Commits whose parents a shallow clone lacks: git says that they add every file."""
-        file = self._folder / self._git.run("rev-parse", "--git-path", "shallow").strip()
-        listed = file.read_text().split() if file.exists() else []
-        headers = {sha: self._git.start("cat-file", "commit", sha).text().partition("\n\n")[0] for sha in listed}
-        return {sha for sha, header in headers.items() if "\nparent " in header}
+    def before_the_cut(self, tip: str, known: Collection[str]) -> list[str]:
+        with self._healing():
+            if not (cuts := self._cuts()):
+                return []
+            parents, times = walk(self._git, [tip], known)
+        start, older = min(cut.time for cut in cuts.values()), set()
+        for sha, head in landing_order(parents, tip):
+            if sha != head and times[sha] < start and all(each in older for each in parents[sha] if each in parents):
+                older.add(sha)
+        return sorted(older.difference(*(parents[sha] for sha in older)))
 
-
-def _read_log(
-    run: GitRun, heads: dict[str, str], parents: Parents, times: dict[str, int], cut_off: set[str]
-) -> Iterator[list[Commit]]:
-    """Each commit is an empty token, four fields, and an entry and a path for each file, all ended by NUL."""
-    tokens = run.tokens()
-    tokens.append("")  # ends the last commit as the next would
-    commits, start = [], 1
-    # Most paths and authors come up many times, and one copy of each saves memory and hashing.
-    shared: dict[Any, Any] = {}
-    for sha, head in heads.items():
-        if tokens[start : start + 1] != [sha] or len(tokens) < start + 5:
-            raise run.cut_short()
-        end = tokens.index("", start + 4)
-        author, diff = Identity(tokens[start + 1], tokens[start + 2]), tokens[start + 4 : end]
-        if len(diff) % 2:
-            raise run.cut_short()
-        author, merge = shared.setdefault(author, author), None if head == sha else head
-        commit = Commit(sha, tuple(parents[sha]), author, tokens[start + 3], (), times[head], merge)
-        if diff and sha not in cut_off:
-            _set_files(commit, diff[::2], [shared.setdefault(path, path) for path in diff[1::2]])
-        commits.append(commit)
-        start = end + 1
-    del tokens, shared
-    yield commits
-
-
-def _set_files(commit: Commit, entries: list[str], paths: list[str]) -> None:
-    """An entry is `:OLDMODE NEWMODE OLDID NEWID STATUS`, and a newline precedes the first."""
-    fields = " ".join(entries).split()
-    ids = [""] * (2 * len(paths))
-    ids[::2], ids[1::2] = fields[2::5], fields[3::5]
-    commit.paths, commit.blobs = tuple(paths), pack_blobs(ids)
-    if _SUBMODULE in fields or ":" + _SUBMODULE in fields:
-        commit.submodules = tuple(path for path, entry in zip(paths, entries, strict=True) if _SUBMODULE in entry[:15])
-
-
-def _seconds(text: str) -> int:
-    """Git gives a date that is negative or absurd as a number too large to store."""
-    return int(text) if len(text) < 12 else 0
+    def _cuts(self) -> dict[str, Cut]:
+        if not self._shallow_file:
+            self._shallow_file = self._folder / self._git.run("rev-parse", "--git-path", "shallow").strip()
+        try:
+            listed = self._shallow_file.read_text(errors="replace").split()
+        except FileNotFoundError:
+            return {}
+        except OSError as error:
+            raise SourceError(f"cannot read {self._shallow_file}: {error.strerror}") from None
+        for sha in filter(None, self._peeled([sha for sha in listed if sha not in self._described])):
+            header = self._git.start("cat-file", "commit", sha).text().partition("\n\n")[0]
+            time = re.search(r"^committer .*> (\d+)", header, re.MULTILINE)
+            parents = tuple(re.findall(r"^parent (\w+)$", header, re.MULTILINE))
+            self._described[sha] = Cut(parents, seconds(time[1]) if time else 0)
+        return {sha: self._described[sha] for sha in listed if sha in self._described and self._described[sha].parents}

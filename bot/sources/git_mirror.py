@@ -124,6 +124,8 @@ class Mirror:
         with self._writing():
             self._git.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}", ".")
             self._git.run(*_FETCH.split())
+            if (self._folder / "shallow").exists():
+                self._git.run(*_FETCH.split(), "--unshallow")  # takes as much as a shallow remote has
             if head := re.match(r"ref: (refs/heads/.+)\tHEAD\n", listing):
                 self._git.run("symbolic-ref", "HEAD", head[1])
             with suppress(SourceError):  # a mirror that is not repacked is only slower

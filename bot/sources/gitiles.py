@@ -4,15 +4,19 @@ from collections.abc import Collection, Iterator
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from bot.core.commits import merges
 from bot.core.commits.commit import Commit
 from bot.core.commits.landing import Parents
 from bot.core.commits.weight import in_batches, weight_of
 from bot.core.errors import SourceError
+from bot.sources import gitiles_merges
 from bot.sources.gitiles_client import GitilesClient, NotFoundError, TooLargeError
 from bot.sources.gitiles_walk import Walk, log_page
 from bot.sources.source import BATCH_SIZE, LARGEST_FILE, USUAL_DEFAULTS, Refs, Tag
 from bot.sources.spool import Spool
 
+# Each costs two requests, and a patch can be large.
+_MERGES_EXPLAINED = 50
 _SHA = r"^[0-9a-f]{40}([0-9a-f]{24})?$"
 
 
@@ -66,6 +70,9 @@ class GitilesSource:
         at_head = (name for name in (*preferred, *branches) if now.get(name) == head)
         return next(at_head, next(iter(preferred), None))
 
+    def before_the_cut(self, tip: str, known: Collection[str]) -> list[str]:
+        return []
+
     def peel(self, sha: str) -> str | None:
         try:
             log = log_page(self._client, sha, {"n": 1}).commits
@@ -98,6 +105,11 @@ class GitilesSource:
         # The log comes newest first, so all of it is needed before the first commit can be given.
         spool = Spool()
         spool.extend((0, commit) for commit in Walk(self._client, tip, known, with_paths=True).commits())
-        for batch in in_batches(spool.landed_on(tip), weight_of):
+        explained = {merge.sha: merge for merge in spool.last_merges(tip, _MERGES_EXPLAINED)}
+        folders: dict[str, str] = {}
+        for merge in explained.values():
+            folders |= gitiles_merges.explain(self._client, merge)
+        for batch in in_batches((explained.get(each.sha, each) for each in spool.landed_on(tip)), weight_of):
+            merges.move(batch, folders)
             for start in range(0, len(batch), BATCH_SIZE):
                 yield batch[start : start + BATCH_SIZE]

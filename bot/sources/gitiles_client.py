@@ -35,6 +35,10 @@ class NotFoundError(SourceError):
     """The project, or a commit named in the request, is unknown or hidden."""
 
 
+class RefusedError(SourceError):
+    """The server wants a sign-in, or another one."""
+
+
 class TooLargeError(SourceError):
     """The answer is past the size that was allowed for it."""
 
@@ -67,10 +71,14 @@ class GitilesClient:
         """For JSON that may be too large to parse whole."""
         return self._get(_as_json(path, query), _LARGEST_ANSWER, patient)
 
+    def open_text(self, path: str, most: int = _LARGEST_ANSWER) -> IO[bytes]:
+        """What Gitiles calls text is base64."""
+        return self._get(f"{quote(path, safe='/+')}?format=TEXT", most, patient=True)
+
     def get_file(self, path: str, most: int) -> bytes:
         """Raises `TooLargeError` past about `most` bytes."""
         try:
-            with self._get(f"{quote(path, safe='/+')}?format=TEXT", (most + 2) // 3 * 4, True) as body:
+            with self.open_text(path, (most + 2) // 3 * 4) as body:
                 return base64.b64decode(body.read())
         except ValueError:
             raise SourceError(f"{self._url} did not answer with a file in base64") from None
@@ -181,7 +189,9 @@ class GitilesClient:
 
     def _sign_in_wall(self, symptom: str) -> SourceError:
         fix = "check the token that token_env names" if self._token else "name a variable with a token in token_env"
-        return SourceError(f"{self._url} {symptom}: {fix}, or follow the same URL with `git =` in place of `gitiles =`")
+        return RefusedError(
+            f"{self._url} {symptom}: {fix}, or follow the same URL with `git =` in place of `gitiles =`"
+        )
 
 
 class _Redirects(HTTPRedirectHandler):
@@ -191,7 +201,7 @@ class _Redirects(HTTPRedirectHandler):
         self, req: Request, fp: IO[bytes], code: int, msg: str, headers: HTTPMessage, newurl: str
     ) -> Request | None:
         old, new = urlsplit(req.full_url), urlsplit(newurl)
-        if new.scheme not in ("http", "https") or not re.search(r"/(\+|%2[Bb])(refs|log|/)", new.path):
+        if new.scheme not in ("http", "https") or not re.search(r"/(\+|%2[Bb])(refs|log|diff|/)", new.path):
             return None
         request = Request(newurl, headers=req.headers)
         if old[:2] == new[:2] and (authorization := req.get_header("Authorization")):

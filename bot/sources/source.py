@@ -29,6 +29,7 @@ class Refs:
     default_branch: str | None
     branches: dict[str, str]
     tags: dict[str, Tag]
+    cuts: frozenset[str] = frozenset()  # the commits at which a shallow clone's history ends
 
 
 class Source(Protocol):
@@ -49,6 +50,9 @@ class Source(Protocol):
 
     def graph(self, tips: Collection[str], known: Collection[str]) -> Parents:
         """The parents of what `tips` reach and the `known` tips do not."""
+
+    def before_the_cut(self, tip: str, known: Collection[str]) -> list[str]:
+        """The tips of old history that a merge has drawn into a shallow clone, around the commits at which it ends."""
 
     def peel(self, sha: str) -> str | None:
         """The commit that a tag's id stands for, or None if it stands for none."""

@@ -70,12 +70,27 @@ class Spool:
         """What `tip` reaches, each with the time of the first-parent commit that brought it."""
         with _using_the_disk():
             graph = _Graph(self._distinct, self._file.execute(_EDGES))
-            found = self._file.execute("SELECT number FROM commits WHERE sha = ?", [bytes.fromhex(tip)]).fetchone()
-            for number, head in landing_order(graph, found[0], BitMap()) if found else ():
+            for number, head in landing_order(graph, self._number_of(tip), BitMap()):
                 commit = self._read(number)
                 if head != number:
                     commit.brought_by, commit.landed = self._identify(head)
                 yield commit
+
+    def last_merges(self, tip: str, most: int) -> list[Commit]:
+        """Those on the first-parent line of `tip`, newest first."""
+        with _using_the_disk():
+            graph = _Graph(self._distinct, self._file.execute(_EDGES))
+            number, found, seen = self._number_of(tip), list[Commit](), BitMap()
+            while number and number not in seen and len(found) < most:
+                seen.add(number)
+                if len(parents := graph[number]) > 1:
+                    found.append(self._read(number))
+                number = parents[0] if parents else 0
+            return found
+
+    def _number_of(self, sha: str) -> int:
+        found = self._file.execute("SELECT number FROM commits WHERE sha = ?", [bytes.fromhex(sha)]).fetchone()
+        return int(found[0]) if found else 0
 
     def _read(self, number: int) -> Commit:
         (pickled,) = self._file.execute("SELECT pickled FROM contents WHERE number = ?", [number]).fetchone()

@@ -31,11 +31,29 @@ def add(connection: Connection, new: Sequence[Commit], is_whole: bool) -> None:
     if not found:
         return
     ids = {commit.sha: commit.id for commit in new}
-    ids |= commits.ids_of(connection, repo, {sha for commit in found for sha in commit.parents if sha not in ids})
-    rows = [(commit.id, " ".join(str(ids.get(sha, sha)) for sha in commit.parents), None) for commit in found]
+    for off_branch in (False, True) if new[0].off_branch else (False,):
+        missing = {sha for commit in found for sha in commit.parents if sha not in ids}
+        ids |= commits.ids_of(connection, repo, missing, off_branch)
+    rows = [(commit.id, _linked(commit.parents, ids), None) for commit in found]
     insert_rows(connection, joints, rows)
     if is_whole:
         remember(connection, repo, [commit.id for commit in found if commit.id % _SHORTCUT_EVERY == 0])
+
+
+def relink(connection: Connection, repo: str, is_whole: bool) -> None:
+    """After commits have gained parents, or ancestors have been stored later than their descendants."""
+    columns = commit_rows.c.id, commit_rows.c.parents
+    of_repo = select(*columns).join(joints, joints.c.id == commit_rows.c.id).where(commit_rows.c.repo == repo)
+    found: Sequence[Any] = connection.execute(of_repo.order_by(commit_rows.c.landed, commit_rows.c.id)).all()
+    ids = commits.ids_of(connection, repo, {sha for _, parents in found for sha in parents.split()})
+    rows = [{"id": number, "parents": _linked(parents.split(), ids), "ancestors": None} for number, parents in found]
+    upsert(connection, joints, rows)
+    for number, _ in found[::_SHORTCUT_EVERY] if is_whole else ():
+        remember(connection, repo, [number])
+
+
+def _linked(parents: Iterable[str], ids: dict[str, int]) -> str:
+    return " ".join(str(ids.get(sha, sha)) for sha in parents)
 
 
 def remember(connection: Connection, repo: str, ids: Iterable[int]) -> None:

@@ -25,3 +25,9 @@ def by_id(connection: Connection, ids: Iterable[int]) -> Iterator[list[Commit]]:
         weights: dict[int, int] = dict(found)
         for batch in in_batches(weights, weights.__getitem__):
             yield commits.by_id(connection, batch)
+
+
+def landed_after(connection: Connection, repo: str, moment: int) -> list[int]:
+    """Looks only at the commits that were stored last."""
+    latest = select(rows.c.id, rows.c.repo, rows.c.landed).order_by(rows.c.id.desc()).limit(_AT_ONCE).subquery()
+    return list(connection.scalars(select(latest.c.id).where(latest.c.repo == repo, latest.c.landed > moment)))

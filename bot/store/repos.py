@@ -6,15 +6,18 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from pyroaring import BitMap
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from bot.store.database import among, upsert
 from bot.store.schema.facts import state
 from bot.store.schema.sources import inbox_files, refs, repos, unannounced
 
-RefKind = Literal["branch", "tag", "cursor", "peeled"]
+# Besides the source's own: how far a read or a second reading has got on a branch, the commit of an annotated tag's id,
+# and a commit at which a shallow clone ends.
+RefKind = Literal["branch", "tag", "cursor", "reread", "peeled", "cut"]
 
 _REPO = select(repos).where(repos.c.name == bindparam("name"))
+_RENAMED_TO = _REPO.with_only_columns(repos.c.renamed_to)
 _REFS = select(refs.c.name, refs.c.sha, refs.c.bases, refs.c.outside, refs.c.time).where(
     refs.c.repo == bindparam("repo"), refs.c.kind == bindparam("kind")
 )
@@ -54,7 +57,18 @@ class RepoState:
 
 
 def load(connection: Connection, name: str) -> RepoState:
-    row = connection.execute(_REPO, {"name": name}).first()
+    return _state(connection.execute(_REPO, {"name": name}).first())
+
+
+def load_all(connection: Connection) -> dict[str, RepoState]:
+    return {row.name: _state(row) for row in connection.execute(select(repos))}
+
+
+def was_renamed(connection: Connection, name: str) -> bool:
+    return connection.scalar(_RENAMED_TO, {"name": name}) is not None
+
+
+def _state(row: Row[Any] | None) -> RepoState:
     values: dict[str, Any] = {
         key: BitMap.deserialize(value) if isinstance(value, bytes) else value
         for key, value in (row._asdict() if row else {}).items()
@@ -64,8 +78,13 @@ def load(connection: Connection, name: str) -> RepoState:
 
 
 def save(connection: Connection, name: str, **values: str | float | BitMap | None) -> None:
-    row = {key: value.serialize() if isinstance(value, BitMap) else value for key, value in values.items()}
+    row = {key: _packed(value) if isinstance(value, BitMap) else value for key, value in values.items()}
     upsert(connection, repos, [{"name": name, **row}])
+
+
+def _packed(ids: BitMap) -> bytes:
+    ids.run_optimize()
+    return ids.serialize()
 
 
 def prove_writable(connection: Connection) -> None:
@@ -103,8 +122,7 @@ def load_unannounced(connection: Connection, repo: str, lane: str) -> BitMap:
 
 
 def save_unannounced(connection: Connection, repo: str, lane: str, ids: BitMap) -> None:
-    ids.run_optimize()
-    upsert(connection, unannounced, [{"repo": repo, "lane": lane, "ids": ids.serialize()}])
+    upsert(connection, unannounced, [{"repo": repo, "lane": lane, "ids": _packed(ids)}])
 
 
 def load_inbox(connection: Connection, repo: str, broken_only: bool = False) -> dict[str, InboxFile]:

@@ -11,7 +11,7 @@ from bot.config import Repo, load_config
 from bot.core.errors import InputError, SourceError
 from bot.render.phrases import count
 from bot.services.context import Context
-from bot.services.intake import ingest, sync
+from bot.services.intake import ingest, renames, rereading, sync
 from bot.services.posting import dispatcher
 from bot.sources import inbox
 from bot.sources.source import Source
@@ -25,6 +25,7 @@ def sync_all(config_file: Path | None) -> int:
         print("No repository has a git or gitiles source.")
     with Context.open(config) as context, progress_bars() as new_bar, ThreadPoolExecutor(4) as threads:
         try:
+            renames.claim_all(context)
             worked = list(
                 threads.map(lambda pair: _sync_one(context, pair[0], pair[1], new_bar(pair[0].name)), sources)
             )
@@ -44,6 +45,8 @@ def _sync_one(context: Context, repo: Repo, source: Source, advance: Callable[[i
     since = time.time()
     try:
         while not sync.sync(context, repo, source, since, on_stored):
+            time.sleep(0.2)
+        while not rereading.gain_evidence(context, repo, source):
             time.sleep(0.2)
     except SourceError as error:
         print(f"commitcast: {repo.name}: {error}", file=sys.stderr)
@@ -82,6 +85,7 @@ def ingest_paths(config_file: Path | None, paths: Sequence[str], repo_name: str 
     for path in paths:
         _read_path(path, records)
     with Context.open(config) as context:
+        renames.claim_all(context)
         (tally,) = ingest.ingest(context, [ingest.Shipment(repo.name, records)], announce)
     print(f"{repo.name}: {count(tally.new, 'new commit')}, {tally.known:,} known")
 

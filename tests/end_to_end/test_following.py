@@ -1,52 +1,19 @@
 """Reading git and Gitiles sources, through to what channels hear."""
 
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import pytest
 
 from bot.core.errors import SourceError
-from bot.services.context import Context
 from bot.services.intake import sync
 from handlers.preview.workspace import reading
-from tests.support.bot import make_config, shas_in
-from tests.support.gitiles import FakeGitiles
-from tests.support.history import ask, store
+from tests.support.bot import shas_in
+from tests.support.followed import Followed, crash_after_a_batch
+from tests.support.history import store
 from tests.support.observing import heard, short, status
 from tests.support.posting import post_all
 from tests.support.records import record
-from tests.support.repository import Repository
-
-
-class Followed(Repository):
-    """A repository with one old commit, and a bot that reads it when told to."""
-
-    def __init__(self, folder, workspace, database_url, kind, cleanup):
-        super().__init__(folder / "source")
-        self.root = self.commit("Begin", "cpu/a", when=1_000_000_000)
-        location = cleanup.enter_context(FakeGitiles(self, page_cap=50)).url if kind == "gitiles" else str(self.folder)
-
-        def configure(**keys):
-            config = make_config(folder, workspace.environment(), {kind: location} | keys, database=database_url)
-            self.context = cleanup.enter_context(Context.open(config))
-
-        self.configure, self._workspace = configure, workspace
-        configure()
-
-    def read(self, on_stored=lambda _: None):
-        repo = self.context.repos["quill"]
-        with closing(sync.open_source(self.context.config, repo)) as source:
-            assert sync.sync(self.context, repo, source, time.time(), on_stored)
-
-    async def tell(self):
-        self.read()
-        await post_all(self.context)
-
-    def found(self, question="repo:quill"):
-        return {entry.commit.sha: entry.commit for entry in ask(self.context, question, now=None).entries}
-
-    def notices(self, channel="cpu"):
-        return self._workspace.posts(channel, "commitcast_notice")
 
 
 # Sources and stores do not affect each other, so two pairs cover all four.
@@ -56,10 +23,6 @@ def repo(request, tmp_path, workspace):
     url = "sqlite:///test.db" if database == "sqlite" else request.getfixturevalue("postgres").new_database()
     with ExitStack() as cleanup:
         yield Followed(tmp_path, workspace, url, kind, cleanup)
-
-
-def crash_after_a_batch(_):
-    raise KeyboardInterrupt
 
 
 async def test_the_first_read_is_silent_and_later_commits_are_not(repo, workspace):
@@ -75,7 +38,7 @@ async def test_the_first_read_is_silent_and_later_commits_are_not(repo, workspac
 
 
 async def test_an_interrupted_read_resumes_silently_if_first_and_else_loses_nothing(repo, workspace, monkeypatch):
-    for module in ("git", "gitiles"):
+    for module in ("git_log", "gitiles"):
         monkeypatch.setattr(f"bot.sources.{module}.BATCH_SIZE", 2)
     for is_first in (True, False):
         made = [repo.commit(f"Change {number}", "cpu/a") for number in range(5)]
@@ -253,3 +216,104 @@ def test_a_recent_read_by_any_process_will_do_and_so_will_its_failure(repo):
     for attempt in (repo.read, rely_on_it):
         with pytest.raises(SourceError, match="mian"):
             attempt()
+
+
+@pytest.mark.parametrize("is_followed_at_first", [True, False])
+async def test_a_fix_that_was_read_silently_is_announced_when_it_is_merged(repo, workspace, is_followed_at_first):
+    repo.git("switch", "-c", "release")
+    fix = repo.commit("Hotfix", "cpu/b")
+    repo.git("switch", "main")
+    repo.commit("Old work", "cpu/c")
+    if not is_followed_at_first:
+        repo.read()
+    repo.configure(branches=["*"])
+    await repo.tell()
+    repo.git("switch", "release")
+    repo.merge("Catch up", "main")
+    await repo.tell()
+    assert workspace.calls["chat.postMessage"] == 0
+    repo.git("switch", "main")
+    merge = repo.merge("Merge the hotfix", "release")
+    await repo.tell()
+    assert [sha for sha in heard(workspace, "cpu") if sha != merge[:7]] == short(fix)
+    assert merge not in repo.found()
+
+
+@pytest.mark.parametrize("branch", ["main", "release"])
+async def test_history_that_leaves_and_returns_is_no_news(repo, workspace, branch):
+    repo.configure(branches=["*"])
+    repo.git("switch", "-C", branch)
+    old = [repo.commit(f"Old {number}", "cpu/a") for number in range(3)]
+    for target in (old[-1], repo.root, old[-1]):
+        repo.git("reset", "--hard", target)
+        await repo.tell()
+    assert (repo.found().keys(), workspace.calls["chat.postMessage"]) == ({repo.root, *old}, 0)
+
+
+async def test_a_channel_that_was_told_of_a_removal_is_told_of_the_return(repo, workspace):
+    repo.read()
+    sha = repo.commit("Change", "cpu/a")
+    for target in (sha, repo.root, sha):
+        repo.git("reset", "--hard", target)
+        await repo.tell()
+    assert (heard(workspace, "cpu"), shas_in(repo.notices())) == (short(sha), short(sha, sha))
+
+
+async def test_a_push_is_one_message_across_batches_and_a_kill(repo, workspace, monkeypatch):
+    for module in ("git_log", "gitiles"):
+        monkeypatch.setattr(f"bot.sources.{module}.BATCH_SIZE", 2)
+    repo.read()
+    repo.git("switch", "-c", "topic")
+    brought = [repo.commit(f"Step {number}", "cpu/b") for number in range(5)]
+    repo.git("switch", "main")
+    repo.merge("Add the vector unit", "topic")
+    with pytest.raises(KeyboardInterrupt):
+        repo.read(crash_after_a_batch)
+    await post_all(repo.context)
+    await repo.tell()
+    (post,) = workspace.posts("cpu")
+    assert set(shas_in([post])) >= set(short(*brought))
+
+
+def test_an_annotated_tag_is_a_release(repo):
+    repo.git("tag", "-a", "v1.0.0", "-m", "One")
+    included = repo.commit("Included", "cpu/a")
+    repo.git("tag", "-a", "v1.1.0", "-m", "Two")
+    repo.git("tag", "of-a-tree", "HEAD^{tree}")
+    repo.read()
+    repo.commit("Later", "cpu/a")
+    repo.read()
+    assert repo.found("in v1.1.0").keys() == {included}
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Sets how far the clock is ahead."""
+    real = time.time
+    return lambda seconds: monkeypatch.setattr(time, "time", lambda: real() + seconds)
+
+
+def test_a_clock_that_ran_fast_stops_no_read_and_leaves_no_commit_in_the_future(repo, clock):
+    began = int(time.time())
+    clock(7200)
+    repo.read()
+    early = repo.commit("Under the fast clock", "cpu/a")
+    repo.read()
+    clock(0)
+    later = repo.commit("After", "cpu/a")
+    repo.read()
+    found = repo.found()
+    assert began <= found[early].landed <= found[later].landed <= time.time()
+    assert status(repo.context).sources[0].read_at <= time.time()
+
+
+def test_a_clock_that_runs_slow_dates_nothing(repo, clock):
+    began = int(time.time())
+    early = repo.commit("Before", "cpu/a")
+    repo.read()
+    clock(-400 * 86400)
+    later = repo.commit("Under the slow clock", "cpu/a")
+    repo.read()
+    clock(0)
+    found = repo.found()
+    assert began <= found[early].landed <= found[later].landed <= time.time()

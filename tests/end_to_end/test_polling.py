@@ -3,6 +3,7 @@
 import asyncio
 import hmac
 import json
+import time
 from urllib.parse import urlencode
 
 import pytest
@@ -142,3 +143,21 @@ async def test_what_sync_queues_a_server_posts_and_one_bad_source_stops_no_other
     async with running_bot(workspace, tmp_path) as bot:
         await bot.settled()
     assert heard(workspace, "cpu") == short(sha)
+
+
+async def test_polling_goes_on_when_the_clock_is_set_back(workspace, tmp_path, source, monkeypatch):
+    real = time.time
+    monkeypatch.setattr(time, "time", lambda: real() + 3600)
+    async with running_bot(workspace, tmp_path, repo={"git": "source", "poll": "50ms"}) as bot:
+        await first_read(bot)
+        monkeypatch.setattr(time, "time", real)
+        sha = source.commit("Change", "cpu/a")
+        assert await until(lambda: heard(workspace, "cpu")) == short(sha)
+
+
+async def test_an_unsigned_webhook_is_refused_before_its_body_is_sent(workspace, tmp_path):
+    async with running_bot(workspace, tmp_path) as bot:
+        reader, writer = await asyncio.open_connection("127.0.0.1", bot.url.rpartition(":")[2])
+        writer.write(b"POST /repos/quill/webhook HTTP/1.1\r\nHost: bot\r\nContent-Length: 9999999\r\n\r\n")
+        assert b" 401 " in await reader.readline()
+        writer.close()

@@ -85,6 +85,14 @@ async def test_the_size_limit_holds_for_chunked_and_compressed_bodies(workspace,
         assert (await bot.push(body[:10_000]))[0] == 200
 
 
+async def test_large_requests_at_once_are_each_stored_whole_or_not_at_all(workspace, tmp_path):
+    bodies = [[record(f"Change {number}", "docs/a", body="word " * 9000) for number in range(3)] for _ in range(4)]
+    del bodies[0][-1]["message"]
+    async with running_bot(workspace, tmp_path) as bot:
+        answers = await asyncio.gather(*map(bot.push, bodies))
+        assert ([code for code, _ in answers], status(bot.context).sources[0].commits) == ([400, 200, 200, 200], 9)
+
+
 async def test_simultaneous_requests_count_each_commit_as_new_once(workspace, tmp_path, database_url):
     records = [record(f"Change {number}", "cpu/a") for number in range(20)]
     async with running_bot(workspace, tmp_path, database=database_url) as bot:

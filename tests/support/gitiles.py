@@ -33,7 +33,9 @@ class FakeGitiles(LoopbackServer):
         elif self._standalone and project != "/project":
             request.reply(404)
         elif seen.query.get("format") == "TEXT":
-            done = self._try_git("cat-file", "blob", view[1:].replace("/", ":", 1))
+            kind, _, what = view.partition("/")
+            command = ("diff", "-M", what) if kind == "diff" else ("cat-file", "blob", what.replace("/", ":", 1))
+            done = self._try_git(*command)
             request.reply(404) if done.returncode else request.reply(200, base64.b64encode(done.stdout))
         elif seen.query.get("format") != "JSON":
             request.reply(200, b"<html>A page for people</html>")

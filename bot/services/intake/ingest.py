@@ -10,10 +10,11 @@ from pyroaring import BitMap
 from bot.core.commits.commit import Commit
 from bot.core.commits.records import oldest_first
 from bot.core.commits.weight import in_batches, weight_of
+from bot.core.errors import StoreError
 from bot.services.context import Context
 from bot.services.intake import routing
 from bot.sources.spool import Spool
-from bot.store import batches
+from bot.store import batches, digest_marks, repos
 from bot.store.writer import Added, CommitWriter
 
 
@@ -28,14 +29,15 @@ class Shipment(NamedTuple):
 
 
 def store(context: Context, writer: CommitWriter, repo: str, commits: Sequence[Commit], is_whole: bool) -> Added:
-    url = context.hosts[repo].url or repo
-    added = writer.add(repo, commits, {repo.lower(), url.rpartition("/")[2].lower()}, is_whole)
+    added = writer.store(repo, commits, is_whole)
     routing.mark_originals(writer, added)
     return added
 
 
 def store_records(context: Context, writer: CommitWriter, repo: str, records: Sequence[Commit]) -> list[Commit]:
     """Gives those that are new."""
+    if repos.was_renamed(writer.connection, repo):
+        raise StoreError(f"a newer configuration has renamed {repo}; restart this process with that configuration")
     now = int(time.time())
     for commit in records:
         commit.landed = min(commit.landed, now)
@@ -46,6 +48,7 @@ def _announce(
     context: Context, writer: CommitWriter, commits: Sequence[Commit], branches: Mapping[str, BitMap]
 ) -> None:
     routing.announce(context, writer, commits, branches)
+    digest_marks.note_news(writer.connection, [commit.id for commit in commits])
 
 
 def announce_stored(context: Context, writer: CommitWriter, ids: BitMap, branches: Mapping[str, BitMap]) -> None:

@@ -3,26 +3,22 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 
-from pyroaring import BitMap
-
 from bot.config import Config, Repo
-from bot.core.commits.commit import Commit
 from bot.core.errors import SourceError
-from bot.core.index.postings import NOTHING, union
-from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import has_kind
 from bot.services.context import Context
-from bot.services.intake import ingest, routing, tags
+from bot.services.intake import renames, rereading, tags
+from bot.services.intake.branches import Move
+from bot.services.intake.reading import Reading, last_on_mainline
 from bot.sources.source import ReadAgainError, Refs, Source, Tag
-from bot.store import ancestry, commits, outbox, repos
+from bot.store import ancestry, commits, repos
 from bot.store.leases import LeaseLostError
-from bot.store.outbox import Item
 from bot.store.repos import Ref
-from bot.store.writer import CommitWriter
+
+# The clocks of replicas, and of committers, may differ by so many seconds without one being wrong.
+_SKEW_SECONDS = 60
 
 
 def open_source(config: Config, repo: Repo) -> Source:
@@ -54,73 +50,94 @@ def sync(
     context: Context, repo: Repo, source: Source, since: float, on_stored: Callable[[int], None] = lambda _: None
 ) -> bool:
     """Reads the source, or takes the outcome of any process's read begun after `since`. False if one is under way."""
-    lease = f"source {repo.name}"
-    if not context.leases.take(lease):
+    reading = Reading(context, repo, source, f"source {repo.name}")
+    if not renames.claim(context, repo):
+        raise SourceError("a newer configuration has renamed it, and another process reads it now")
+    if not context.leases.take(reading.lease):
         return False
     try:
-        read = _Read(context, repo, source, lease, on_stored)
-        if (read.before.tried_at or 0) <= since:
-            try:
-                read.run()
-            except ReadAgainError:
-                _Read(context, repo, source, lease, on_stored).run()
-        elif read.before.problem:
-            raise SourceError(read.before.problem)
+        with context.database.read() as connection:
+            before = repos.load(connection, repo.name)
+        # A read that is dated in the future was made before the clock was set back, so it is no recent one.
+        if not since < (before.tried_at or 0) <= time.time():
+            _read(reading, is_first=before.followed is None, on_stored=on_stored)
+        elif before.problem:
+            raise SourceError(before.problem)
     except LeaseLostError:
         return False
     finally:
-        context.leases.release(lease)
+        context.leases.release(reading.lease)
     return True
 
 
-class _Read:
-    def __init__(
-        self, context: Context, repo: Repo, source: Source, lease: str, on_stored: Callable[[int], None]
-    ) -> None:
-        self._context, self._repo, self._source, self._lease, self._on_stored = context, repo, source, lease, on_stored
-        self._began = time.time()
-        with context.database.read() as connection:
-            self.before = repos.load(connection, repo.name)
-            self._tips = repos.load_refs(connection, repo.name, "branch")
-            self._cursors = repos.load_refs(connection, repo.name, "cursor")
+def _read(reading: Reading, is_first: bool, on_stored: Callable[[int], None]) -> None:
+    began = time.time()
+    try:
+        if is_first:
+            renames.claim_by_history(reading.context, reading.repo, reading.source)
+        try:
+            _Read(reading, on_stored).run()
+        except ReadAgainError:
+            _Read(reading, on_stored).run()
+    except SourceError as error:
+        with reading.writing() as writer:
+            repos.save(writer.connection, reading.repo.name, tried_at=began, problem=str(error))
+        raise
 
-    @contextmanager
-    def _writing(self) -> Iterator[CommitWriter]:
-        with self._context.writing() as writer:
-            yield writer
-            # Last, so that a write longer than the lease renews it before anyone else can take it.
-            self._context.leases.confirm(writer.connection, self._lease)
+
+class _Read:
+    """Stores the new commits of each branch, then moves the branches, then places the tags."""
+
+    def __init__(self, reading: Reading, on_stored: Callable[[int], None]) -> None:
+        self._reading, self._on_stored = reading, on_stored
+        self._context, self._repo, self._source = reading.context, reading.repo, reading.source
+        self._writing, self._began = reading.writing, time.time()
+        with self._context.database.read() as connection:
+            self.before = repos.load(connection, self._repo.name)
+        self._tips, self._cursors = reading.stored_refs("branch"), reading.stored_refs("cursor")
 
     def run(self) -> None:
-        try:
-            self._run()
-        except SourceError as error:
-            with self._writing() as writer:
-                repos.save(writer.connection, self._repo.name, tried_at=self._began, problem=str(error))
-            raise
-
-    def _run(self) -> None:
         refs = self._source.refs()
         branches = followed_branches(self._repo, refs)
         if self._tips and not branches:
             raise SourceError("it has no branches any more")
-        inputs = branches, refs.tags, refs.default_branch, self._repo.branches, self._repo.release_pattern
+        if (step := (self.before.read_at or 0) - self._began) > _SKEW_SECONDS:
+            rereading.correct_times(self._reading, branches.values(), int(step))
+        patterns = self._repo.branches, self._repo.release_pattern
+        inputs = branches, refs.tags, refs.default_branch, sorted(refs.cuts), patterns
         fingerprint = hashlib.sha256(repr(inputs).encode()).hexdigest()
         has_changed = fingerprint != self.before.fingerprint or bool(self._cursors)
+        trouble = None
         if has_changed:
+            trouble = self._read_files(refs, branches)
+            rereading.deepen(self._reading, refs.cuts)
             for name, tip in branches.items():
                 if name not in self._tips or self._tips[name].sha != tip:
                     self._read_branch(name, tip, refs)
         with self._writing() as writer:
             if has_changed:
-                self._settle_branches(writer, branches, refs)
+                news_branches = [name for name in branches if self._is_news(name, refs)]
+                Move(self._reading, writer, branches).settle(news_branches, refs.default_branch)
+            if trouble:
+                repos.save(writer.connection, self._repo.name, warning=trouble)
             repos.save(
                 writer.connection, self._repo.name, default_branch=refs.default_branch,
                 followed=json.dumps(self._repo.branches), read_at=self._began, tried_at=self._began, problem=None,
             )  # fmt: skip
         if has_changed:
             self._on_stored(0)
-            self._read_tags(refs, branches, fingerprint)
+            self._read_tags(refs, branches, "files to be read" if trouble else fingerprint)
+
+    def _read_files(self, refs: Refs, branches: dict[str, str]) -> str | None:
+        """Before the commits, so that their posts name people rightly. Says what failed, which holds up nothing."""
+        if tip := refs.branches.get(refs.default_branch or "") or next(iter(branches.values()), None):
+            try:
+                tags.read_files(self._context.database, self._repo, self._source, tip, self._writing)
+            except ReadAgainError:
+                raise
+            except SourceError as error:
+                return f"cannot read .mailmap or .gitmodules: {error}"
+        return None
 
     def _is_news(self, branch: str, refs: Refs) -> bool:
         """Not on the first read, nor for a branch that a change of configuration has just brought in."""
@@ -131,22 +148,29 @@ class _Read:
     def _read_branch(self, name: str, tip: str, refs: Refs) -> None:
         own = [marks[name].sha for marks in (self._cursors, self._tips) if name in marks]
         others = [ref.sha for ref in [*self._cursors.values(), *self._tips.values()]]
-        known = dict.fromkeys([*own, *others, *self._earlier_tips(name)])
+        known = list(dict.fromkeys([*own, *others, *self._earlier_tips(name)]))
         is_news = self._is_news(name, refs)
-        earliest = int(self.before.read_at or 0) if is_news else 0
-        for batch in self._source.commits(tip, list(known)):
+        if is_news and refs.cuts:
+            rereading.read_around_the_cut(self._reading, tip, known)
+        earliest, last_landed = int(self.before.read_at or 0) if is_news else 0, self._last_landed(name)
+        for batch in self._source.commits(tip, known):
             now = int(time.time())
+            # A clock that is behind what has landed already is wrong, and dates nothing.
+            is_slow = now + _SKEW_SECONDS < last_landed
             for commit in batch:
-                commit.landed = min(max(commit.landed, earliest), now)
+                commit.landed = max(commit.landed, last_landed) if is_slow else min(max(commit.landed, earliest), now)
             with self._writing() as writer:
-                added = ingest.store(self._context, writer, self._repo.name, batch, is_whole=True).commits
-                if is_news:
-                    on_branch = {name: BitMap([commit.id for commit in added])}
-                    routing.announce(self._context, writer, added, on_branch, lambda f: not _names_a_branch(f))
-                if reached := _last_on_mainline(batch):
+                added = self._reading.store(writer, batch, is_whole=not refs.cuts)
+                if reached := last_on_mainline(batch):
                     self._cursors[name] = Ref(reached)
                     repos.save_refs(writer.connection, self._repo.name, "cursor", {name: Ref(reached)})
             self._on_stored(len(added))
+
+    def _last_landed(self, branch: str) -> int:
+        if branch not in self._tips:
+            return 0
+        with self._context.database.read() as connection:
+            return commits.by_id(connection, self._tips[branch].bases[:1], with_paths=False)[0].landed
 
     def _earlier_tips(self, branch: str) -> list[str]:
         """A force push can take the old tip away; one of these then saves reading all the history again."""
@@ -157,50 +181,6 @@ class _Read:
             earlier = [reach[-back] for back in (10, 100, 1000) if back <= len(reach)]
             return [commit.sha for commit in commits.by_id(connection, earlier)]
 
-    def _settle_branches(self, writer: CommitWriter, branches: dict[str, str], refs: Refs) -> None:
-        """Moves the tips, and works out from the graph what each branch has gained and what all have lost."""
-        connection, repo = writer.connection, self._repo.name
-        ids = commits.ids_of(connection, repo, branches.values())
-        if missing := [name for name, sha in branches.items() if sha not in ids]:
-            raise SourceError(f"the tip of {missing[0]} vanished during the read")
-        tips = {name: Ref(sha, (ids[sha],)) for name, sha in branches.items()}
-        moved = {name: tip for name, tip in tips.items() if tip != self._tips.get(name)}
-        reach = {name: ancestry.ancestors(connection, repo, tip.bases) for name, tip in tips.items()}
-        old = {
-            name: ancestry.ancestors(connection, repo, self._tips[name].bases) for name in moved if name in self._tips
-        }
-        live = union(reach.values())
-        # A read that a crash cut short may have stored commits that no tip has reached since.
-        cursors = commits.ids_of(connection, repo, [cursor.sha for cursor in self._cursors.values()])
-        passed = (
-            ancestry.ancestors(connection, repo, cursors.values()) if not live >= BitMap(cursors.values()) else NOTHING
-        )
-        seen = self.before.seen | live | passed
-        gone = seen - live
-
-        # A deleted branch is no force push: its commits leave the answers without a word.
-        rewritten = (union(old.values()) | passed) & gone
-        told = sorted(outbox.told_of(connection, list(rewritten))) if rewritten else []
-        branch_of = {number: name for name, members in old.items() for number in members & rewritten}
-        outbox.enqueue(
-            connection, [Item(address, "gone", number, None, branch_of.get(number)) for address, number in told]
-        )
-
-        gained = union(reach[name] - old.get(name, self.before.seen) for name in moved if self._is_news(name, refs))
-        returned = gained & self.before.gone
-        routing.announce(self._context, writer, commits.by_id(connection, returned), reach)
-        if any(map(_names_a_branch, self._context.subscriptions(writer).all)):
-            routing.announce(
-                self._context, writer, commits.by_id(connection, gained - returned), reach, _names_a_branch
-            )
-
-        seen.run_optimize()
-        repos.save_refs(connection, repo, "branch", moved, self._tips.keys() - tips.keys())
-        repos.save_refs(connection, repo, "cursor", {}, list(self._cursors))
-        # Until the tags are read too, no state of the refs may pass for this one.
-        unfinished = self.before.fingerprint and "tags to be read"
-        repos.save(connection, repo, seen=seen, gone=gone, fingerprint=unfinished)
-
     def _read_tags(self, refs: Refs, branches: dict[str, str], fingerprint: str) -> None:
         """After the branches are settled, so that no trouble with tags holds up commits."""
         database, repo = self._context.database, self._repo
@@ -209,6 +189,7 @@ class _Read:
         for changed in tags.changed_tags(database, repo, self._source, peeled, list(branches.values()), last_read):
             with self._writing() as writer:
                 tags.save_tags(writer.connection, repo, changed)
+        tags.read_tagged_commits(database, repo, self._source, list(branches.values()), self._writing)
         with self._writing() as writer:
             dropped = repos.load_refs(writer.connection, repo.name, "tag").keys() - peeled.keys()
             repos.save_refs(writer.connection, repo.name, "tag", {}, dropped)
@@ -232,12 +213,3 @@ class _Read:
             for name, tag in listed.items()
             if tag.sha in known or tag.sha not in unsure
         }
-
-
-def _names_a_branch(subscription: Subscription) -> bool:
-    return has_kind(subscription.filter, "branch")
-
-
-def _last_on_mainline(batch: list[Commit]) -> str | None:
-    """All its ancestors are in this batch or an earlier one, so a read can resume from it."""
-    return next((commit.sha for commit in reversed(batch) if commit.brought_by is None), None)

@@ -10,7 +10,7 @@ from pyroaring import BitMap
 from bot.core.commits.weight import in_batches, weight_of
 from bot.core.errors import InputError, SourceError
 from bot.services.context import Context
-from bot.services.intake import ingest
+from bot.services.intake import ingest, renames
 from bot.sources import inbox
 from bot.sources.spool import Spool
 from bot.store import repos
@@ -35,6 +35,8 @@ def read_inbox(
     context: Context, repo: str, folder_name: str, announce: bool = True, lanes: tuple[Lane, ...] = LANES
 ) -> bool:
     """Reads each file that is new or has changed, and says whether any had records."""
+    if not renames.claim(context, context.repos[repo]):
+        return False
     looks = [_Look(context, repo, folder_name, announce, lane).run() for lane in lanes]
     return any(looks)
 

@@ -7,7 +7,7 @@ import pytest
 
 from bot.core.commits.commit import Commit, Identity, pack_blobs
 from bot.core.errors import SourceError
-from bot.sources import git
+from bot.sources import git_log
 from bot.sources.git import GitSource
 from bot.sources.source import Refs, Tag
 from tests.support.repository import Repository
@@ -222,9 +222,9 @@ def test_stretches_and_batches_give_what_one_piece_does(repo, tmp_path, monkeypa
     source = GitSource(repo.folder, tmp_path / "unused")
     known = rng.sample(made[:20], seed % 3)
     whole = read(source, known)
-    monkeypatch.setattr(git, "_GRAPH_LIMIT", 5)
-    monkeypatch.setattr(git, "_STRETCH", 3)
-    monkeypatch.setattr(git, "BATCH_SIZE", 4)
+    monkeypatch.setattr(git_log, "_GRAPH_LIMIT", 5)
+    monkeypatch.setattr(git_log, "_STRETCH", 3)
+    monkeypatch.setattr(git_log, "BATCH_SIZE", 4)
     batches = list(source.commits(made[-1], known))
     assert [commit for batch in batches for commit in batch] == whole
     assert all(1 <= len(batch) <= 4 for batch in batches)

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from bot.core.commits import merges
 from bot.core.errors import SourceError
 from bot.sources import gitiles
 from bot.sources.git import GitSource
@@ -72,11 +73,13 @@ def test_a_gitiles_without_gerrit_takes_the_token_at_its_plain_address(repo):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_random_histories_read_as_they_do_with_git(repo, tmp_path, seed):
+def test_random_histories_read_as_they_do_with_git(repo, tmp_path, monkeypatch, seed):
     rng = random.Random(seed)
     made = repo.grow_at_random(rng, 40, skew=seed % 3 * 4)
     tip, reachable = made[-1], repo.git("rev-list", "main").split()
     git = GitSource(repo.folder, tmp_path / "unused")
+    monkeypatch.setattr(merges, "explain", lambda merge, _: merges.keep_only(merge, set()) or {})
+    monkeypatch.setattr(gitiles, "_MERGES_EXPLAINED", 0)  # their paths have tests of their own
     with FakeGitiles(repo, page_cap=rng.randint(4, 9)) as server:
         source = GitilesSource(server.url, None, 30)
         assert read(source, tip) == read(git, tip)

@@ -1,0 +1,47 @@
+"""What every step of reading a source works with."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from bot.config import Repo
+from bot.core.commits.commit import Commit
+from bot.services.context import Context
+from bot.services.intake import ingest
+from bot.sources.source import Source
+from bot.store import repos
+from bot.store.leases import LeaseLostError
+from bot.store.repos import Ref, RefKind
+from bot.store.writer import CommitWriter
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A repository, its source, and the lease under which this process reads it."""
+
+    context: Context
+    repo: Repo
+    source: Source
+    lease: str
+
+    @contextmanager
+    def writing(self) -> Iterator[CommitWriter]:
+        with self.context.writing() as writer:
+            if repos.was_renamed(writer.connection, self.repo.name):
+                raise LeaseLostError(f"another process has renamed {self.repo.name}")
+            yield writer
+            # Last, so that a write longer than the lease renews it before anyone else can take it.
+            self.context.leases.confirm(writer.connection, self.lease)
+
+    def stored_refs(self, kind: RefKind) -> dict[str, Ref]:
+        with self.context.database.read() as connection:
+            return repos.load_refs(connection, self.repo.name, kind)
+
+    def store(self, writer: CommitWriter, batch: Sequence[Commit], is_whole: bool) -> list[Commit]:
+        """Gives those that are new. `is_whole`: no ancestor of theirs can arrive later."""
+        return ingest.store(self.context, writer, self.repo.name, batch, is_whole).commits
+
+
+def last_on_mainline(batch: list[Commit]) -> str | None:
+    """All its ancestors are in this batch or an earlier one, so a read can resume from it."""
+    return next((commit.sha for commit in reversed(batch) if commit.brought_by is None), None)

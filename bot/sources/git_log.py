@@ -1,0 +1,187 @@
+"""Commits, with their files, from git's raw log."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack
+from itertools import count, islice
+from typing import Any, NamedTuple
+
+from bot.core.commits import merges
+from bot.core.commits.commit import Commit, Identity, pack_blobs
+from bot.core.commits.landing import Parents, landing_order
+from bot.sources.git_command import Git, GitFailedError, GitRun
+from bot.sources.source import BATCH_SIZE
+
+# A longer history is walked in stretches, so that memory stays flat.
+_GRAPH_LIMIT = 50_000
+_STRETCH = 20_000
+_FIRST_BATCH, _BATCH_GROWTH = 4500, 2500
+
+# Every option that a user's git configuration could otherwise change, or that could fetch a blob, is spelt out.
+_RAW = "-z --raw --no-abbrev --no-renames --ignore-submodules=none --no-color --no-ext-diff --no-relative -O/dev/null"
+_LOG = (
+    f"log --no-walk=unsorted --stdin --root {_RAW} --no-mailmap --no-show-signature --no-notes --no-decorate"
+    " --encoding=UTF-8 --format=%x00%H%x00%an%x00%ae%x00%B"
+)
+_SUBMODULE = "160000"
+
+
+class Cut(NamedTuple):
+    """A commit at which a shallow clone ends. Git says that it has no parents, and that it adds every file."""
+
+    parents: tuple[str, ...]
+    time: int
+
+
+class Graph(NamedTuple):
+    parents: Parents
+    times: dict[str, int]
+
+
+def walk(git: Git, tips: Collection[str], known: Collection[str], *options: str) -> Graph:
+    parents, times = {}, {}
+    with _revisions(git, tips, known, "--parents", "--timestamp", *options) as run:
+        for line in run.lines():
+            time, sha, *rest = line.split()
+            parents[sha], times[sha] = tuple(rest), seconds(time)
+    return Graph(parents, times)
+
+
+def _revisions(git: Git, tips: Collection[str], known: Collection[str], *options: str) -> GitRun:
+    feed = "".join([*(f"{sha}\n" for sha in tips), *(f"^{sha}\n" for sha in known)])
+    return git.start("rev-list", "--ignore-missing", *options, "--stdin", feed=feed)
+
+
+class _Batch(NamedTuple):
+    graph: Graph
+    heads: dict[str, str]  # the first-parent commit that brought each
+    run: GitRun
+    merge_heads: dict[str, str]
+    merge_run: GitRun | None
+
+
+class Log:
+    """One read of what a tip reaches and the known tips do not."""
+
+    def __init__(self, git: Git, cuts: Mapping[str, Cut], known: Collection[str]) -> None:
+        self._git, self._cuts, self._known = git, cuts, known
+        # A merge whose commits go on in the next batch, and the folders that it put them under.
+        self._unfinished: dict[str, tuple[Commit, dict[str, str]]] = {}
+
+    def batches(self, tip: str) -> Iterator[list[Commit]]:
+        # Small batches get the caller started soon and keep a short read lean; large ones make a long read quick.
+        sizes = count(_FIRST_BATCH, _BATCH_GROWTH)
+        with ExitStack() as cleanup:
+            # Git works on the next batches while the caller stores this one.
+            ahead: deque[_Batch] = deque()
+            for waypoint, graph in self._stretches(tip):
+                order = landing_order(graph.parents, waypoint)
+                while heads := dict(islice(order, min(next(sizes), BATCH_SIZE))):
+                    merged = {head: head for head in heads.values() if len(graph.parents[head]) > 1}
+                    run = cleanup.enter_context(self._start(heads, "off"))
+                    merge_run = cleanup.enter_context(self._start(merged, "first-parent")) if merged else None
+                    ahead.append(_Batch(graph, heads, run, merged, merge_run))
+                    if len(ahead) > 1:
+                        yield self._finish(ahead.popleft())
+            while ahead:
+                yield self._finish(ahead.popleft())
+
+    def _stretches(self, tip: str) -> Iterator[tuple[str, Graph]]:
+        graph = walk(self._git, [tip], self._known, f"--max-count={_GRAPH_LIMIT}")
+        if not graph.parents:  # rev-list passes over a missing tip as it does over a vanished known one
+            self._git.run("cat-file", "-e", f"{tip}^{{commit}}")
+        if len(graph.parents) < _GRAPH_LIMIT:
+            yield tip, graph
+            return
+        del graph
+        self._git.configure({"core.deltaBaseCacheLimit": "64m"})  # a long history has large trees
+        with _revisions(self._git, [tip], self._known, "--first-parent") as run:
+            waypoints = [line.strip() for line in islice(run.lines(), 0, None, _STRETCH)]
+        behind = list(self._known)
+        for waypoint in reversed(waypoints):
+            yield waypoint, walk(self._git, [waypoint], behind)
+            behind = [*self._known, waypoint]
+
+    def _start(self, shas: Collection[str], merge_diffs: str) -> GitRun:
+        return self._git.start(*_LOG.split(), f"--diff-merges={merge_diffs}", feed="\n".join(shas) + "\n")
+
+    def _finish(self, batch: _Batch) -> list[Commit]:
+        commits = self._read(batch.run, batch.heads, batch.graph)
+        if not batch.merge_run:
+            return commits
+        brought: dict[str | None, list[Commit]] = defaultdict(list)
+        for commit in commits:
+            brought[commit.brought_by].append(commit)
+        explained = {}
+        for merge in self._read(batch.merge_run, batch.merge_heads, batch.graph):
+            explained[merge.sha] = self._explain(merge, brought[merge.sha], is_whole=merge.sha in batch.heads)
+        return [explained.get(commit.sha, commit) for commit in commits]
+
+    def _explain(self, merge: Commit, brought: list[Commit], is_whole: bool) -> Commit:
+        folders: dict[str, str] = {}
+        if merge.sha in self._unfinished:
+            merge, folders = self._unfinished.pop(merge.sha)
+        elif is_whole and not set(merge.paths).difference(*(commit.paths for commit in brought)):
+            merges.keep_only(merge, set())
+        else:
+            # Some of its commits may be known already, or in the next batch.
+            folders = merges.explain(merge, brought if is_whole and not self._known else self._all_brought(merge))
+        if not is_whole:
+            self._unfinished[merge.sha] = merge, folders
+        merges.move(brought, folders)
+        return merge
+
+    def _all_brought(self, merge: Commit) -> Iterator[Commit]:
+        """Without those from before a shallow clone's start: nobody hears of them, so the merge speaks for them."""
+        since = [f"--max-age={min(cut.time for cut in self._cuts.values())}"] if self._cuts else []
+        graph = walk(self._git, [merge.sha], merge.parents[:1], *since)
+        order = landing_order(graph.parents, merge.sha)
+        while heads := dict(islice(order, _FIRST_BATCH)):
+            yield from self._read(self._start(heads, "off"), heads, graph)
+
+    def _read(self, run: GitRun, heads: dict[str, str], graph: Graph) -> list[Commit]:
+        """Each commit is an empty token, four fields, and an entry and a path for each file, all ended by NUL."""
+        tokens = run.tokens()
+        tokens.append("")  # ends the last commit as the next would
+        commits, start = [], 1
+        # Most paths and authors come up many times, and one copy of each saves memory and hashing.
+        shared: dict[Any, Any] = {}
+        for sha, head in heads.items():
+            if tokens[start : start + 1] != [sha] or len(tokens) < start + 5:
+                raise run.cut_short()
+            end = tokens.index("", start + 4)
+            author, diff = Identity(tokens[start + 1], tokens[start + 2]), tokens[start + 4 : end]
+            if len(diff) % 2:
+                raise run.cut_short()
+            author, merge = shared.setdefault(author, author), None if head == sha else head
+            commit = Commit(sha, tuple(graph.parents[sha]), author, tokens[start + 3], (), graph.times[head], merge)
+            if sha in self._cuts:
+                commit.parents = self._cuts[sha].parents
+                diff = self._diff_across_the_cut(commit)
+            if diff:
+                _set_files(commit, diff[::2], [shared.setdefault(path, path) for path in diff[1::2]])
+            commits.append(commit)
+            start = end + 1
+        return commits
+
+    def _diff_across_the_cut(self, commit: Commit) -> list[str]:
+        """A clone that is refreshed at a fixed depth still has the parent that it has just cut off."""
+        try:
+            return self._git.start("diff-tree", "-r", *_RAW.split(), commit.parents[0], commit.sha).tokens()
+        except GitFailedError:
+            return []
+
+
+def _set_files(commit: Commit, entries: list[str], paths: list[str]) -> None:
+    """An entry is `:OLDMODE NEWMODE OLDID NEWID STATUS`, and a newline precedes the first."""
+    fields = " ".join(entries).split()
+    ids = [""] * (2 * len(paths))
+    ids[::2], ids[1::2] = fields[2::5], fields[3::5]
+    commit.paths, commit.blobs = tuple(paths), pack_blobs(ids)
+    if _SUBMODULE in fields or ":" + _SUBMODULE in fields:
+        commit.submodules = tuple(path for path, entry in zip(paths, entries, strict=True) if _SUBMODULE in entry[:15])
+
+
+def seconds(text: str) -> int:
+    """Git gives a date that is negative or absurd as a number too large to store."""
+    return int(text) if len(text) < 12 else 0
