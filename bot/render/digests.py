@@ -16,7 +16,7 @@ from bot.render.terms import period
 from bot.render.wording import Wording, author, passive
 
 _REVERSALS = 5
-_ROUTINE: dict[Routine, str] = {
+ROUTINE_NOUNS: dict[Routine, str] = {
     "bump": "dependency bump", "bot": "bot commit", "sweep": "sweep", "nfc": "NFC change", "muted": "muted commit",
 }  # fmt: skip
 
@@ -33,7 +33,8 @@ def digest(wording: Wording, found: Digest, buttons: Iterable[Json | None] = ())
     bottom = _people(found) + _chart(found) + b.actions(browse if found.total > 1 else None, *buttons)
     # Long titles and links can outgrow a message, and fewer lines are better than fewer links.
     for lines in (20, 5, 3, 2, 1):
-        blocks = top + _reversals(wording, found, lines) + releases + _changes(wording, found, lines) + bottom
+        urgent = _reversals(wording, found, lines) + _group(wording, "Breaking changes", found.breaking, max(3, lines))
+        blocks = top + urgent + releases + _changes(wording, found, lines) + bottom
         if b.size(blocks) <= b.MAX_MESSAGE_SIZE - 500:
             break
     reverts = f", {count(len(found.reversals), 'revert')}" if found.reversals else ""
@@ -106,19 +107,20 @@ def _releases(wording: Wording, found: Digest) -> list[Json]:
     return _section("Released", rows, len(found.releases))
 
 
-def _changes(wording: Wording, found: Digest, lines: int) -> list[Json]:
-    def section(heading: str, group: Group) -> list[Json]:
-        return _section(heading, [_change(wording, change) for change in group.shown[:lines]], group.size)
+def _group(wording: Wording, heading: str, group: Group, lines: int) -> list[Json]:
+    return _section(heading, [_change(wording, change) for change in group.shown[:lines]], group.size)
 
-    unnamed = "Other changes" if len(found.groups) > 1 else "Changes"
-    blocks = [block for group in found.groups for block in section(group.title or unnamed, group)]
-    blocks += section("Shared changes that touched only tests here", found.tests_only)
+
+def _changes(wording: Wording, found: Digest, lines: int) -> list[Json]:
+    unnamed = "Other changes" if len(found.groups) > 1 or found.breaking.size else "Changes"
+    blocks = [block for group in found.groups for block in _group(wording, group.title or unnamed, group, lines)]
+    blocks += _group(wording, "Shared changes that touched only tests here", found.tests_only, lines)
     kinds = [_routine(wording, kind, commits) for kind, commits in found.routine.items()]
     return blocks + (b.rich(b.line(b.text("Routine: ", bold=True) + b.joined(kinds, ", "))) if kinds else [])
 
 
 def _routine(wording: Wording, kind: Routine, commits: list[Commit]) -> Inline:
-    tally = b.text(count(len(commits), _ROUTINE[kind]))
+    tally = b.text(count(len(commits), ROUTINE_NOUNS[kind]))
     if len(commits) > 2 or kind == "muted":
         return tally
     return tally + b.text(" (") + b.joined(map(wording.reference, commits), ", ") + b.text(")")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from bot.core.commits.breaking import breakage
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.conventions import (
     TYPES,
@@ -54,10 +55,6 @@ def is_bump(title: str) -> bool:
 _LOCK_FILE = re.compile(
     r"(?:^|/)(?:[^/]*[.-]lock(?:\.json|\.ya?ml|\.hcl|b|file)?|npm-shrinkwrap\.json|go\.(?:work\.)?sum|Package\.resolved)$"
 )
-_MARKED_BREAKING = re.compile(r"^BREAKING[ -]CHANGES?:(?! *(?i:none|no|n/a)\b)", re.MULTILINE)
-_SAYS_BREAKING = re.compile(
-    r"[\[(](?:bc[ -])?breaking(?:[ -]changes?)?[\])]|^breaking(?:[ -]changes?)?:|💥|:boom:", re.IGNORECASE
-)
 _SAYS_FIX = re.compile(
     r"(?:\[[^\[\]]{1,80}\]:?\s*|\S{1,60}: )*?\[?(?:bug ?|hot)?fix(?:es|ed|ing)?\b(?!-)", re.IGNORECASE
 )
@@ -78,12 +75,6 @@ def _moves_a_dependency(commit: Commit, habits: Habits) -> bool:
     if paths and len(paths) < 50 and all(path in commit.submodules or _LOCK_FILE.search(path) for path in paths):
         return True
     return is_bump(commit.title) or any(re.search(form, commit.title[:500], re.IGNORECASE) for form in habits.bumps)
-
-
-def _is_breaking(commit: Commit, _: Habits) -> bool:
-    if "BREAKING" in commit.message and _MARKED_BREAKING.search(commit.message):
-        return True
-    return heading(commit.title).is_breaking or bool(_SAYS_BREAKING.search(commit.title))
 
 
 def says_fix(title: str) -> bool:
@@ -114,7 +105,7 @@ KINDS = {
         Kind("still reverted", "still reverted", ("still reverted",), is_hindsight=True),
         Kind("backport", "backports", ("backports", "cherry-picks"), ("backport",)),
         Kind("fix", "fixes", ("fixes", "bugfixes", "bug fixes"), test=lambda commit, _: says_fix(commit.title)),
-        Kind("breaking", "breaking changes", ("breaking",), test=_is_breaking),
+        Kind("breaking", "breaking changes", ("breaking",), test=lambda commit, _: breakage(commit) is not None),
         Kind("bot", "bots", ("bots",), ("bot",), lambda commit, habits: habits.is_bot(commit.author)),
         Kind("nfc", "NFC", ("nfc", "nfcs"), test=lambda commit, _: is_nfc(commit.title)),
         Kind("bump", "dependency bumps", ("bumps", "integrates"), ("bump", "integrate"), _moves_a_dependency),

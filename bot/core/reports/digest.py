@@ -29,6 +29,16 @@ class Change(NamedTuple):
     # The other commits of that merge that share its line.
     companions: tuple[Entry, ...] = ()
 
+    @property
+    def is_breaking(self) -> bool:
+        return "breaking" in self.relevance.kinds and not self.is_muted
+
+    @property
+    def routine(self) -> Routine | None:
+        if self.is_muted:
+            return "muted"
+        return self.relevance.routine or ("nfc" if "nfc" in self.relevance.kinds else None)
+
 
 class Reversal(NamedTuple):
     revert: Entry
@@ -55,6 +65,7 @@ class Digest:
     total: int
     total_anywhere: int
     reversals: list[Reversal]
+    breaking: Group
     releases: list[Release]
     groups: list[Group]
     tests_only: Group
@@ -67,6 +78,11 @@ class Digest:
     trend_unit: str
 
 
+def breaking_group(changes: Iterable[Change]) -> Group:
+    ranked = sorted(changes, key=_weight, reverse=True)
+    return Group(None, len(ranked), ranked[:_LINES])
+
+
 def sort_out(changes: Iterable[Change]) -> tuple[list[Group], Group, dict[Routine, list[Commit]]]:
     """The changes that matter in groups, the best first; those that only touched tests here; the routine ones."""
     main: list[Change] = []
@@ -74,7 +90,7 @@ def sort_out(changes: Iterable[Change]) -> tuple[list[Group], Group, dict[Routin
     routine: dict[Routine, list[Commit]] = defaultdict(list)
     for change in sorted(changes, key=_weight, reverse=True):
         commit, relevance = change.entry.commit, change.relevance
-        if kind := "muted" if change.is_muted else relevance.routine or ("nfc" if "nfc" in relevance.kinds else None):
+        if kind := change.routine:
             routine[kind].append(commit)
         elif not relevance.is_named and len(relevance.files) < len(commit.paths) and _are_tests(relevance.files):
             side.append(change)
@@ -119,7 +135,7 @@ def _grouped(ranked: list[Change]) -> list[Group]:
     if len(ranked) <= _UNGROUPED_UP_TO:
         return [Group(None, len(ranked), ranked)] if ranked else []
     by_area = len({name for change in ranked for name in change.relevance.here}) > 1
-    topics = [_topics(change, by_area) for change in ranked]
+    topics = [topics_of(change, by_area) for change in ranked]
     popularity = Counter(topic.casefold() for own in topics for topic in own)
     members: dict[str, list[Change]] = defaultdict(list)
     spelling: dict[str, str] = {}
@@ -139,7 +155,7 @@ def _grouped(ranked: list[Change]) -> list[Group]:
     return [Group(title, len(group), group[: room[place]]) for place, (title, group) in enumerate(groups)]
 
 
-def _topics(change: Change, by_area: bool) -> list[str]:
+def topics_of(change: Change, by_area: bool) -> list[str]:
     """What it could be filed under, the most telling first."""
     relevance = change.relevance
     tags = [tag for tag in reversed(title_tags(change.entry.commit.title)) if tag.casefold() not in _COMMIT_TYPES]

@@ -1,7 +1,7 @@
 """Gathers what a digest says."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -14,7 +14,8 @@ from bot.core.language.query import Filter, only, terms_of
 from bot.core.language.schedule import Cadence
 from bot.core.language.timespans import DAY, Window
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.reports.digest import Change, Digest, Release, Reversal, busiest_folders, sort_out
+from bot.core.reports.digest import Change, Digest, Release, Reversal, breaking_group, busiest_folders, sort_out
+from bot.core.reports.entry import Entry
 from bot.core.reports.results import Restatement
 from bot.services.history.entries import load_entries, relevances
 from bot.services.history.names import written_by
@@ -38,16 +39,8 @@ def digest(
     removals = scope.of_kind("revert") - scope.of_kind("reland")
     unmatched = load_entries(scope, (removals & in_window) - found if window.start else NOTHING)
     strays = [entry for entry in unmatched if any(target.id in ever for target in entry.targets("reverts"))]
-    entries = []
-    ordered = scope.timeline.newest(found, len(found))[::-1]
-    for start in range(0, len(ordered), 1000):
-        scope.check_time()
-        entries += load_entries(scope, ordered[start : start + 1000])
-    found_relevant = relevances(scope, [entry.commit for entry in entries], filters)
-    changes = [
-        Change(entry, relevance, scope.context.muting[entry.commit.repo].mutes(entry.commit))
-        for entry, relevance in zip(entries, found_relevant, strict=True)
-    ]
+    changes = load_changes(scope, filters, found)
+    entries = [change.entry for change in changes]
     reversals = [
         Reversal(entry, load_entries(scope, (original.id for original in entry.targets("reverts"))))
         for entry in entries + strays
@@ -57,11 +50,10 @@ def digest(
     originals = [original for reversal in reversals for original in reversal.originals]
     told |= {original.commit.id for original in originals if not original.is_standing or original.sources("relands")}
     told |= {step.commit_id for reversal in reversals for step in reversal.revert.sequel[:1]}
-    groups, tests_only, routine = sort_out(change for change in changes if change.entry.commit.id not in told)
+    untold = [change for change in changes if change.entry.commit.id not in told]
+    groups, tests_only, routine = sort_out(change for change in untold if not change.is_breaking)
 
-    people: Counter[Person] = Counter(scope.people.by_author_id[entry.commit.author_id] for entry in entries)
-    humans = [(person, count) for person, count in people.most_common() if not person.is_bot]
-    earlier = scope.within(Window(end=window.start or 0))
+    contributors, first_timers = people_behind(scope, entries, scope.within(Window(end=window.start or 0)))
     repos = {entry.commit.repo for entry in entries}
     days = ((window.end or restated.now) - (window.start or 0)) / DAY
     step = 1 if days < 2 else 7
@@ -72,6 +64,7 @@ def digest(
         total=len(found),
         total_anywhere=len(scope.select(_same_repos(filters), in_window)) if window.start else 0,
         reversals=reversals,
+        breaking=breaking_group(change for change in untold if change.is_breaking),
         releases=[
             Release(repo, name, ref.time)
             for repo in sorted(repos)
@@ -81,15 +74,36 @@ def digest(
         groups=groups,
         tests_only=tests_only,
         routine=routine,
-        contributors=[(person.name, count) for person, count in humans],
-        # With no history to go by, nobody can be called new.
-        first_timers=[
-            person.name for person, _ in humans if earlier and not written_by(scope, person).intersect(earlier)
-        ],
+        contributors=contributors,
+        first_timers=first_timers,
         folders=busiest_folders(changes),
         trend=_trend(scope, ever, restated, step) if days <= 7 * _TREND_PERIODS else [],
         trend_unit="day" if step == 1 else "week",
     )
+
+
+def load_changes(scope: Scope, filters: Sequence[Filter], found: BitMap) -> list[Change]:
+    """Oldest first."""
+    entries = []
+    ordered = scope.timeline.newest(found, len(found))[::-1]
+    for start in range(0, len(ordered), 1000):
+        scope.check_time()
+        entries += load_entries(scope, ordered[start : start + 1000])
+    found_relevant = relevances(scope, [entry.commit for entry in entries], filters)
+    return [
+        Change(entry, relevance, scope.context.muting[entry.commit.repo].mutes(entry.commit))
+        for entry, relevance in zip(entries, found_relevant, strict=True)
+    ]
+
+
+def people_behind(scope: Scope, entries: Iterable[Entry], earlier: BitMap) -> tuple[list[tuple[str, int]], list[str]]:
+    """The authors with their counts, the busiest first; and those who wrote none of the earlier commits."""
+    person_of = scope.people.by_author_id
+    people: Counter[Person] = Counter(person_of[entry.commit.author_id] for entry in entries)
+    humans = [(person, count) for person, count in people.most_common() if not person.is_bot]
+    # With no history to go by, nobody can be called new.
+    new = [person.name for person, _ in humans if earlier and not written_by(scope, person).intersect(earlier)]
+    return [(person.name, count) for person, count in humans], new
 
 
 def _same_repos(filters: Sequence[Filter]) -> Filter:

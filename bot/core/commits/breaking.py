@@ -1,0 +1,74 @@
+"""Whether a commit's message says that those who upgrade must take note, and why."""
+
+import re
+from typing import Literal
+
+from bot.core.commits.commit import Commit
+from bot.core.commits.conventions import heading, plain_title, title_tags, without_review
+
+Breakage = Literal["marked", "removal", "rename", "deprecation", "default"]
+
+_FOOTER = re.compile(r"^BREAKING[ -]CHANGES?:(?! *(?i:none|no|n/a)\b)\s*(.*(?:\n.+){0,20})", re.MULTILINE)
+_MARK = re.compile(
+    r"[\[(](?:bc[ -])?breaking(?:[ -]changes?)?[\])]|^breaking(?:[ -]changes?)?:|💥|:boom:", re.IGNORECASE
+)
+
+# Nearly every title has none of these, and needs no closer look.
+_HINT = re.compile(r"default|deprecat|remov|drop|delet|renam|retir")
+_HEADING = re.compile(r"(?:\[[^\[\]]{1,80}\]:?\s*|(?!deprecate)\S{1,60}(?:, ?\S{1,60}){0,5}: )*")
+# Work that no user meets, by its tag or type, and by its words.
+_INWARD_TAG = re.compile(
+    r"nfci?|ci|tests?|testing|t\d*|docs?|documentation|chore|style|lint|typing|infra|docker|benchmarks?|tox|makefile"
+)
+_INWARD_WORDS = re.compile(
+    r"\b(?:nfci?|tests?|testing|ci|docs?|documentation|docstrings?|comments?|typos?|readme|lint\w*|workflows?|runners?"
+    r"|unused|unneeded|unnecessary|redundant|useless|dead|stale|leftover|duplicated?|internal|private|no-?op|todo"
+    r"|uses?(?= of)|usages?|references?|mentions?|calls?|warnings?|workarounds?|guards?|checks? for|manual|if"
+    r"|and replace)\b"
+    r"|\(\)`? flags?\b"
+)
+
+_REMOVE = r"(?:remov(?:e[sd]?|ing)|drop(?:s|ped|ping)?|delet(?:e[sd]?|ing)|retir(?:e[sd]?|ing))"
+# The words of the thing that a verb acts on, which end where another phrase begins.
+_THING = r"(?:(?!(?:in|from|for|to|with|when|if|of|on|by|after|that|since|as|using|via|and (?:use|add))\b)\S+ ){0,5}?"
+_SWITCH = r"(?:(?:flag|option|setting|env(?:ironment)? var(?:iable)?)s?(?![\w-])(?: alias(?:es)?)?|[`'\"]?--[a-z]\S*)"
+_ENDS = r"(?=$|[.,;:]| (?:from|to|in|for|and|of|as|on|that|which|now|since|flags?|options?)\b| [`'\"(-])"
+_START = r"(?:^|[,;.] |\band )(?:(?:finally|fully|officially|formally|hard|soft|also)[ -])?"
+_CHOOSE = r"(?:re-?)?(?:enabl|disabl|turn|us|switch|mak|set|allow|prefer)\w*"
+_CHANGE = r"(?:chang|switch|flip|rais|lower|increas|decreas|reduc|bump|updat|set)\w*"
+_WORDINGS: tuple[tuple[Breakage, str], ...] = (
+    ("removal", rf"{_START}{_REMOVE} {_THING}(?:{_SWITCH}{_ENDS}|support(?: for |{_ENDS})|(?:\S+-)?deprecated )"),
+    ("removal", r"^(?:finali[sz]e|finish|complete|expire)\w* (?:\S+ ){0,3}?deprecations?\b"),
+    ("rename", rf"{_START}renam(?:e[sd]?|ing) {_THING}{_SWITCH}{_ENDS}"),
+    ("deprecation", rf"{_START}deprecat(?:es?|ing)\b|^deprecated [`\w]+[.`]|^mark\w* .{{1,80}} deprecated\b"),
+    ("default", rf"{_START}{_CHOOSE} .{{1,100}} by default\b"),
+    ("default", rf"{_START}{_CHANGE} {_THING}defaults?(?![\w.-])"),
+    ("default", rf"{_START}default(?:s|ing)? (?:\S+ )?to "),
+    ("default", rf"{_START}ma(?:kes?|de|king) {_THING}(?:the (?:new )?default\b(?! value)|default$)"),
+)
+_FORMS = [(kind, re.compile(wording)) for kind, wording in _WORDINGS]
+
+
+def breakage(commit: Commit) -> Breakage | None:
+    """A mark is believed. Short of one, the title must name the act: "Fix a deprecation warning" breaks nothing."""
+    title = commit.title[:300]
+    if heading(commit.title).is_breaking or _MARK.search(title) or breaking_footer(commit):
+        return "marked"
+    if not _HINT.search(title.lower()):
+        return None
+    title = without_review(plain_title(title)).lower()
+    words = _HEADING.sub("", title, count=1)
+    if words.startswith(("revert", "merge ")) or _INWARD_WORDS.search(words) or _is_tagged_inward(commit.title):
+        return None
+    words = re.sub(r"^(?:re-?apply|re-?land)\W+(?:\[[^\[\]]{1,80}\] ?)*", "", words)
+    return next((kind for kind, form in _FORMS if form.search(words)), None)
+
+
+def breaking_footer(commit: Commit) -> str | None:
+    """What follows `BREAKING CHANGE:`."""
+    found = _FOOTER.search(commit.message) if "BREAKING" in commit.message else None
+    return found and (" ".join(found[1].split()) or None)
+
+
+def _is_tagged_inward(title: str) -> bool:
+    return any(_INWARD_TAG.fullmatch(tag.lower()) for tag in (heading(title).type or "", *title_tags(title)))
