@@ -6,9 +6,9 @@ for another channel or under another clearance.
 
 import json
 import time
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, union_all, update
@@ -22,6 +22,9 @@ from bot.store.schema.facts import commits
 ItemKind = Literal["commit", "edit", "gone", "back", "digest", "notice"]
 MessageKind = Literal["commits", "digest", "notice", "edit"]
 Json = dict[str, Any]
+
+# One push can queue millions, so no function here gives more items than this: it gives the oldest.
+PAGE_SIZE = 20_000
 
 
 class Item(NamedTuple):
@@ -97,9 +100,10 @@ _ITEMS = (
     select(outbox.c.id, *(outbox.c[name] for name in Item._fields[:-1]), _REPO)
     .select_from(_WITH_COMMITS)
     .order_by(outbox.c.id)
+    .limit(bindparam("most"))
 )
 _ALL_AT = _ITEMS.where(_AT)
-_READY_AT = _ALL_AT.where(_IS_READY, _IS_KNOWN)
+_READY_AT = _ALL_AT.where(_IS_READY, _IS_KNOWN, outbox.c.id > bindparam("after"))
 _TOLD_BY = _ALL_AT.where(outbox.c.message == bindparam("key"))
 _AWAITED = select(outbox.c.waits_for).where(_AT, ~_IS_READY).distinct()
 _COUNT = select(func.count()).where(_THESE)
@@ -145,7 +149,7 @@ def forget_topics(connection: Connection, prefix: str, but: Collection[str] = ()
 
 
 def _items(connection: Connection, statement: Any, **values: object) -> dict[int, Item]:
-    rows: Sequence[Any] = connection.execute(statement, values).all()
+    rows: Sequence[Any] = connection.execute(statement, values | {"most": PAGE_SIZE}).all()
     return {row[0]: Item(*row[1:]) for row in rows}
 
 
@@ -154,9 +158,9 @@ def queued(connection: Connection, at: Iterable[str]) -> dict[int, Item]:
     return _items(connection, _ALL_AT, addresses=at)
 
 
-def ready(connection: Connection, at: Iterable[str], repos: Iterable[str]) -> dict[int, Item]:
+def ready(connection: Connection, at: Iterable[str], repos: Iterable[str], after: int = 0) -> dict[int, Item]:
     """Those that wait for no consent, and are of these repositories or of none."""
-    return _items(connection, _READY_AT, addresses=at, repos=repos)
+    return _items(connection, _READY_AT, addresses=at, repos=repos, after=after)
 
 
 def withheld(connection: Connection, at: Iterable[str]) -> dict[int, Item]:
@@ -180,24 +184,23 @@ def dequeue(connection: Connection, ids: Collection[int]) -> None:
         connection.execute(_DEQUEUE, {"ids": ids})
 
 
-def add_messages(connection: Connection, made: Sequence[Outgoing], carriers: Mapping[int, str]) -> None:
-    """`carriers` has, by item, the key of the message that tells it."""
+def add_messages(connection: Connection, made: Sequence[Outgoing], told: Mapping[str, Iterable[int]]) -> None:
+    """`told` has, by a message's key, the items that it tells."""
     if made:
         connection.execute(_ADD, [asdict(message) for message in made])
-    _set_each(connection, "message", carriers)
+    _set_each(connection, "message", told)
 
 
-def withhold(connection: Connection, repos: Mapping[int, str]) -> None:
-    """Each item is to wait until its channel is cleared for the repository."""
-    _set_each(connection, "waits_for", repos)
+def withhold(connection: Connection, items: Mapping[str, Iterable[int]]) -> None:
+    """By repository, the items that are to wait until their channel is cleared for it."""
+    _set_each(connection, "waits_for", items)
 
 
-def _set_each(connection: Connection, column: str, values: Mapping[int, str]) -> None:
-    groups = defaultdict(list)
-    for number, value in values.items():
-        groups[value].append(number)
+def _set_each(connection: Connection, column: str, groups: Mapping[str, Iterable[int]]) -> None:
     for value, ids in groups.items():
-        connection.execute(_SET, {"ids": ids, column: value})
+        rest = iter(ids)
+        while some := list(islice(rest, PAGE_SIZE)):
+            connection.execute(_SET, {"ids": some, column: value})
 
 
 def awaited(connection: Connection, at: Iterable[str]) -> set[str]:

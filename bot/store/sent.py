@@ -77,7 +77,10 @@ def finish(connection: Connection, unsent: Outgoing, ts: str | None) -> bool:
     stored = outbox.message(connection, unsent.channel, unsent.key)
     if not (stored and stored.waiting_since):
         return bool(stored and stored.ts == ts)
-    apply(connection, stored, outbox.told_by(connection, stored))
+    is_page_full = True
+    while is_page_full:
+        apply(connection, stored, items := outbox.told_by(connection, stored))
+        is_page_full = len(items) == outbox.PAGE_SIZE
     outbox.change(connection, stored, ts=ts, waiting_since=None, attempted_at=None)
     return True
 

@@ -1,12 +1,18 @@
 """Channels that are missing, archived, private or renamed."""
 
+import time
+
 import pytest
 
+from bot.core.language.timespans import DAY, WEEK
+from bot.services.context import Context
 from bot.services.posting import broken, dispatcher
-from bot.store import holds
+from bot.services.posting.digest_schedule import queue_due
+from bot.store import channels, holds, outbox
 from bot.store.holds import Hold
 from handlers.preview.workspace import reading
-from tests.support.bot import AREAS, running_bot, until
+from tests.support.bot import AREAS, make_config, running_bot, until
+from tests.support.history import store
 from tests.support.observing import heard, short, status, stuck
 from tests.support.process import commitcast, write_config
 from tests.support.records import record
@@ -100,3 +106,118 @@ async def test_only_a_broken_channel_that_nothing_names_any_more_is_given_up(
         workspace.add_channel("not-yet-made")
         await bot.settled()
     assert len(heard(workspace, "not-yet-made")) == len(heard(workspace, "cpu")) == 1
+
+
+def cpu_in(*channels, **keys):
+    return {"areas": [AREAS[0], AREAS[1] | {"channels": list(channels), **keys}]}
+
+
+@pytest.mark.parametrize("how", ["misspelt", "archived", "archived unnoticed", "restricted"])
+async def test_a_replacement_gets_every_commit_in_order(workspace, tmp_path, database_url, how):
+    old = cpu_in("#cpuu" if how == "misspelt" else "#cpu")
+    records = [record(title, "cpu/a") for title in "ABC"]
+    workspace.channel("cpu").archived = how.startswith("archived")
+    workspace.pick_fault = lambda: "refuse:restricted_action"
+    async with running_bot(workspace, tmp_path, repo=old, database=database_url) as bot:
+        await workspace.command("subscribe /docs", "cpu")
+        if how != "archived unnoticed":
+            await bot.push(records[0])
+            await stuck(bot.context, {"misspelt": "not_found"}.get(how, how))
+    workspace.pick_fault = None
+    for repo, each in ((old, records[0]), (old, records[1]), (cpu_in("#general"), records[2])):
+        with Context.open(make_config(tmp_path, repo=repo, database=database_url)) as context:
+            store(context, each, announce=True)
+    async with running_bot(workspace, tmp_path, repo=cpu_in("#general"), database=database_url):
+        await until(lambda: len(heard(workspace, "general")) == 3)
+    assert (heard(workspace, "general"), heard(workspace, "cpu")) == (short(*records), [])
+
+
+async def test_a_broken_channel_that_another_area_still_names_keeps_that_areas_commits(workspace, tmp_path):
+    workspace.channel("amd").archived = True
+    amd, cpu, both = record("A", "gpu/amd/a"), record("B", "cpu/a"), record("C", "cpu/a", "gpu/amd/a")
+    async with running_bot(workspace, tmp_path, repo=cpu_in("#amd")) as bot:
+        for each in (amd, cpu, both):
+            await bot.push(each)
+        await stuck(bot.context, "is_archived")
+    async with running_bot(workspace, tmp_path) as bot:
+        await until(lambda: heard(workspace, "cpu"))
+        workspace.channel("amd").archived = False
+        await bot.settled()
+    assert (heard(workspace, "cpu"), heard(workspace, "amd")) == (short(cpu, both), short(amd, both))
+
+
+async def test_a_replacement_gets_the_digest_that_waited(workspace, tmp_path):
+    async with running_bot(workspace, tmp_path, repo=cpu_in("#cpuu", notify=["weekly"])) as bot:
+        await bot.push(record("Alpha", "cpu/a", when=time.time()))
+        queue_due(bot.context, time.time() + WEEK)
+        await stuck(bot.context, "channel_not_found")
+    async with running_bot(workspace, tmp_path, repo=cpu_in("#cpu", notify=["weekly"])) as bot:
+        await bot.settled()
+    assert "Alpha" in reading(*workspace.posts("cpu", "commitcast_digest"))
+
+
+async def test_a_broken_channel_keeps_30_days_and_is_told_of_the_rest(workspace, tmp_path):
+    workspace.channel("cpu").archived = True
+    async with running_bot(workspace, tmp_path) as bot:
+        for title in ("Old", "Also old"):
+            await bot.push(record(title, "cpu/a"))
+            await stuck(bot.context, "is_archived")
+            with bot.context.database.write() as connection:
+                connection.exec_driver_sql(f"UPDATE outbox SET queued_at = queued_at - {31 * DAY}")
+            dispatcher.retry(bot.context)
+            await until(lambda: kinds_queued(bot.context) == ["notice"])
+        await bot.push(recent := record("Recent", "cpu/a"))
+        workspace.channel("cpu").archived = False
+        await bot.settled()
+    assert heard(workspace, "cpu") == short(recent)
+    assert "30 days" in reading(*workspace.posts("cpu", "commitcast_notice"))
+
+
+def kinds_queued(context):
+    with context.database.read() as connection:
+        return [item.kind for item in outbox.queued(connection, ["#cpu"]).values()]
+
+
+@pytest.mark.parametrize("is_composed", [False, True])
+async def test_a_process_leaves_alone_the_work_of_a_repository_that_it_does_not_know(workspace, tmp_path, is_composed):
+    quill = {"name": "quill", "areas": AREAS}
+    newer = [quill, {"name": "other", "areas": [{"name": "X", "channels": ["#cpu", "#general"], "prefixes": ["x"]}]}]
+    theirs, ours = record("Theirs", "x/a", when=time.time()), record("Ours", "cpu/a")
+    workspace.pick_fault = lambda: "refuse:service_unavailable"
+    if is_composed:
+        async with running_bot(workspace, tmp_path, repos=newer) as bot:
+            await bot.push(theirs, "other")
+            await stuck(bot.context, "service_unavailable")
+    with Context.open(make_config(tmp_path, repos=newer)) as context:
+        store(context, theirs, repo="other", announce=True)
+        for moment in (time.time(), time.time() + WEEK):
+            queue_due(context, moment)
+    workspace.pick_fault = None
+    async with running_bot(workspace, tmp_path, repos=[quill]) as bot:
+        await bot.push(ours)
+        await until(lambda: heard(workspace, "cpu"))
+        await stuck(bot.context, "no repository other")
+    async with running_bot(workspace, tmp_path, repos=newer) as bot:
+        await bot.settled()
+    assert (heard(workspace, "cpu"), heard(workspace, "general")) == (short(ours, theirs), short(theirs))
+    assert "Theirs" in reading(*workspace.posts("general", "commitcast_digest"))
+
+
+async def test_all_that_a_channel_has_follows_it_to_its_new_id(workspace, tmp_path, database_url):
+    channel = workspace.add_channel("secret", private=True, member=True, id="G0OLDID0001")
+    first = record("Unroll loops", "cpu/a")
+    async with running_bot(workspace, tmp_path, repo=cpu_in(channel.id), database=database_url) as bot:
+        await bot.push([first, record("Guide", "docs/a")])
+        await workspace.command("subscribe /docs", channel)
+        await bot.settled()
+        channel.id = "C0NEWID0001"
+        await bot.push(waiting := record("Waiting", "docs/a"))
+        await stuck(bot.context, "channel_not_found")
+        for _ in range(2):
+            with bot.context.database.write() as connection:
+                channels.change_id(connection, "G0OLDID0001", channel.id)
+        await bot.push(configured := record("Undo", "cpu/a", body=f"This reverts commit {first['commit']}."))
+        await bot.push(subscribed := record("More", "docs/a"))
+        await bot.settled()
+    assert workspace.posts(channel)[0].edited
+    assert set(short(waiting, configured, subscribed)) <= set(heard(workspace, channel))

@@ -7,10 +7,11 @@ import pytest
 
 from bot.services.context import Context
 from bot.services.posting import channel as sending
+from bot.services.posting import compose
 from bot.services.posting.channel import ChannelSender, Shared
 from bot.slack import client
 from bot.slack.pace import Pace
-from bot.store import holds
+from bot.store import holds, outbox
 from bot.store.holds import HoldTimer
 from bot.store.leases import LeaseLostError, Leases
 from handlers.preview.workspace import buttons, reading
@@ -245,3 +246,11 @@ async def test_what_was_queued_is_posted_though_the_rules_have_changed_and_nothi
         with bot.context.database.read() as connection:
             assert holds.load(connection) == {}
     assert (heard(workspace, "cpu"), heard(workspace, "general")) == (short(queued), [])
+
+
+async def test_a_queue_of_many_pages_gets_one_summary(workspace, tmp_path, database_url, monkeypatch):
+    monkeypatch.setattr(compose, "MAX_LISTED", 5)
+    monkeypatch.setattr(outbox, "PAGE_SIZE", 10)
+    async with running_bot(workspace, tmp_path, database=database_url) as bot:
+        await push_each(bot, [series(40)])
+    assert "40 commits" in reading(*workspace.posts("cpu"))

@@ -158,3 +158,38 @@ async def test_a_late_digest_has_what_reached_the_inbox_during_the_downtime(work
     (tmp_path / "in/a.json").write_text(json.dumps(record("Alpha", "cpu/a", when=long_ago + 86400)))
     async with running_bot(workspace, tmp_path, repo=repo):
         assert await until(lambda: told(workspace, "Alpha")) == [["Alpha"]]
+
+
+async def test_a_commit_that_arrives_after_its_slot_is_in_the_next_digest_alone(configured, workspace):
+    context = configured(notifying("weekly"))
+    land(context, announce=True, Earlier="01-01T00:00", Alpha="01-05T12:00")
+    await tick(context, "01-06T00:00", "01-12T09:00")
+    land(context, announce=True, Beta="01-11T00:00", Gamma="01-01T00:00", Delta="01-13T00:00")
+    land(context, Imported="01-02T00:00")
+    await tick(context, "01-19T09:00")
+    land(context, announce=True, Omega="01-18T00:00")
+    await tick(context, "01-26T09:00", "02-02T09:00")
+    titles = "Earlier", "Imported", "Alpha", "Beta", "Gamma", "Delta", "Omega"
+    assert told(workspace, *titles) == [["Alpha"], ["Beta", "Gamma", "Delta"], ["Omega"]]
+    assert "Includes 2 earlier commits" in reading(workspace.posts("cpu", "commitcast_digest")[1])
+
+
+async def test_what_a_channel_begins_to_follow_brings_no_old_news(configured, workspace):
+    context = configured(notifying("weekly"))
+    await tick(context, "01-06T00:00")
+    store(context, record("Alpha", "docs/a", when=at("01-07T00:00")), announce=True)
+    await tick(context, "01-12T09:00")
+    context = configured({"areas": [AREAS[1] | {"prefixes": ["cpu", "docs"], "notify": ["weekly"]}]})
+    land(context, announce=True, Beta="01-14T00:00")
+    await tick(context, "01-19T09:00")
+    assert told(workspace, "Alpha", "Beta") == [["Beta"]]
+
+
+async def test_a_clock_that_was_months_ahead_neither_stops_digests_nor_repeats_commits(configured, workspace):
+    context = configured(notifying("weekly"))
+    await tick(context, "01-06T00:00")
+    land(context, announce=True, Alpha="01-07T00:00")
+    await tick(context, "06-01T09:00", "01-08T00:00")
+    land(context, announce=True, Beta="01-09T00:00")
+    await tick(context, "01-12T09:00")
+    assert told(workspace, "Alpha", "Beta") == [["Alpha"], ["Beta"]]

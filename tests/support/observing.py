@@ -4,6 +4,7 @@ from collections import deque
 
 from bot.services.history.scope import Scope
 from bot.services.posting.status import current_status
+from bot.store import repos
 from tests.support.bot import shas_in, until
 
 
@@ -30,3 +31,14 @@ def refuse(workspace, method, *errors):
     """The next calls of a Web API method get these errors. Gives those that are left."""
     workspace.refusals[method] = deque(errors)
     return workspace.refusals[method]
+
+
+async def has_read(bot, tip, branch="main", repo="quill"):
+    """Waits until the bot knows that the branch is at this SHA."""
+
+    def is_there():
+        with bot.context.database.read() as connection:
+            ref = repos.load_refs(connection, repo, "branch").get(branch)
+        return ref and ref.sha == tip
+
+    await until(is_there)

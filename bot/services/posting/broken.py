@@ -124,10 +124,12 @@ def _heirs_of_digests(context: Context, writer: CommitWriter, at: set[str], item
 
 def end_subscriptions(context: Context, writer: CommitWriter, channel: str) -> None:
     """Of a channel that has been archived for `KEPT_DAYS`."""
-    subscriptions = context.subscriptions(writer).of(outbox.addresses_of(writer.connection, channel))
+    at = outbox.addresses_of(writer.connection, channel)
+    subscriptions = context.subscriptions(writer).of(at)
     if ended := [subscription for subscription in subscriptions if not subscription.is_configured]:
         stored_subscriptions.remove(writer.connection, ended)
-        outbox.take_back(writer.connection, channel, even_if_attempted=False)
+        is_named = len(ended) < len(subscriptions)
+        _remove(writer, channel, {} if is_named else outbox.queued(writer.connection, at))
         log.warning("ended the subscriptions of an archived channel", channel=channel, subscriptions=len(ended))
 
 

@@ -2,9 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from pyroaring import BitMap
+from pyroaring import BitMap, BitMap64
 
 from bot.core.commits.commit import Commit
 from bot.core.language.query import only
@@ -36,7 +36,8 @@ class Composer:
     def __init__(self, context: Context, history: History, wording: Wording, plan: Plan, clearance: Clearance) -> None:
         """The plan's items must have been read before the history was opened, so that it knows their commits."""
         self._wording, self._plan, self._clearance, self._connection = wording, plan, clearance, history.connection
-        self._subscriptions = context.subscriptions(history).of(outbox.addresses_of(self._connection, plan.channel))
+        self._addresses = outbox.addresses_of(self._connection, plan.channel)
+        self._subscriptions = context.subscriptions(history).of(self._addresses)
         self._scope = Scope(context, history, None if clearance.is_inside else clearance.repos)
         ids = {item.commit_id for item in plan.items.values() if item.commit_id}
         self._heard = sent.heard_by(self._connection, plan.channel, ids)
@@ -49,7 +50,7 @@ class Composer:
             if kind in ("digest", "notice") or item.repo in self._scope.repos:
                 cleared[kind][number] = item
             elif item.repo and self._is_worth_waiting(kind, item):
-                plan.withheld[number] = item.repo
+                plan.withhold(number, item.repo)
         for number, item in cleared["notice"].items():
             self._notice(number, item)
         self._report_force_push(cleared["gone"], is_removal=True)
@@ -86,7 +87,7 @@ class Composer:
         elif notice.discreet:
             plan.send("notice", notice.discreet, [], [number], facts={"tells": token})
         elif notice.may_wait and notice.repos and not is_direct(plan.channel):
-            plan.withheld[number] = min(set(notice.repos) - self._clearance.repos)
+            plan.withhold(number, min(set(notice.repos) - self._clearance.repos))
 
     def _report_force_push(self, items: Items, is_removal: bool) -> None:
         """Only what is still so, and is news to the channel."""
@@ -158,16 +159,30 @@ class Composer:
         return announcements(self._scope, branches, filters_of(self._scope, self._subscriptions, "live"))
 
     def _summarise(self, ids: list[int], told: Mapping[int, list[int]]) -> None:
-        scope, members = self._scope, BitMap(ids)
+        scope, members, items = self._scope, BitMap(ids), BitMap64(n for each in ids for n in told[each])
+        for number, commit_id in self._beyond_the_page():
+            items.add(number)
+            members.add(commit_id)
         by_author = scope.timeline.count_by_author(members).most_common()
         people = list(dict.fromkeys(scope.people.by_author_id[number].name for number, _ in by_author))
         browse = TypedQuestion(last_id=members.max(), first_id=members.min(), cadence="live")
         by_repo = {name: own for name in scope.repos if (own := scope.select((only("repo", name),), members))}
         ends = (commits.by_id(self._connection, [own.min(), own.max()], False) for own in by_repo.values())
         self._plan.send(
-            "commits", posts.flood(len(ids), people, browse), by_repo, [n for each in ids for n in told[each]],
+            "commits", posts.flood(len(members), people, browse), by_repo, items,
             facts={"tells": " ".join("..".join(map(_token, pair)) for pair in ends)},
         )  # fmt: skip
+
+    def _beyond_the_page(self) -> Iterator[tuple[int, int]]:
+        """The further items that one summary can tell, each with its commit."""
+        page = self._plan.items
+        while len(page) == outbox.PAGE_SIZE:
+            page = outbox.ready(self._connection, self._addresses, self._scope.repos, after=max(page))
+            ids = {number: item.commit_id or 0 for number, item in page.items() if item.kind == "commit"}
+            heard = sent.heard_by(self._connection, self._plan.channel, ids.values())
+            yield from (
+                (number, each) for number, each in ids.items() if each in self._scope.stored and each not in heard
+            )
 
     def _edit(self, key: str, told: list[int]) -> None:
         original = outbox.message(self._connection, self._plan.channel, key)

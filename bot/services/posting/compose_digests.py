@@ -87,7 +87,7 @@ def _withhold(everything: Scope, plan: Plan, subscriptions: Sequence[Subscriptio
     owed = _owed(everything, [item])
     filters = filters_of(everything, filter(is_promised_private, subscriptions), _detail(item)[0])
     if item.repo and everything.find(filters, owed):
-        plan.withheld[number] = item.repo
+        plan.withhold(number, item.repo)
     else:
         plan.settle("digest", [number], layout=sent.covering(owed))
 

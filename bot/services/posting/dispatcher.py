@@ -204,9 +204,9 @@ class Dispatcher:
     async def _keep_up(self) -> None:
         await asyncio.to_thread(self._tell_lost_branches)
         if (hour := time.time() // _HOUR) != self._hour:
-            await asyncio.to_thread(self._directory.relieve)
             self._hour = hour
-            self._start(_DIRECTORY, self._directory.look_up([]))
+            await asyncio.to_thread(self._directory.relieve)
+            await self._directory.look_up([])
 
     def _tell_lost_branches(self) -> None:
         with self._context.database.read() as connection:

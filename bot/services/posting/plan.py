@@ -4,8 +4,11 @@ import hashlib
 import json
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
+from pyroaring import BitMap64
 from sqlalchemy import Connection
 
 from bot.render.blocks import Json, fitted
@@ -28,9 +31,9 @@ class Plan:
         # What the channel has heard although the database had forgotten it: by token, the message's key.
         self.recalled = recalled
         self.made: list[Outgoing] = []
-        self.withheld: dict[int, str] = {}
+        self._withheld: dict[str, list[int]] = defaultdict(list)
         self.missed: list[int] = []
-        self._carriers: dict[int, str] = {}
+        self._told: dict[str, BitMap64] = {}
         self._settled: list[tuple[Outgoing, Items]] = []
         self._spent: list[str] = []
 
@@ -43,12 +46,16 @@ class Plan:
         message.repos = None if repos is None else " ".join(sorted(repos))
         message.facts, message.waiting_since = json.dumps(facts or {}), time.time()
         self.made.append(message)
-        self._carriers |= dict.fromkeys(told, message.key)
+        self._told[message.key] = BitMap64(told)
         return message.key
 
     def settle(self, kind: MessageKind, told: Iterable[int], key: str = "", layout: str | None = None) -> None:
         """These items take effect as if such a message had been sent."""
         self._settled.append((Outgoing(self.channel, key, kind, "", layout=layout), {n: self.items[n] for n in told}))
+
+    def withhold(self, number: int, repo: str) -> None:
+        """The item is to wait until the channel is cleared for the repository."""
+        self._withheld[repo].append(number)
 
     def spend(self, token: str) -> str | None:
         """The key of a forgotten message that told this. The same thing may be told again later."""
@@ -57,10 +64,11 @@ class Plan:
         return key
 
     def save(self, connection: Connection) -> None:
-        outbox.add_messages(connection, self.made, self._carriers)
-        outbox.withhold(connection, self.withheld)
+        outbox.add_messages(connection, self.made, self._told)
+        outbox.withhold(connection, self._withheld)
         sent.note_heard(connection, self.channel, dict.fromkeys(self.missed, sent.MISSED))
         sent.spend_recalled(connection, self.channel, self._spent)
         for message, items in self._settled:
             sent.apply(connection, message, items)
-        outbox.dequeue(connection, self.items.keys() - self._carriers.keys() - self.withheld.keys())
+        kept = BitMap64(chain(*self._told.values(), *self._withheld.values()))
+        outbox.dequeue(connection, [number for number in self.items if number not in kept])
