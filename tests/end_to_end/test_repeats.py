@@ -53,9 +53,7 @@ def test_a_hold_is_never_longer_than_it_was_meant_to_be(monkeypatch):
     assert timer.seconds_left(known, "C1") > 500
 
 
-async def test_a_repeat_that_a_lagging_history_hid_is_deleted_even_by_the_next_process(
-    workspace, tmp_path, monkeypatch
-):
+async def test_a_repeat_that_a_lagging_history_hid_is_deleted_by_the_next_process(workspace, tmp_path, monkeypatch):
     workspace.history_lag = 600
     workspace.faults.append("stored-drop")
     async with running_bot(workspace, tmp_path) as bot:

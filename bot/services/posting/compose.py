@@ -165,7 +165,8 @@ class Composer:
             members.add(commit_id)
         by_author = scope.timeline.count_by_author(members).most_common()
         people = list(dict.fromkeys(scope.people.by_author_id[number].name for number, _ in by_author))
-        browse = TypedQuestion(last_id=members.max(), first_id=members.min(), cadence="live")
+        filters = tuple(filters_of(scope, self._subscriptions, "live")) or None
+        browse = TypedQuestion(last_id=members.max(), first_id=members.min(), cadence="live", filters=filters)
         by_repo = {name: own for name in scope.repos if (own := scope.select((only("repo", name),), members))}
         ends = (commits.by_id(self._connection, [own.min(), own.max()], False) for own in by_repo.values())
         self._plan.send(

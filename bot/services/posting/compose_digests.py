@@ -102,6 +102,8 @@ def _content(
 ) -> Json:
     spelt = [spelt_out(scope, clauses) for clauses in filters]
     restated = Restatement(spelt, window, scope.context.config.zone, int(time.time()))
-    typed = TypedQuestion("digest", cadence=cadence)
+    late = found - scope.within(window)
+    late_ids = (late.min(), late.max()) if late else None
+    typed = TypedQuestion("digest", last_id=found.max(), cadence=cadence, filters=tuple(filters), late=late_ids)
     content = digests.digest(wording, digest(scope, typed, restated, filters, found, cadence))
-    return notices.with_late_arrivals(content, len(found - scope.within(window)))
+    return notices.with_late_arrivals(content, len(late))
