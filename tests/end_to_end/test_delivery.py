@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from bot.core.errors import RebuildingError
 from bot.services.context import Context
 from bot.services.posting import channel as sending
 from bot.services.posting import compose
@@ -254,3 +255,18 @@ async def test_a_queue_of_many_pages_gets_one_summary(workspace, tmp_path, datab
     async with running_bot(workspace, tmp_path, database=database_url) as bot:
         await push_each(bot, [series(40)])
     assert "40 commits" in reading(*workspace.posts("cpu"))
+
+
+async def test_a_channel_waits_out_a_rebuild_without_a_hold(workspace, tmp_path, monkeypatch):
+    tries, original = [], compose.Composer.compose
+
+    def rebuilding_at_first(composer):
+        tries.append(holds.load(composer._connection))
+        if len(tries) < 3:
+            raise RebuildingError("links", 1, 2)
+        original(composer)
+
+    monkeypatch.setattr(compose.Composer, "compose", rebuilding_at_first)
+    async with running_bot(workspace, tmp_path) as bot:
+        await push_each(bot, records := series(1))
+    assert (heard(workspace, "cpu"), tries) == (short(*records), [{}] * 3)

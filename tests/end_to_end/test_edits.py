@@ -34,7 +34,7 @@ async def test_a_single_post_is_marked_reverted_then_relanded(workspace, tmp_pat
         assert short(original)[0] in reading(workspace.posts("cpu")[1])
         await land(bot, reland)
     assert f"relanded in {short(reland)[0]}" in reading(workspace.posts("cpu")[0])
-    assert [len(workspace.posts(channel)) for channel in ("cpu", "amd")] == [3, 1]
+    assert [len(workspace.posts(channel)) for channel in ("cpu", "amd")] == [3, 3]
 
 
 @pytest.mark.parametrize("position", [1, 28], ids=["in the list", "in its thread"])

@@ -15,7 +15,7 @@ from bot.slack.client import Slack
 from bot.store import leases, outbox
 from bot.store.holds import Hold, HoldTimer
 from handlers.preview.workspace import reading
-from tests.support.bot import running_bot, until
+from tests.support.bot import AREAS, running_bot, until
 from tests.support.observing import has_read, heard, short, stuck
 from tests.support.records import record
 from tests.support.repository import Repository
@@ -191,3 +191,22 @@ async def test_a_commit_that_left_before_its_turn_is_posted_when_it_returns(work
         await has_read(bot, tip)
         await bot.settled()
     assert (len(workspace.channel("cpu").messages), heard(workspace, "cpu")) == (1, short(tip))
+
+
+async def test_after_a_restore_the_next_digest_has_what_the_forgotten_one_lacked(workspace, tmp_path):
+    now, repo = time.time(), {"areas": [AREAS[1] | {"notify": ["weekly"]}]}
+    early, late = (record(title, "cpu/a", when=now) for title in ("Early", "Late"))
+    async with running_bot(workspace, tmp_path, repo=repo) as bot:
+        copy_database(tmp_path / "commitcast.db", tmp_path / "copy.db")
+        await bot.push(early)
+        digest_schedule.queue_due(bot.context, now + WEEK)
+        await bot.settled()
+    copy_database(tmp_path / "copy.db", tmp_path / "commitcast.db")
+    async with running_bot(workspace, tmp_path, repo=repo) as bot:
+        await bot.push(early)
+        await bot.push(late)
+        for weeks in (1, 2):
+            digest_schedule.queue_due(bot.context, now + weeks * WEEK)
+            await bot.settled()
+    digests = map(reading, workspace.posts("cpu", "commitcast_digest"))
+    assert [("Early" in each, "Late" in each) for each in digests] == [(True, False), (False, True)]

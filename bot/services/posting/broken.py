@@ -3,7 +3,6 @@
 import json
 import time
 from collections import defaultdict
-from typing import Any
 
 import structlog
 from pyroaring import BitMap
@@ -27,8 +26,8 @@ KEPT_DAYS = 30
 log = structlog.get_logger()
 
 
-def relieve(context: Context, writer: CommitWriter, channel: str) -> bool:
-    """Hands on what the configuration now sends elsewhere, and drops what is too old. Says if anything still waits."""
+def relieve(context: Context, writer: CommitWriter, channel: str) -> None:
+    """Hands on what the configuration now sends elsewhere, and drops what is too old."""
     connection = writer.connection
     at = outbox.addresses_of(connection, channel)
     items = {number: item for number, item in outbox.queued(connection, at).items() if _is_ours(context, item)}
@@ -42,10 +41,8 @@ def relieve(context: Context, writer: CommitWriter, channel: str) -> bool:
         notice = outbox.notice_item(channel, notices.dropped(KEPT_DAYS), [])
         if is_wanted and notice.detail not in (item.detail for item in items.values()):
             outbox.enqueue(connection, [notice._replace(address=next(iter(dropped.values())).address)])
-    if outbox.queued(connection, at) or outbox.waiting(connection, channel):
-        return True
-    holds.clear(connection, at)
-    return False
+    if not (outbox.queued(connection, at) or outbox.waiting(connection, channel)):
+        holds.clear(connection, at)
 
 
 def _is_ours(context: Context, item: Item) -> bool:
@@ -62,10 +59,10 @@ def hand_on(context: Context, writer: CommitWriter, channel: str, items: Items) 
     connection = writer.connection
     at = outbox.addresses_of(connection, channel)
     configured = {n: item for n, item in items.items() if item.kind == "commit" and item.subscription_id is None}
-    routes = _routes(context, writer, at, configured)
+    routes = _routes(context, writer, configured)
     # A channel that follows nothing is still sent the reverts of what it heard, which is no reason to keep them.
     staying = {route.commit_id for route in routes if route.address in at and context.subscriptions(writer).of(at)}
-    elsewhere = [route for route in routes if route.address not in at]
+    elsewhere = [route for route in routes if route.address not in at and route.subscription_id is None]
     leaving = {route.commit_id for route in elsewhere} - staying
     digests = _heirs_of_digests(context, writer, at, items)
     if moved := {
@@ -80,7 +77,7 @@ def hand_on(context: Context, writer: CommitWriter, channel: str, items: Items) 
     outbox.enqueue(connection, [*new, *(heir for heirs in digests.values() for heir in heirs)])
 
 
-def _routes(context: Context, writer: CommitWriter, at: set[str], items: Items) -> list[Item]:
+def _routes(context: Context, writer: CommitWriter, items: Items) -> list[Item]:
     routes = []
     for repo in {item.repo for item in items.values()}:
         branches: dict[str, BitMap] = defaultdict(BitMap)
@@ -89,17 +86,8 @@ def _routes(context: Context, writer: CommitWriter, at: set[str], items: Items) 
                 branches[item.detail or ""].add(item.commit_id or 0)
         own = commits.by_id(writer.connection, union(branches.values()))
         branches.pop("", None)
-        routes += _route(context, writer, own, branches, lambda each: each.is_configured or each.address in at)
+        routes += routing.route(context, writer, own, branches)
     return routes
-
-
-def _route(context: Context, writer: CommitWriter, *arguments: Any) -> list[Item]:
-    everywhere = {each.address for each in context.subscriptions(writer).all}
-    before = outbox.queued(writer.connection, everywhere)
-    routing.announce(context, writer, *arguments)
-    new = {n: item for n, item in outbox.queued(writer.connection, everywhere).items() if n not in before}
-    outbox.dequeue(writer.connection, new)
-    return [item._replace(repo=None) for item in new.values()]
 
 
 def _heirs_of_digests(context: Context, writer: CommitWriter, at: set[str], items: Items) -> dict[int, list[Item]]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import structlog
 from sqlalchemy import Connection
 
+from bot.core.errors import RebuildingError
 from bot.render.blocks import Json, plainer
 from bot.render.wording import Wording
 from bot.services.context import Context
@@ -222,7 +223,7 @@ class ChannelSender:
             await self._note(message, attempted_at=self._slack.now())
             try:
                 await self._await_clearance(message)
-            except (SlackError, _NotNowError):
+            except (SlackError, RebuildingError, _NotNowError):
                 await self._note(message, attempted_at=None)
                 raise
             try:

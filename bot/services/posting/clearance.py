@@ -44,7 +44,9 @@ def _watcher(context: Context, channel: str) -> str:
 
 def consent_wanted(repo: Repo, channel_id: str | None) -> str:
     """Why a shared channel's messages wait, and the line that ends the wait. Without the id, where to find it."""
-    why = f"the channel is shared with another organisation, and {repo.name} is private"
+    is_dm = is_direct(channel_id or "")
+    who = "the bot cannot tell who reads it" if is_dm else "the channel is shared with another organisation"
+    why = f"{who}, and {repo.name} is private"
     if channel_id is None:
         return f"{why}; `commitcast status` prints the share_with line that lets it hear"
     return f"{why}; to let it hear, give that repository share_with = {json.dumps([*repo.share_with, channel_id])}"

@@ -2,12 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from pyroaring import BitMap, BitMap64
 
-from bot.core.commits.commit import Commit
-from bot.core.language.query import only
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.entry import Announcement
 from bot.render import notices, posts
@@ -16,10 +14,11 @@ from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.history.entries import announcements
 from bot.services.history.scope import Scope
+from bot.services.posting import tokens
 from bot.services.posting.clearance import Clearance
 from bot.services.posting.compose_digests import compose_digests
 from bot.services.posting.following import filters_of, is_promised_private
-from bot.services.posting.plan import Items, Plan, token_of
+from bot.services.posting.plan import Items, Plan
 from bot.slack.client import is_direct
 from bot.store import commits, outbox, sent
 from bot.store.index import History
@@ -27,7 +26,6 @@ from bot.store.outbox import Item, ItemKind
 from bot.store.sent import MISSED, Heard
 
 MAX_LISTED = 1000
-_SHA_IN_A_TOKEN = 12
 
 
 class Composer:
@@ -74,12 +72,12 @@ class Composer:
         if kind != "commit":
             return bool(self._message_about(item)) and not is_direct(self._plan.channel)
         if item.subscription_id is None:
-            return True
+            return not is_direct(self._plan.channel) or any(each.is_configured for each in self._subscriptions)
         return any(each.id == item.subscription_id and is_promised_private(each) for each in self._subscriptions)
 
     def _notice(self, number: int, item: Item) -> None:
         plan, notice = self._plan, outbox.notice_of(item)
-        token = token_of(notice.topic) if notice.topic else ""
+        token = tokens.of_words(notice.topic) if notice.topic else ""
         if plan.spend(token):
             return
         if self._clearance.allows(notice.repos):
@@ -99,7 +97,7 @@ class Composer:
                 by_repo[item.repo or ""][number] = item
         for repo, told in by_repo.items():
             moved = commits.by_id(self._connection, sorted({item.commit_id or 0 for item in told.values()}), False)
-            token = token_of(str(is_removal), *sorted(commit.sha for commit in moved))
+            token = tokens.of_words(str(is_removal), *sorted(commit.sha for commit in moved))
             if self._plan.spend(token):
                 self._plan.settle("notice", told)
                 continue
@@ -129,18 +127,14 @@ class Composer:
         spans = [
             (ends, key)
             for token, key in self._plan.recalled.items()
-            if ".." in token and len(ends := self._with_tokens(token.split(".."))) == 2
+            if ".." in token and len(ends := tokens.commits_with(self._scope, token.split(".."))) == 2
         ]
         found = {}
         for commit in commits.by_id(self._connection, ids, False):
             within = (key for (a, b), key in spans if a.repo == commit.repo and a.id <= commit.id <= b.id)
-            if key := self._plan.spend(_token(commit)) or next(within, None):
+            if key := self._plan.spend(tokens.of_commit(commit)) or next(within, None):
                 found[commit.id] = key
         return found
-
-    def _with_tokens(self, tokens: Sequence[str]) -> list[Commit]:
-        matches = ([c for repo in self._scope.repos for c in commits.by_sha(self._connection, repo, t)] for t in tokens)
-        return [found[0] for found in matches if found]
 
     def _list(self, branches: dict[int, str | None], told: Mapping[int, list[int]]) -> None:
         position, thread = 0, None
@@ -151,7 +145,7 @@ class Composer:
                 "commits", posts.post(self._wording, part, len(branches), position), {c.repo for c in listed},
                 [number for commit in listed for number in told[commit.id]], parent=thread,
                 layout=json.dumps({"commits": [(c.id, branches[c.id]) for c in listed], **place}),
-                facts={"tells": " ".join(map(_token, listed)), **place},
+                facts={"tells": " ".join(map(tokens.of_commit, listed)), **place},
             )  # fmt: skip
             position, thread = position + len(part), thread or key
 
@@ -167,12 +161,9 @@ class Composer:
         people = list(dict.fromkeys(scope.people.by_author_id[number].name for number, _ in by_author))
         filters = tuple(filters_of(scope, self._subscriptions, "live")) or None
         browse = TypedQuestion(last_id=members.max(), first_id=members.min(), cadence="live", filters=filters)
-        by_repo = {name: own for name in scope.repos if (own := scope.select((only("repo", name),), members))}
-        ends = (commits.by_id(self._connection, [own.min(), own.max()], False) for own in by_repo.values())
-        self._plan.send(
-            "commits", posts.flood(len(members), people, browse), by_repo, items,
-            facts={"tells": " ".join("..".join(map(_token, pair)) for pair in ends)},
-        )  # fmt: skip
+        ends = tokens.of_ends(scope, members)
+        facts = {"tells": " ".join(map("..".join, ends.values()))}
+        self._plan.send("commits", posts.flood(len(members), people, browse), ends, items, facts=facts)
 
     def _beyond_the_page(self) -> Iterator[tuple[int, int]]:
         """The further items that one summary can tell, each with its commit."""
@@ -191,7 +182,7 @@ class Composer:
             return
         layout = json.loads(original.layout)
         if "tells" in layout:  # a message that was recalled from Slack
-            branches = {commit.id: None for commit in self._with_tokens(layout["tells"].split())}
+            branches = {commit.id: None for commit in tokens.commits_with(self._scope, layout["tells"].split())}
             if len(branches) < len(layout["tells"].split()):
                 return
         else:
@@ -201,7 +192,3 @@ class Composer:
             content = posts.post(self._wording, self._announcements(branches), layout["total"], layout["position"])
             if fitted(content) != json.loads(original.content):
                 self._plan.send("edit", content, repos, told, parent=key)
-
-
-def _token(commit: Commit) -> str:
-    return commit.sha[:_SHA_IN_A_TOKEN]

@@ -20,6 +20,7 @@ from bot.render.wording import Wording
 from bot.services.history.digests import digest
 from bot.services.history.names import spelt_out
 from bot.services.history.scope import Scope
+from bot.services.posting import tokens
 from bot.services.posting.following import filters_of, is_promised_private
 from bot.services.posting.plan import Items, Plan
 from bot.store import digest_marks, outbox, sent
@@ -41,24 +42,23 @@ def compose_digests(
             continue
         start, end = _window(due.values())
         owed, filters = _owed(scope, due.values()), filters_of(scope, subscriptions, cadence)
-        layout = sent.covering(owed)
-        # The channel may have had digests that a restored database knows nothing of.
-        heard_to = max((slot for slot in _recalled_slots(plan, cadence) if start < slot <= end), default=None)
-        if heard_to:
-            start, owed = heard_to, scope.timeline.within(owed, Window(heard_to))
         if end == weekly_end:
             # In the week's slot, a daily digest is sent only for what the weekly one leaves out.
             filters = [clauses for clauses in filters if clauses not in filters_of(scope, subscriptions, "weekly")]
         weekly_end = end
-        if found := scope.find(filters, owed):
-            key = token = f"{cadence}:{end}"
+        start, heard = _recalled(scope, plan, cadence, Window(start, end), owed)
+        if start == end:
+            plan.settle("digest", due, layout=sent.covering(heard))  # the rest is for the next
+        elif found := scope.find(filters, owed - heard):
+            key = f"{cadence}:{end}"
+            facts = {"tells": " ".join(f"{key}:{last}" for _, last in tokens.of_ends(scope, found).values())}
             if outbox.message(scope.connection, plan.channel, key):
                 key += f" {uuid.uuid4().hex}"  # the rest of one whose repositories were not all cleared, or known
             content = _content(scope, wording, cadence, filters, Window(start, end), found)
             # Its heading and its totals can speak of any repository in sight, not only those with commits.
-            plan.send("digest", content, scope.repos, due, key=key, layout=layout, facts={"tells": token})
+            plan.send("digest", content, scope.repos, due, key=key, layout=sent.covering(owed), facts=facts)
         else:
-            plan.settle("digest", due, layout=layout)
+            plan.settle("digest", due, layout=sent.covering(owed))
 
 
 def _detail(item: Item) -> tuple[Cadence, int, int]:
@@ -92,9 +92,19 @@ def _withhold(everything: Scope, plan: Plan, subscriptions: Sequence[Subscriptio
         plan.settle("digest", [number], layout=sent.covering(owed))
 
 
-def _recalled_slots(plan: Plan, cadence: Cadence) -> list[int]:
-    parts = (token.partition(":") for token in plan.recalled)
-    return [int(slot) for kind, _, slot in parts if kind == cadence and slot.isdecimal()]
+def _recalled(scope: Scope, plan: Plan, cadence: Cadence, window: Window, owed: BitMap) -> tuple[int, BitMap]:
+    """How far digests that a restored database has forgotten got into the window, and the commits that they had."""
+    start, heard = window.start or 0, BitMap()
+    for token in plan.recalled:
+        kind, _, rest = token.partition(":")
+        slot, _, last_sha = rest.partition(":")
+        if kind == cadence and (window.start or 0) < int(slot) <= (window.end or 0):
+            start, before = max(start, int(slot)), scope.timeline.within(owed, Window(end=int(slot)))
+            # A commit that is read again may seem to have landed earlier than it did, but it keeps its order.
+            for last in tokens.commits_with(scope, [last_sha]):
+                before = before & scope.with_label(repo_label(last.repo)) & BitMap(range(last.id + 1))
+            heard |= before
+    return start, heard
 
 
 def _content(

@@ -11,6 +11,7 @@ from bot.services.posting import broken
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.store import channels, holds, outbox
+from bot.store import subscriptions as stored_subscriptions
 from bot.store.holds import EVERY_CHANNEL, Hold
 
 _LONGEST_HOLD = {"fix channel": 300, "fix token": 60}
@@ -43,8 +44,8 @@ class Directory:
         await asyncio.to_thread(self.hold, not_found, SlackError("channel_not_found"))
 
     def _subscribed(self) -> set[str]:
-        with self._context.reading() as history:
-            return {each.address for each in self._context.subscriptions(history).all if not each.is_configured}
+        with self._context.database.read() as connection:
+            return {subscription.address for subscription in stored_subscriptions.load(connection)}
 
     def _save(self, found: dict[str, str], are_archived: dict[str, bool]) -> None:
         with self._context.writing() as writer:
@@ -93,14 +94,16 @@ class Directory:
                 broken.hand_on(self._context, writer, channel_of.get(address, address), withheld)
 
     def hold(self, names: list[str], error: SlackError) -> None:
+        """Raises `RebuildingError`, with the holds in place, if a broken channel's queue cannot be routed yet."""
         is_broken = error.remedy == "fix channel"
         for name in [EVERY_CHANNEL] if error.remedy == "fix token" else names:
-            with self._context.writing() as writer:
-                if is_broken and not broken.relieve(self._context, writer, name):
-                    continue
-                before = holds.load(writer.connection).get(name)
+            with self._context.database.write() as connection:
+                before = holds.load(connection).get(name)
                 failures = 0 if error.retry_after is not None else 1 + (before.failures if before else 0)
                 backoff = min(0.25 * 2 ** min(failures, 12), _LONGEST_HOLD.get(error.remedy, 15))
                 wait = backoff if error.retry_after is None else error.retry_after
-                holds.save(writer.connection, name, Hold(str(error), failures, time.time() + wait, wait, is_broken))
+                holds.save(connection, name, Hold(str(error), failures, time.time() + wait, wait, is_broken))
             log.warning("posting held", channel=name, reason=str(error), seconds=wait)
+        for name in names if is_broken else []:
+            with self._context.writing() as writer:
+                broken.relieve(self._context, writer, name)

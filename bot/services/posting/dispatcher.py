@@ -8,7 +8,7 @@ from typing import Any
 
 import structlog
 
-from bot.core.errors import StoreError
+from bot.core.errors import RebuildingError, StoreError
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.posting.channel import ChannelSender, Shared
@@ -20,7 +20,6 @@ from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
 from bot.store import holds, outbox
 from bot.store.holds import Hold, HoldTimer
-from bot.store.index import versions
 from bot.store.leases import LeaseLostError
 
 # What this process queues wakes it at once. This is for what other processes queue, or leave behind.
@@ -101,6 +100,8 @@ class Dispatcher:
                 if dropped := await asyncio.to_thread(self._directory.dropped_channels):
                     return await self._directory.try_out(dropped)
                 break
+            except RebuildingError:
+                resume_at = time.monotonic() + _LOOK_EVERY_SECONDS
             except (StoreError, SlackError) as error:
                 if isinstance(error, SlackError) and error.remedy == "fix channel":
                     break
@@ -169,6 +170,8 @@ class Dispatcher:
             await work
         except SlackError as error:  # of the directory, which has held what it was looking for
             self._pause(name, error.retry_after or 0)
+        except RebuildingError:
+            self._pause(name, _LOOK_EVERY_SECONDS / 2)
         except (StoreError, LeaseLostError) as error:
             log.error("delivery interrupted", channel=name, error=str(error))
             self._pause(name, _LOOK_EVERY_SECONDS)
@@ -210,7 +213,7 @@ class Dispatcher:
 
     def _tell_lost_branches(self) -> None:
         with self._context.database.read() as connection:
-            version = versions(connection).refs_version
+            version = self._context.cache.recipe.versions(connection).refs_version
         if version != self._refs_version:
             tell_lapses(self._context, self._wording, is_start=False)
             self._refs_version = version

@@ -1,6 +1,5 @@
 """What is to become of each item in one channel's queue."""
 
-import hashlib
 import json
 import time
 import uuid
@@ -16,11 +15,6 @@ from bot.store import outbox, sent
 from bot.store.outbox import Item, MessageKind, Outgoing
 
 Items = Mapping[int, Item]
-
-
-def token_of(*parts: str) -> str:
-    """Stands for them in a message's metadata, which anyone in the workspace can read."""
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
 
 
 class Plan:
