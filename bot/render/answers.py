@@ -46,10 +46,8 @@ def listing(wording: Wording, found: Listing) -> Json:
     if not found.total:
         return b.message(words, _nothing(wording, found, heading))
     zone, now, typed = found.restated.zone, found.restated.now, found.typed
-    rows = [
-        wording.row(entry, day(entry.commit.landed, zone, now), wording.place(entry.commit)) for entry in found.entries
-    ]
-    end = typed.skip + len(rows)
+    rows = wording.rows(found.entries, lambda entry: (day(entry.commit.landed, zone, now), wording.place(entry.commit)))
+    end = typed.skip + len(found.entries)
     onward_label, back_label, order = _PAGING[found.order]
     back = b.button(back_label, "ask", replace(typed, skip=max(0, typed.skip - PAGE_SIZE))) if typed.skip else None
     onward = b.button(onward_label, "ask", replace(typed, skip=end)) if end < wanted else None

@@ -2,15 +2,13 @@
 
 from datetime import datetime, time, timedelta
 
+from bot.core.commits.kinds import KINDS
 from bot.core.language.query import Clause, Term, has_kind
 from bot.core.reports.results import Restatement
 from bot.render.blocks import clip
 from bot.render.phrases import day
 
-FLAG_WORDS = {
-    "revert": "reverts", "reland": "relands", "reverted": "reverted commits", "bot": "bots", "nfc": "NFC",
-    "bump": "dependency bumps", "merge": "merges", "unrouted": "outside every area",
-}  # fmt: skip
+FLAG_WORDS = {name: kind.wording for name, kind in KINDS.items()}
 
 
 def period(restated: Restatement) -> str:

@@ -15,9 +15,11 @@ from bot.core.language.phrases import Phrases, word_set
 from bot.core.language.query import Term
 from bot.core.language.sentence import NAMES, QUOTED, Sentence
 from bot.core.language.typed_text import SLACK_USER
+from bot.core.language.vocabulary import KEYWORDS
 
 # How many commits a person must have written for each that uses their name as a plain word, such as `max`.
 _ODDS_ALONE = 3.0
+_ODDS_AS_A_SUBJECT = 1.0
 _ODDS_WITH_A_CUE = 0.3
 
 _THE_ASKER = Phrases({True: "mine; by|from me|myself; author me"})
@@ -30,7 +32,8 @@ _OWN_WORK = (
 _DOING = CHANGE_VERBS | word_set("change commit merge do done push write work submit add added FLAG")
 _WRITING = word_set("made wrote written authored landed merged committed pushed submitted changed touched shipped did")
 _BEFORE_MY_VERB = word_set("have been last recently ever just")
-_CUES_BEFORE = word_set("from author user did has of")
+_CUES_BEFORE = word_set("user did has")
+_NO_NAMES = COULD_BE_CHAT | {*KEYWORDS, "monthly", "hourly"}
 _TITLES = word_set("mr ms mrs dr user author")
 
 
@@ -72,38 +75,30 @@ def read_asker(sentence: Sentence, at: int) -> bool:
 
 def read_name(sentence: Sentence, at: int) -> bool:
     """A name with no `by`. The less the grammar says, the more the history must."""
-    keys, vocabulary = sentence.keys, sentence.vocabulary
+    keys, vocabulary, name = sentence.keys, sentence.vocabulary, sentence.text(at)
     key, end = keys[at], _end_of_name(sentence, at)
-    if end > at + 1 and any(keys[each] not in COULD_BE_CHAT for each in range(at, end)):
+    if end > at + 1 and not COULD_BE_CHAT.issuperset(keys[at:end]):
         return sentence.mark_term(at, end, Term("author", sentence.text(at, end)))
-    is_possessive = keys[at + 1] == "'s"
-    if (key in ALWAYS_CHAT and not is_possessive) or not key[:1].isalpha():
+    if not key[:1].isalpha() or (key in COULD_BE_CHAT and keys[at + 1] != "'s"):
         return False
-    name = sentence.text(at)
-    if end == at:
-        if key.endswith("s") and keys[at + 1] in _OWN_WORK and not vocabulary.uses(key):  # "adas commits"
-            name = name[:-1]
-        elif key not in COULD_BE_CHAT and (is_possessive or keys[at - 1] in ("from", "author")):
-            # A stranger, or a slip: the answer says that there is no such author.
-            return key.isalpha() and not vocabulary.uses(key) and sentence.mark_term(at, at + 1, Term("author", name))
-        if not vocabulary.is_person(name):
-            return False
-    is_listed = keys[at - 1] in ("or", "and", ",", "nor") and keys[at - 2] == "AUTHOR"
-    is_a_subject = keys[at + 1] in _DOING or keys[at + 1] in AUXILIARIES or keys[at + 1] in PLURAL_NOUNS
-    if (
-        is_possessive
-        or is_listed
-        or (keys[at - 1] in _CUES_BEFORE and keys[at - 1] != "of" and key not in COULD_BE_CHAT)
-    ):
-        needed = 0.0 if is_listed or keys[at - 1] == "author" else _ODDS_WITH_A_CUE
-    elif key in COULD_BE_CHAT or sentence.is_in_a_phrase(at):
-        return False
+    if end == at and key.endswith("s") and keys[at + 1] in _OWN_WORK and vocabulary.is_person(name[:-1]):
+        is_meant, name = not vocabulary.uses(key), name[:-1]  # "adas commits"
+    elif end == at:  # a stranger or a slip, of whom the answer says that nothing matches
+        is_meant = _is_announced(sentence, at) and key.isalpha() and key not in _NO_NAMES and not vocabulary.uses(key)
+    elif _is_announced(sentence, at) or keys[at - 1] in _CUES_BEFORE:
+        is_meant = keys[at - 1] == "author" or vocabulary.odds_of_a_name(name) >= _ODDS_WITH_A_CUE
     else:
-        needed = 1.0 if is_a_subject or keys[at - 1] in _CUES_BEFORE else _ODDS_ALONE
-    if vocabulary.odds_of_a_name(name) < needed:
-        return False
-    start = at - (keys[at - 1] in _TITLES)
-    return sentence.mark_term(start, at + 1, Term("author", name))
+        is_a_subject = keys[at + 1] in _DOING or keys[at + 1] in PLURAL_NOUNS or keys[at + 1] in AUXILIARIES
+        needed = _ODDS_AS_A_SUBJECT if is_a_subject or keys[at - 1] == "of" else _ODDS_ALONE
+        is_meant = vocabulary.odds_of_a_name(name) >= needed and not sentence.is_in_a_phrase(at)
+    return is_meant and sentence.mark_term(at - (keys[at - 1] in _TITLES), at + 1, Term("author", name))
+
+
+def _is_announced(sentence: Sentence, at: int) -> bool:
+    keys = sentence.keys
+    is_listed = keys[at - 1] in ("or", "and", ",", "nor") and keys[at - 2] == "AUTHOR"
+    is_left = keys[at - 1] == "from" and not sentence.has("unsubscribe")
+    return is_listed or is_left or keys[at + 1] == "'s" or keys[at - 1] == "author"
 
 
 def _end_of_name(sentence: Sentence, start: int) -> int:

@@ -3,7 +3,7 @@
 from bot.core.errors import QuestionError
 from bot.core.language.phrases import Phrases, word_set
 from bot.core.language.schedule import WEEKDAYS, Cadence
-from bot.core.language.sentence import Sentence
+from bot.core.language.sentence import NAMES, Sentence
 from bot.core.language.timespans import DAY, Window
 
 _DAY_NAMES = "|".join(name + ending for name in WEEKDAYS for ending in ("", "s"))
@@ -21,6 +21,8 @@ _CADENCES: Phrases[Cadence | None] = Phrases({
     """,
 })  # fmt: skip
 _DELIVERIES = word_set("send post deliver")
+_THE_ASKER = word_set("me myself dm privately personally personal")
+_WHAT_IS_OWNED = word_set("subscription subscriptions watch watches subs notifications alerts dms")
 _THE_CHANNEL = word_set("channel us here everyone we our")
 
 
@@ -68,9 +70,15 @@ def settle_subscriber(sentence: Sentence) -> None:
     """`me` asks for a personal watch, unless the channel is named too."""
     if not (sentence.verb.takes_cadence or sentence.query.verb == "subscriptions"):
         return
+    keys, subject = sentence.keys, sentence.keys.index("VERB") + 1 if sentence.has("VERB") else -1
+    is_another = keys[subject] in ("AUTHOR", "AREA") or sentence.text(subject).startswith("#")
+    if is_another and keys[subject + 1] in ("to", "from") and keys[subject + 2] in NAMES - {"AUTHOR"}:
+        raise QuestionError(
+            f"I cannot do that for {sentence.text(subject)}: only for this channel, or for you with “me”."
+        )
     plain = (at for at in range(len(sentence.tokens)) if not sentence.tokens[at].term and sentence.keys[at] != "TEXT")
     words = {word for at in plain for word in sentence.text(at).casefold().split()}
-    is_own = not words.isdisjoint(("me", "myself", "my", "dm", "privately", "personally", "personal"))
+    is_own = not words.isdisjoint(_THE_ASKER) or ("my" in words and not words.isdisjoint(_WHAT_IS_OWNED))
     is_told = "i" in words and (sentence.query.verb == "subscriptions" or not words.isdisjoint(("notified", "alerted")))
     sentence.note(
         is_personal=(is_own or is_told) and words.isdisjoint(_THE_CHANNEL),

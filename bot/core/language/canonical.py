@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import assert_never
 
+from bot.core.commits.kinds import KINDS
 from bot.core.language.chat_words import COULD_BE_CHAT
-from bot.core.language.commit_kinds import KINDS
 from bot.core.language.query import LAST_RELEASE, RELEASE_BEFORE, Clause, Query, Term
 from bot.core.language.timespans import DAY, Calendar, Window
 from bot.core.language.verb_words import VerbWords

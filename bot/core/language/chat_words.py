@@ -70,6 +70,9 @@ VERBS = word_set("""
     push merge edit update write submit add added introduced include includes included including hit seen saw say take
     keep understand learn figure confirm verify inform miss missed own maintain handles handle reach able use used
     receive post belong belongs exist exists apply applied checked author cooking brewing deal dealing
+    run suggest recommend grep show tell give find tag upgrade migrate move focus achieve finish complete catch skim
+    inspect examine investigate discuss refer cover concern impact walk present obtain retrieve collect gather generate
+    produce prepare compile hope wish require
 """)
 # As in `rocdl history`, `the rocdl backend`, `hey bot`, and `the total number`.
 HISTORY_NOUNS = word_set("work history log logs changelog update patch diff progress development contribution movement")
@@ -80,7 +83,8 @@ PLACE_NOUNS = word_set("""
 SETTING_NOUNS = word_set("bot team one repo repository project")
 OTHER_NOUNS = word_set("""
     number count total amount sum results entries items revision period time timeframe range date month year week day
-    chance idea question way kind sort type status state report action word words keyword term phrase text string
+    author deal story scoop situation timeline overview picture look query chance idea question way kind sort type
+    status state report action word words keyword term phrase text string
     message messages title titles description subject line git support end
 """)
 NOUNS = HISTORY_NOUNS | PLACE_NOUNS | SETTING_NOUNS | OTHER_NOUNS
@@ -89,22 +93,28 @@ MODIFIERS = word_set("""
     current own real actual little short brief detailed exact different various related busy active often far up out
     down back off along upstream past previous top
 """)
-COULD_BE_CHAT = ALWAYS_CHAT | NEGATIONS | VERBS | NOUNS | MODIFIERS
+INFLECTED_VERBS = frozenset(
+    form for verb in VERBS for stem in (verb.removesuffix("e"), verb + verb[-1]) for form in (stem + "ed", stem + "ing")
+) | word_set("shown given told sent seen hit put")
+# These are chat even alone, but for the start of a name that the history knows: `commit graph`, `first class`.
+OPENING_A_PHRASE = word_set("commit change first last new show list find get all")
+COULD_BE_CHAT = INFLECTED_VERBS | ALWAYS_CHAT | NEGATIONS | VERBS | NOUNS | MODIFIERS
 
 # Words that together mean something else than each does alone.
 IDIOMS = Phrases({
     "CHAT": """
-        pull|merge request|requests; so far; thus far; up to date|now|speed; until|till now; all time; to date; or not;
+        pull|merge request|requests; so far; thus far; up to date|now|speed; until|till now; all time; to date;
         if any; at all; by any chance; by the way; as well; good morning|afternoon|evening|day; thank you; in advance;
         a lot; a bit; these days; right now; at the moment; of late; as of late|now; nothing but; no matter;
         do|can|could not know|remember|recall|find|see; not sure; no idea; if you do not mind; may i|we; excuse me;
         newest|latest first; most recent first; sorted|ordered|sort|order by date|time; in total; check|checked in|ins;
         take|have a look|peek; since forever; since the beginning of time; from the beginning|start; commit log|history;
-        git log; kind|sort of; going on; what is up; real quick; how about; for me
+        git log; kind|sort of; going on; what is up; real quick; or so; change log|logs; work items; and so on;
+        how about; for me
     """,
     "NOT": """
         other than; apart|aside from; leave|leaving|filter|filtering out; outside of; rather than; instead of;
         everything|anything|all|anyone|everyone|anybody|everybody but; with the exception of; not counting|including;
-        get rid of; unrelated to; nothing from|by|about|in
+        get rid of; missing|absent from; unrelated to; nothing from|by|about|in
     """,
 })  # fmt: skip

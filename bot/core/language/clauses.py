@@ -11,6 +11,8 @@ from bot.core.language.sentence import Sentence
 ANY_OF: frozenset[Kind] = frozenset(("area", "author", "repo", "branch", "commit"))
 _JOINTS = ("or", "nor", "and", "plus", ",")
 _OPENING_A_LIST = ("except", "excluding", "exclude", "without")
+# "Dma and tiling" is a list, but commits "mentioning dma and tiling" have both, and "tile and fuse" is one thing.
+_HAVING = ("mention", "mentions", "mentioning", "containing", "contain", "contains", "words")
 # They may stand inside a list.
 _WITHIN_A_LIST = DETERMINERS | PLURAL_NOUNS | {*_JOINTS, "'s", "also", "folder", "file", "files", "either"}
 
@@ -70,8 +72,8 @@ def _continues(sentence: Sentence, group: _Group, between: list[str], term: Term
         return is_alike or term.kind == "flag" or ("and" in joints and term.kind in ("path", "text"))
     if _asks_for_both(sentence):
         return False
-    if is_alike and term.kind == "text":  # "dma and gfx950" are both wanted, but "dma, tiling and vmfb" is a list
-        return "," in joints | group.joints or all(_is_a_place(sentence, each) for each in (last, term))
+    if is_alike and term.kind == "text" and "," not in joints | group.joints:
+        return not sentence.has(*_HAVING) and not sentence.vocabulary.is_phrase(f"{last.value} and {term.value}")
     if is_alike:
         return term.kind != "range" or all(each.value.startswith(RELEASE_BEFORE) for each in (last, term))
     return "and" in joints and _is_a_place(sentence, last) and _is_a_place(sentence, term)
@@ -86,7 +88,7 @@ def _asks_for_both(sentence: Sentence) -> bool:
     """`touching both a and b`, where `show both a and b` is still a list."""
     keys = sentence.keys
     before = keys[keys.index("both") - 1] if "both" in keys else ""
-    return before in CHANGE_VERBS or before in ("change", "in", "with", "mention", "mentions", "mentioning")
+    return before in CHANGE_VERBS or before in ("change", "in", "with", *_HAVING)
 
 
 def _merged(groups: list[_Group], keep_areas_apart: bool) -> Filter:

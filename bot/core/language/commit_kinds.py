@@ -1,27 +1,11 @@
 """Kinds of commit: by the spellings of their own table, or in other words."""
 
-from typing import NamedTuple
-
+from bot.core.commits.kinds import KINDS
 from bot.core.language.chat_words import DETERMINERS, LEAVING_OUT, NEGATIONS, PLURAL_NOUNS, SINGULAR_NOUNS
 from bot.core.language.phrases import Phrases, word_set
 from bot.core.language.query import Term
 from bot.core.language.sentence import Sentence
 
-
-class Kind(NamedTuple):
-    spellings: tuple[str, ...]
-    negated_spellings: tuple[str, ...] = ()
-
-
-KINDS = {
-    "revert": Kind(("reverts", "revert")),
-    "reland": Kind(("relands", "reland", "relanded", "reapplies")),
-    "reverted": Kind(("reverted",)),
-    "bot": Kind(("bots",), ("bot",)),
-    "nfc": Kind(("nfc", "nfcs")),
-    "bump": Kind(("bumps", "integrates"), ("bump", "integrate")),
-    "merge": Kind((), ("merges",)),
-}
 _IN_OTHER_WORDS = {
     "revert": "roll backs; backouts; back-outs; reversions",
     "reverted": "rolled|backed back|out; rolled-back; undone",

@@ -19,6 +19,8 @@ _ISO_DATE = re.compile(r"(\d{4})(?:[-/]|\.(?=\d\d\.\d\d$))(\d\d?)(?:[-/.](\d\d?)
 _ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\dt\d\d:\d\d\S*")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})")
 _OTHER_DATE = re.compile(r"\d\d?[-/]\d\d?[-/]\d{2,4}|\d{4}-\d+-[\w-]*")
+_UNSPACED = re.compile(r"(20\d\d)([01]\d)([0-3]\d)")
+_MONTH_AND_YEAR = re.compile(r"(0?[1-9]|1[0-2])/(20\d\d)")
 _MONTH_AND_DAY = re.compile(r"(\d\d?)/(\d\d?)")
 _DAYS = re.compile(r"([0-9]{1,2})(?:st|nd|rd|th)?(?:[-–]([0-9]{1,2})(?:st|nd|rd|th)?)?")
 # The first month and the count of months. Seasons are those of the northern hemisphere.
@@ -52,6 +54,10 @@ class DateReader:
             moment = datetime.fromisoformat(word.upper())
             seconds = int(moment.replace(tzinfo=moment.tzinfo or calendar.now.tzinfo).timestamp())
             return Window(seconds, seconds + 1), at + 1
+        if expected and (found := _UNSPACED.fullmatch(word)):
+            return calendar.days(date(*map(int, found.groups()))), at + 1
+        if found := _MONTH_AND_YEAR.fullmatch(word):
+            return calendar.months(int(found[2]), int(found[1])), at + 1
         if expected and YEAR.fullmatch(word):
             return calendar.months(int(word), 1, 12), at + 1
         if found := _YEAR_LAST.fullmatch(word) or (_MONTH_AND_DAY.fullmatch(word) if expected else None):
@@ -127,6 +133,8 @@ class DateReader:
         word, following = self._words[start : start + 2]
         if YEAR.fullmatch(word):
             return int(word), start + 1
+        if re.fullmatch("'[0-9]{2}", word):
+            return 2000 + int(word[1:]), start + 1
         if word in ("last", "this") and following == "year":
             return self._calendar.today.year - (word == "last"), start + 2
         return None, at

@@ -65,7 +65,7 @@ def _read_scope(sentence: Sentence, at: int) -> bool:
         if key.startswith("http") and (term := sentence.vocabulary.link(sentence.text(at))) and term.kind == "range":
             return sentence.mark_term(at, at + 1, term)
         if not key.endswith("..."):
-            return times.read_time(sentence, at) or ranges.read_range(sentence, at)
+            return any(read(sentence, at) for read in (times.read_time, ranges.read_range, times.read_doubtful_time))
     elif key in _ANNOUNCEMENTS or ".." in key:
         with suppress(QuestionError):  # "since the upgrade" is part of the text
             return not sentence.has("TIME", "RANGE") and (

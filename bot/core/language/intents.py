@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from bot.core.errors import QuestionError
 from bot.core.language.chat_words import (
     ALWAYS_CHAT,
     COULD_BE_CHAT,
@@ -40,7 +41,8 @@ _PHRASINGS = Phrases({
         daily|weekly|monthly summary|report|overview|recap
     """,
     "who": """
-        whom; point of contact; code owner|owners; go-to person; how many people|authors|contributors|developers|devs;
+        whom; anyone|anybody|someone|somebody here? know|knows|familiar; point of contact; code owner|owners;
+        go-to person; how many people|authors|contributors|developers|devs;
         which|what people|person|authors|contributors|developers|devs|engineers|engineer|developer|folks
     """,
     "help": """
@@ -49,7 +51,6 @@ _PHRASINGS = Phrases({
     """,
     "status": "are you up|alive|ok|working|running|there|healthy; is the? bot up|alive|ok|working|running|down|healthy",
     "areas": "which|what areas|components; busiest areas; most active areas; list of areas",
-    "suspects": "what|who|which commit|change|pr? broke|caused|regressed",
 })  # fmt: skip
 # These are words that commits use too. They are the verb only before or after what is certainly a name.
 _BESIDE_A_NAME = Phrases({
@@ -62,14 +63,14 @@ _COURTESIES = word_set("hi hey hello yo hiya howdy thanks thank thx ty cheers")
 _GREETINGS = _COURTESIES | word_set("there you commitcast bot , .")
 _ROLES = word_set("""
     owner owners ownership maintainer maintainers expert experts contributor contributors authors committers committer
-    reviewer reviewers poc
+    reviewer reviewers poc sme guru specialist
 """)
 # In a question for people, these ask for nothing more.
 _OF_PEOPLE = _ROLES | word_set("""
     author person developers developer devs dev engineers engineer responsible charge familiar knowledgeable expertise
     experience experienced knowledge main primary lead leads leading top right best go-to active ask talk speak contact
     reach ping review reviews know own maintain maintaining understands understand looks handles help question questions
-    code work go good out key biggest core frequent frequently prolific often touch write writes assign bug issue
+    code work go good change out key biggest core frequent frequently prolific often touch write writes assign bug issue
 """)
 _OF_SUBSCRIPTIONS = word_set("""
     channel whenever time notifications notification alerts post posts posted send sent anymore longer feed directly
@@ -205,8 +206,11 @@ def _is_all_chat(sentence: Sentence, start: int, end: int) -> bool:
 
 
 def _mark(sentence: Sentence, start: int, end: int, name: str) -> bool:
-    if not (verb := _verb_named(sentence, name)) or (verb.takes_free_text and name != sentence.query.verb):
+    if not (verb := _verb_named(sentence, name)):
         return False
+    if verb.takes_free_text:
+        said = sentence.text(start, end)
+        raise QuestionError(f"Put “{said}” first, and all the rest after it.")
     known = sentence.verb
     if known.name == "list":
         sentence.note(verb=name)

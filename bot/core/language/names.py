@@ -8,6 +8,7 @@ from bot.core.errors import QuestionError
 from bot.core.language.authors import author_term
 from bot.core.language.chat_words import ALWAYS_CHAT, AUXILIARIES, PREPOSITIONS
 from bot.core.language.pasted import pasted_path
+from bot.core.language.periods import SECONDS
 from bot.core.language.phrases import word_set
 from bot.core.language.query import Kind, Term
 from bot.core.language.sentence import PLACES, QUOTED, Sentence
@@ -49,7 +50,7 @@ def read_area(sentence: Sentence, at: int) -> bool:
     """Also as its channel or with other punctuation: `#amd`, `spir-v`."""
     key, area_of = sentence.keys[at], sentence.vocabulary.area
     area = area_of(key) or (None if key.isalnum() else area_of(re.sub("^#|[-_]", "", key)))
-    return bool(area) and sentence.mark_term(at, at + 1, Term("area", area or ""))
+    return area is not None and sentence.mark_term(at, at + 1, Term("area", area))
 
 
 def read_prefixed(sentence: Sentence, at: int) -> bool:
@@ -102,15 +103,19 @@ def read_commit(sentence: Sentence, at: int) -> bool:
         at, key = at + 1, "pr"
     if key in _REVIEW_NOUNS:
         at += 1 + (keys[at + 1] in ("number", "no", "#"))
-        found = _NUMBER.fullmatch("#" + keys[at].lstrip("#!"))
-        is_a_time = keys[at + 1] in ("days", "weeks", "months") or not found
-        return not is_a_time and sentence.mark_term(start, at + 1, Term("commit", "#" + keys[at].lstrip("#!")))
+        number = "#" + keys[at].lstrip("#!")
+        is_meant = bool(_NUMBER.fullmatch(number)) and keys[at + 1] not in SECONDS
+        return is_meant and sentence.mark_term(start, at + 1, Term("commit", number))
     if found := _NUMBER.fullmatch(key):
         reference = f"#{found[1]}"
-    elif (found := _NUMBER_ELSEWHERE.fullmatch(key)) or (_SHA.fullmatch(key) and _is_meant_as_a_sha(sentence, at)):
+    elif found := _NUMBER_ELSEWHERE.fullmatch(key):
+        if repo := vocabulary.repo(found[1]):
+            sentence.insert(at + 1, Term("repo", repo))
+        reference = f"#{found[2]}" if repo or found[1] in _REVIEW_NOUNS else key
+    elif _SHA.fullmatch(key) and _is_meant_as_a_sha(sentence, at):
         reference = key
     elif key.isdecimal() and _NUMBER.fullmatch("#" + key) and keys[at - 1] in ("was", "is", "why", "did", "has"):
-        if not (vocabulary.is_commit("#" + key) or len(key) > 2) or keys[at + 1] in ("days", "weeks", "commits"):
+        if not (vocabulary.is_commit("#" + key) or len(key) > 2) or keys[at + 1] in (*SECONDS, "commits"):
             return False
         reference = "#" + key
     else:
@@ -121,9 +126,7 @@ def read_commit(sentence: Sentence, at: int) -> bool:
 def _is_meant_as_a_sha(sentence: Sentence, at: int) -> bool:
     key, vocabulary = sentence.keys[at], sentence.vocabulary
     if len(key) < 7:
-        return not (key.isalpha() or vocabulary.is_commit("#" + key) if key.isdecimal() else key.isalpha()) and (
-            vocabulary.is_commit(key)
-        )
+        return not (key.isalpha() or key.isdecimal()) and vocabulary.is_commit(key)
     is_asked_about = len(sentence.tokens) == 1 or sentence.has("was", "is", "why", "which", "commit")
     return vocabulary.is_commit(key) or (is_asked_about and not key.isalpha())
 

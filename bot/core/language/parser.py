@@ -14,7 +14,6 @@ from bot.core.language.free_text import parse_free_text
 from bot.core.language.query import Clause, Query, Term
 from bot.core.language.respelling import respelt
 from bot.core.language.sentence import Reader, Sentence, Vocabulary
-from bot.core.language.timespans import Window
 from bot.core.language.typed_text import Word
 
 # At each word, the first reader that reads something has it.
@@ -71,8 +70,16 @@ def parse(words: Sequence[Word], vocabulary: Vocabulary, now: datetime) -> Query
     sentence.read_with(small_talk.read_left_over)
     if sentence.query.verb in _ANSWERED_BY_A_CARD and (commits := _commits_asked_for(sentence)):
         return _card(sentence, commits)
+    if sentence.verb.position == "alone":
+        aside = (*sentence.query.set_aside, *_terms_and_times(sentence))
+        return Query(sentence.query.verb, is_personal=sentence.query.is_personal, set_aside=aside)
     loose = tuple(dict.fromkeys(token.text for token in sentence.tokens if token.is_loose))
     return replace(sentence.query, filter=filter_of(sentence), loose=loose)
+
+
+def _terms_and_times(sentence: Sentence) -> list[str]:
+    marked = zip(sentence.tokens, sentence.keys, strict=False)
+    return [token.text for token, key in marked if token.term or key in ("TIME", "COUNT")]
 
 
 def _commits_asked_for(sentence: Sentence) -> tuple[Term, ...]:
@@ -93,7 +100,7 @@ def _card(sentence: Sentence, commits: tuple[Term, ...]) -> Query:
             places.setdefault(key, []).append(term)
         elif term and key == "RANGE" and not release:
             release = term.value.rpartition("..")[2] or None
-        elif (term and key != "FLAG" and term not in commits) or (key == "TIME" and sentence.query.window != Window()):
+        elif (term and key != "FLAG" and term not in commits) or key == "TIME":
             aside.append(token.text)
     clauses = (Clause(commits), *(Clause(tuple(terms)) for terms in places.values()))
     return Query("card", clauses, in_release=release, set_aside=tuple(aside))

@@ -53,6 +53,7 @@ _NAMED: Phrases[Callable[[Calendar], Window]] = Phrases({
     (lambda calendar: calendar.back(2, "week")): "week before last week?",
     (lambda calendar: calendar.back(2, "month")): "month before last month?",
     (lambda calendar: calendar.back(0, "month")): "mtd; month to date",
+    (lambda calendar: calendar.back(0, "week")): "week to date",
     (lambda calendar: calendar.back(0, "year")): "ytd; year to date",
     (lambda calendar: _hours(calendar, calendar.back(1, "day"), "night")): "last night; overnight",
     (lambda calendar: _weekend(calendar, may_be_under_way=True)): "this? weekend",
@@ -65,7 +66,7 @@ _RELATIVE = Phrases({
 })  # fmt: skip
 _PARTS = Phrases({
     "start": "start|beginning of", "end": "end of", "early": "early in?", "mid": "mid; middle of", "late": "late in?",
-    "first half": "first|1st half of?", "second half": "second|2nd|last half of?",
+    "first half": "first|1st half of?", "second half": "second|2nd half of?; last half of",
     "first week": "first|1st week of|in", "second week": "second|2nd week of|in", "third week": "third|3rd week of|in",
     "last week": "last|final week of", "week of": "week of|starting|commencing",
 })  # fmt: skip
@@ -159,7 +160,7 @@ class PeriodReader:
         is_exact = count.is_integer() and not {"few", "several", "couple"} & set(words[at:after])
         if is_ago and is_exact and not is_bound and SECONDS[unit] in _UNITS:
             return self._calendar.back(int(count), _UNITS[SECONDS[unit]]), after + 1
-        return self._calendar.recent(count * SECONDS[unit]), after + (is_ago or words[after] == "old")
+        return self._calendar.recent(count * SECONDS[unit]), after + (is_ago or words[after] in ("old", "time"))
 
     def _part(self, at: int, is_bound: bool) -> Read:
         if not (part := _PARTS.at(self._words, at)) or not (whole := self._whole(part[1])):

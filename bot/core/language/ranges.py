@@ -21,6 +21,7 @@ _FORMS = {
 }  # fmt: skip
 _JOINS = word_set("to until till through vs versus -")
 _LABELS = word_set("release version tag ver")
+_OTHER_LABELS = word_set("commit sha commits releases versions tags nightly nightlies build builds pr prs")
 _THE_PRESENT = word_set("now today present")
 _LAST = Phrases(
     {True: "last|latest|previous|current|newest|prior stable|tagged|official? release|version|tag; most recent release"}
@@ -137,7 +138,7 @@ def _end(sentence: Sentence, at: int, is_opened: bool) -> _End | None:
     if last := _LAST.at(keys, at):
         return _End(LAST_RELEASE, last[1], is_certain=True)
     is_labelled = keys[at] in _LABELS
-    at += is_labelled or (is_opened and (keys[at] in ("commit", "sha") or bool(vocabulary.repo(keys[at]))))
+    at += is_labelled or (is_opened and (keys[at] in _OTHER_LABELS or bool(vocabulary.repo(keys[at]))))
     key, name = keys[at], sentence.text(at).removesuffix(".x")
     if not sentence.is_unread(at) or not any(map(str.isdigit, key)):
         return None

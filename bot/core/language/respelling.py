@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable
 from bot.core.language.dates import MONTH_NUMBERS
 from bot.core.language.periods import SECONDS, WEEKDAY_NUMBERS
 from bot.core.language.phrases import word_set
-from bot.core.language.typed_text import Word
+from bot.core.language.schedule import WEEKDAYS
+from bot.core.language.timespans import MONTHS
+from bot.core.language.typed_text import FULL_STOP, Word
 
 _WHOLE_WORDS = {
     "w/": "with", "w/o": "without", "b/w": "between", "btwn": "between", "and/or": "or", "&": "and", "&&": "and",
@@ -14,10 +16,12 @@ _WHOLE_WORDS = {
     "hows": "how is", "can't": "can not", "cant": "can not", "cannot": "can not", "won't": "will not", "im": "i am",
     "let's": "let us", "lemme": "let me", "gimme": "give me", "wanna": "want to", "what'd": "what did",
     "--no-merges": "no merges", "--oneline": "", "-n": "limit", "--": "", "wrt": "about", "w.r.t": "about",
+    ">=": "since", ">": "after", "<": "before", "<=": "until", "..": "to", "@commitcast": "",
     "excl": "excluding", "incl": "including", "prev": "previous",
 }  # fmt: skip
 _CONTRACTIONS = {"'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'m": "am", "'s": "is"}
 _SUBJECTS = word_set("i you we they he she it that there here what who how where when")
+_ABBREVIATIONS = {*MONTH_NUMBERS, *WEEKDAY_NUMBERS, "vs", "excluding", "including", "no", "mr"} - {*MONTHS, *WEEKDAYS}
 _UNIT = "|".join(sorted(SECONDS, key=len, reverse=True))
 _MONTH = "|".join(MONTH_NUMBERS)
 _DAY_NAME = "|".join([*MONTH_NUMBERS, *WEEKDAY_NUMBERS])
@@ -47,7 +51,8 @@ _REWRITES = [
         (rf"({_MONTH})-?(\d\d?|20\d\d)|(mid)-({_MONTH})", r"\1\3 \2\4"),
         (rf"(\d\d?)-?({_MONTH})(?:-?(20\d\d))?", r"\1 \2 \3"),
         (r"(20\d\d)[-/]?([qh][1-4])|([qh][1-4])[-/]?(20\d\d)", r"\2\3 \1\4"),
-        (r"(year|month)-to-date", r"\1 to date"),
+        (r"(pre|post)-(v?\d[\d.-]*)|([<>]=?)(v?\d[\d.-]*)", r"\1\3 \2\4"),
+        (r"(year|month|week)-to-date", r"\1 to date"),
         (r"[-!]([^\W\d]\w.*|[/*].+)", r"not \1"),
     ]
 ]
@@ -57,7 +62,16 @@ _AFFIXED = re.compile(r"(non|no)-?(.+)|(.+)-(?:related|specific|only)", re.IGNOR
 
 def respelt(words: Iterable[Word], is_name: Callable[[str], bool]) -> list[Word]:
     """`is_name` knows the areas and kinds of commit: `non-nfc` is two words, and `non-contiguous` one."""
-    return [part for word in words for part in ([word] if word.is_quoted else map(Word, _parts(word.text, is_name)))]
+    found: list[Word] = []
+    for word in words:
+        before = found[-1].text.casefold() if found and not found[-1].is_quoted else ""
+        if word.is_quoted:
+            found.append(word)
+        elif before == "#" and word.text.isdecimal():
+            found[-1] = Word("#" + word.text)
+        elif word != FULL_STOP or before not in _ABBREVIATIONS:
+            found += map(Word, _parts(word.text, is_name))
+    return found
 
 
 def _parts(text: str, is_name: Callable[[str], bool]) -> list[str]:

@@ -28,6 +28,10 @@ _AFTER_A_VERB = (
     DETERMINERS | PRONOUNS | PREPOSITIONS | QUESTION_WORDS | word_set("up out down if my COUNT recent latest")
 )
 _OF_A_RANGE = word_set("release released version difference differences delta cut tagged out")
+_ANY_VERB = chat_words.VERBS | chat_words.INFLECTED_VERBS
+_CHANGES_TO = PLURAL_NOUNS | SINGULAR_NOUNS | CHANGE_VERBS | TOPIC_MARKERS
+_SEEKING = word_set("search grep see need want")
+_RARE = 15  # commits
 _NAMED = NAMES | {"'s", "RANGE", "TIME"}
 _DESCRIBING = DETERMINERS | chat_words.MODIFIERS | QUESTION_WORDS | {"many"}
 _OF_COMMITS = SINGULAR_NOUNS | PLURAL_NOUNS | {"COUNT"}
@@ -46,6 +50,8 @@ _OF_ONE_COMMIT = word_set("""
 
 
 def read_idiom(sentence: Sentence, at: int) -> bool:
+    if sentence.keys[at : at + 2] == ["or", "not"] and sentence.keys[at + 2] in ("", ",", "."):
+        return sentence.mark(at, at + 2, "CHAT")
     found = IDIOMS.at(sentence.keys, at)
     return found is not None and sentence.mark(at, found[1], found[0])
 
@@ -81,6 +87,8 @@ def _is_chat(sentence: Sentence, at: int) -> bool:
     key, before = sentence.keys[at], sentence.keys[at - 1]
     if before in _LABELS and sentence.keys[at - 2] == "the":
         return False
+    if key in chat_words.OPENING_A_PHRASE and sentence.is_unknown(at + 1) and not sentence.has("COMMIT"):
+        return not sentence.vocabulary.is_phrase(sentence.text(at, at + 2))
     if key in ALWAYS_CHAT or key == "my" or (key in _OF_ONE_COMMIT and sentence.has("COMMIT")):
         return True
     if key in _OF_A_RANGE and sentence.has("RANGE"):
@@ -90,7 +98,7 @@ def _is_chat(sentence: Sentence, at: int) -> bool:
     if key not in chat_words.COULD_BE_CHAT or before in TOPIC_MARKERS - {"related"} or sentence.is_in_a_phrase(at):
         return False
     return (
-        (key in chat_words.VERBS and _stands_as_a_verb(sentence, at))
+        (key in _ANY_VERB and _stands_as_a_verb(sentence, at))
         or (key in chat_words.NOUNS and _is_a_plain_noun(sentence, at))
         or (key in chat_words.MODIFIERS and _is_talk(sentence))
     )
@@ -101,16 +109,22 @@ def _stands_as_a_verb(sentence: Sentence, at: int) -> bool:
     keys = sentence.keys
     key, before, after = keys[at], keys[at - 1], keys[at + 1]
     if before == "to":
-        return keys[at - 2] not in PLURAL_NOUNS | SINGULAR_NOUNS | CHANGE_VERBS | TOPIC_MARKERS
+        return keys[at - 2] not in _CHANGES_TO
+    if key in chat_words.INFLECTED_VERBS:
+        return before not in DETERMINERS - {"that"} | PREPOSITIONS and (
+            _is_talk(sentence) or after in ("RANGE", "TIME")
+        )
     if before in _BEFORE_A_VERB or (before == "NOT" and keys[at - 2] in AUXILIARIES):
         is_a_subject = before in AUXILIARIES | {"AUTHOR", "VERB"} and sentence.vocabulary.names_a_part(key)
         return _is_talk(sentence) and not (is_a_subject and after not in _AFTER_A_VERB)
-    if before in ("", ",", ".", "and"):
-        has_an_object = after in NAMES and (sentence.has(*PLURAL_NOUNS) or key in ("search", "see", "need", "want"))
-        is_a_topic = after in PREPOSITIONS - {"for", "at", "on", "about"} and sentence.vocabulary.names_a_part(key)
-        return (after in _AFTER_A_VERB and not is_a_topic) or has_an_object or (key == "search" and bool(after))
-    is_inflected = key.endswith(("ed", "ing", "en")) or key in ("hit", "put")
-    return (is_inflected or before in PLACES | {"that"}) and (_is_talk(sentence) or before in PLURAL_NOUNS)
+    if before not in ("", ",", ".", "and"):
+        return before in PLACES | {"that"} and after in _AFTER_A_VERB and _is_talk(sentence)
+    if sentence.vocabulary.names_a_part(key) and (
+        after in PREPOSITIONS - {"for", "at", "on"} or sentence.is_unknown(at + 1)
+    ):
+        return key == "search"
+    has_an_object = after in NAMES and sentence.has(*PLURAL_NOUNS)
+    return after in _AFTER_A_VERB or after.endswith("ing") or has_an_object or (key in _SEEKING and bool(after))
 
 
 def _is_a_plain_noun(sentence: Sentence, at: int) -> bool:
@@ -154,9 +168,14 @@ def _is_beside_the_point(sentence: Sentence, at: int) -> bool:
     is_in_a_topics_place = before in DETERMINERS | PREPOSITIONS or keys[at + 1] in PLURAL_NOUNS | SINGULAR_NOUNS
     if key.endswith("ly") and not key.endswith(("ply", "bly", "mily", "tly")) and not is_in_a_topics_place:
         return not sentence.is_in_a_phrase(at)
-    if vocabulary.uses(key):
+    is_a_verb = (
+        (before == "AUTHOR" and keys[at - 2] in AUXILIARIES)
+        or before in PRONOUNS - {"me", "us", "there"}
+        or (before in ("been", "be", "who") and key.endswith(("ing", "ed", "s")))
+    )
+    if vocabulary.uses(key) > (_RARE if is_a_verb else 0):
         return False
-    mended = vocabulary.mended(key)
+    mended = None if is_a_verb else vocabulary.mended(key)
     return mended in ALWAYS_CHAT if mended else not is_in_a_topics_place
 
 

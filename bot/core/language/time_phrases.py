@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.core.errors import QuestionError
-from bot.core.language.dates import MONTH_NUMBERS, UNTIL, Read
+from bot.core.language.dates import MONTH_NUMBERS, UNTIL, YEAR, Read
 from bot.core.language.periods import WEEKDAY_NUMBERS, PeriodReader
 from bot.core.language.phrases import Phrases
 from bot.core.language.timespans import DAY, Calendar, Window
@@ -14,12 +14,14 @@ OPENERS = Phrases({
     "since": "ever? since; starting|beginning from|on|in|at|with?; as of; on or after; no|not older|earlier than",
     "from": "from",
     "after": "after; post; newer|later|younger than; less|fewer than",
-    "before": "before; prior to; older|earlier than; more than",
+    "before": "before; pre; prior to; older|earlier than; more than",
     "until": "up? until|till|til|through; up to; on or before; no|not later|newer than",
     "between": "in? between",
     "in": "back? in|on|during|for|over|of|throughout|within|around",
 })  # fmt: skip
 ONWARDS = Phrases({True: "onward|onwards; and|or later|after|newer"})
+_EARLIER = Phrases({True: "and|or earlier|before|older"})
+_NAMES = frozenset((*MONTH_NUMBERS, *WEEKDAY_NUMBERS))
 _BOUNDS = ("since", "after", "before", "until", "between")
 
 
@@ -32,7 +34,9 @@ class TimeReader:
     def read(self, at: int, expected: bool = False, after_a_noun: bool = False) -> Read:
         """The time phrase that starts at this word, if one does."""
         opener, start = OPENERS.at(self._words, at) or (None, at)
-        if not (found := self._periods.read(start, expected or bool(opener), opener in _BOUNDS)):
+        first, joint, second = self._words[start : start + 3]
+        expected = expected or bool(opener) or (first in _NAMES and joint in (*UNTIL, "and") and second in _NAMES)
+        if not (found := self._periods.read(start, expected, opener in _BOUNDS)):
             return None
         period, after = found
         if opener == "after":
@@ -41,8 +45,12 @@ class TimeReader:
             return Window(end=period.start if opener == "before" or period.end is None else period.end), after
         if span := self._span(at, start, after, opener):
             return span
-        if onwards := ONWARDS.at(self._words, after):
+        if (onwards := ONWARDS.at(self._words, after)) and not self._periods.read(onwards[1], expected=True):
             return Window(period.start), onwards[1]
+        if opener == "from" and self._words[after] == "on" and self._words[after + 1] in ("", ",", "."):
+            return Window(period.start), after + 1
+        if (earlier := _EARLIER.at(self._words, after)) and not self._periods.read(earlier[1], expected=True):
+            return Window(end=period.end or period.start), earlier[1]
         # "Commits from may 3" are that day's, and so is "from yesterday"; but "from may 3" alone is a start.
         is_a_start = opener == "from" and not after_a_noun and self._is_a_date(start, after, period)
         return (Window(period.start) if opener == "since" or is_a_start else period), after
@@ -52,9 +60,10 @@ class TimeReader:
         return is_one_day and any(word[0].isdecimal() for word in self._words[start:after])
 
     def _span(self, at: int, start: int, after: int, opener: str | None) -> Read:
-        """From the period at `start` to another, if one follows it."""
+        """From the period at `start` to another, if one follows it. Those of a list must touch."""
         to = after + 1 + (self._words[after : after + 2] == ["up", "to"])
-        if self._words[to - 1] not in UNTIL and not (opener == "between" and self._words[after] == "and"):
+        is_a_list = self._words[after] in ("and", "or") and opener != "between"
+        if self._words[to - 1] not in (*UNTIL, "and", "or") or (is_a_list and self._words[to] not in MONTH_NUMBERS):
             return None
         first, last = (self._periods.read(position, True, is_bound=True) for position in (start, to))
         if not first or not last:
@@ -62,22 +71,25 @@ class TimeReader:
         window = first[0]
         end = None if self._words[to] == "now" else last[0].start if last[0].end is None else last[0].end
         if end is not None and end <= (window.start or 0):
-            window, end = self._in_order(start, to, window, end)
+            window, end = self._in_order(start, to, last[1], window, end)
+        if is_a_list and window.end != last[0].start:
+            return None
         if end is not None and end <= (window.start or 0):
             raise QuestionError(f"“{' '.join(self._words[at : last[1]])}” ends before it starts.")
         return Window(window.start, end), last[1]
 
-    def _in_order(self, start_at: int, end_at: int, first: Window, end: int) -> tuple[Window, int]:
+    def _in_order(self, start_at: int, end_at: int, after: int, first: Window, end: int) -> tuple[Window, int]:
         """Each end of `friday to monday` or `may 1 to may 15 2025` has picked its own week or year; one must give."""
 
         def as_of(moment: float, at: int) -> Window:
             found = PeriodReader(self._words, Calendar(datetime.fromtimestamp(moment, self._now.tzinfo))).read(at, True)
             return found[0] if found else Window()
 
-        if self._words[end_at] in MONTH_NUMBERS or self._words[end_at + 1] in MONTH_NUMBERS:
+        has_a_year = self._words[after - 1] == "year" or YEAR.fullmatch(self._words[after - 1])
+        if not has_a_year and (self._words[end_at] in MONTH_NUMBERS or self._words[end_at + 1] in MONTH_NUMBERS):
             coming = as_of(self._now.timestamp() + 31 * DAY, end_at).end or 0
             if coming > (first.start or 0):
                 return first, coming
-        is_named = not {*self._words[start_at:end_at]}.isdisjoint([*MONTH_NUMBERS, *WEEKDAY_NUMBERS])
+        is_named = not _NAMES.isdisjoint(self._words[start_at:end_at])
         earlier = as_of(max(end - 1, 0), start_at) if is_named else first
-        return (earlier if end - (earlier.start or 0) < 335 * DAY else first), end
+        return (earlier if has_a_year or end - (earlier.start or 0) < 335 * DAY else first), end

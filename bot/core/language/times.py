@@ -36,7 +36,8 @@ def read_doubtful_time(sentence: Sentence, at: int) -> bool:
     if _DIMENSIONS.fullmatch(key):
         is_a_word = sentence.is_unknown(at + 1) and vocabulary.uses(key) > 0
     elif key == "may":
-        is_a_word = sentence.is_unknown(at + 1) or sentence.keys[at + 1] in _AFTER_THE_VERB_MAY
+        is_before_a_word = sentence.is_unknown(at + 1) and sentence.keys[at + 2] not in PLURAL_NOUNS
+        is_a_word = is_before_a_word or sentence.keys[at + 1] in _AFTER_THE_VERB_MAY
         if is_a_word and sentence.keys[at - 1] in ("that", "which", "what"):
             return sentence.mark(at, at + 1, "CHAT")
     elif YEAR.fullmatch(key):
@@ -63,7 +64,7 @@ def _add(sentence: Sentence, start: int, end: int, window: Window) -> bool:
     known = sentence.query.window
     both = known & window
     if known != Window() and both.end is not None and (both.start or 0) >= both.end:
-        if both.start != both.end or sentence.keys[start - 1] not in ("or", "and", ",", "TIME"):
+        if both.start != both.end:
             phrase = sentence.text(start, end).lower()
             raise QuestionError(
                 f"“{phrase}” does not overlap the other time given. Ask about one period, as FROM to TO."

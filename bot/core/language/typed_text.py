@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple
 
 from bot.core.errors import QuestionError
@@ -86,8 +87,14 @@ def without_punctuation(word: str) -> str:
             bare = bare[1:]
         elif bare.endswith(")") and bare.count(")") > bare.count("("):
             bare = bare[:-1]
-        elif bare.startswith("(") and bare.find(")") == len(bare) - 1:
+        elif bare.startswith("(") and _is_one_bracket(bare):
             bare = bare[1:-1]
         if bare == word:
             return word
         word = bare
+
+
+def _is_one_bracket(word: str) -> bool:
+    """Whether the one that opens the word closes only at its end, unlike in `(store)/(cart)`."""
+    depths = list(accumulate({"(": 1, ")": -1}.get(character, 0) for character in word))
+    return depths[-1] == 0 and 0 not in depths[:-1]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pyroaring import BitMap
 
 from bot.core.commits.words import phrase, tokens
-from bot.core.index.postings import IN_A_PATH, flag_label, union
+from bot.core.index.postings import IN_A_PATH, union
 from bot.core.language.near_misses import nearest
 from bot.core.language.query import RELEASE_BEFORE, Term, only
 from bot.core.language.verb_words import VerbWords
@@ -51,13 +51,23 @@ class Glossary:
         return any(repo.resolve(name) for repo in self._scope.repos.values())
 
     def has_kind(self, name: str) -> bool:
-        return self._scope.commits.intersect(self._scope.with_label(flag_label(name)))
+        return self._scope.commits.intersect(self._scope.of_kind(name))
 
     def release_before(self, name: str) -> str | None:
         label, _ = self._scope.spans(f"{RELEASE_BEFORE}..{name}", ())[0]
         return label.partition("..")[0] or None
 
     def link(self, url: str) -> Term | None:
+        for host in self._scope.hosts.values():
+            match host.parse(url):
+                case "file", path:
+                    return Term("path", "/" + path)
+                case "compare", ends:
+                    return Term("range", ends)
+                case "tag", name:
+                    return Term("range", f"{RELEASE_BEFORE}..{name}")
+                case _:
+                    pass
         return None
 
     def slack_user(self, user_id: str | None) -> str:

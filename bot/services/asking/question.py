@@ -1,7 +1,7 @@
 """A question in the hands of the one who asks it."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -92,9 +92,10 @@ class Question:
         self.typed = replace(self.typed, filters=tuple(filters))  # so that the answer's buttons keep this question
         return filters
 
-    def candidates(self, window: Window) -> BitMap:
+    def candidates(self, window: Window, filters: Iterable[Filter] = ()) -> BitMap:
+        """With the filters, also what only a tag of one of their ranges has."""
         last = min(self.typed.last_id or 0, self.scope.history.last_id)
-        found = self.scope.within(window)
+        found = self.scope.within(window, filters)
         if self.typed.first_id is not None or last < self.scope.history.last_id:
             found = found & BitMap(range(max(1, self.typed.first_id or 1), max(0, last) + 1))
         if self.typed.late and window.start is not None:  # they arrived after the digest of their own period

@@ -27,7 +27,7 @@ _MOST_WEIGHED = 5000
 
 def answer(question: Question, query: Query, limit: int) -> Listing:
     filters, window = question.filters(query), query.window
-    if found := question.scope.find(filters, question.candidates(window)):
+    if found := question.scope.find(filters, question.candidates(window, filters)):
         return page(question, filters, window, found, limit, query.count, query.order)
     return nothing(question, filters, window, min(limit, _CLOSEST))
 
@@ -72,7 +72,7 @@ def nothing(question: Question, filters: list[Filter], window: Window, limit: in
     else:
         listing.suggestion = corrections.correction(question, ())
     if len(filters) == 1 and not listing.last_match:
-        words_of = closest(scope, filters[0], question.candidates(window), limit)
+        words_of = closest(scope, filters[0], question.candidates(window, filters), limit)
         entries = load_entries(scope, list(words_of), with_paths=False)
         listing.closest = [(entry, words_of[entry.commit.id]) for entry in entries]
     return listing

@@ -8,8 +8,10 @@ from bot.core.language.query import Query
 from bot.core.language.typed_question import PAGE_SIZE
 from bot.core.language.verb_words import VerbWords
 from bot.render.blocks import Json
+from bot.render.remarks import with_remarks
 from bot.render.wording import Wording
 from bot.services.asking.question import Question
+from bot.services.asking.remarks import remarks_on
 from bot.services.asking.visit import Visit
 
 Answer = TypeVar("Answer")
@@ -29,7 +31,8 @@ class ReadingVerb(Generic[Answer]):
     may_be_shared: bool
 
     def reply(self, wording: Wording, question: Question, query: Query, limit: int = PAGE_SIZE) -> Json:
-        return self.message(wording, self.answer(question, query, limit))
+        made = self.message(wording, self.answer(question, query, limit))
+        return with_remarks(made, remarks_on(question, query, lambda other: self.data(question, other, 0)))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from pyroaring import BitMap
 
 from bot.core.commits.people import Person
-from bot.core.index.postings import flag_label
 from bot.core.language.query import Filter, Query
 from bot.core.language.timespans import DAY, Window
 from bot.core.language.verb_words import Usage, VerbWords
@@ -24,7 +23,7 @@ _WEIGHED_COMMITS = 1000
 
 def answer(question: Question, query: Query, limit: int) -> Experts | Listing:
     filters, window = question.filters(query), query.window
-    if question.typed.as_list or not (found := question.scope.find(filters, question.candidates(window))):
+    if question.typed.as_list or not (found := question.scope.find(filters, question.candidates(window, filters))):
         return listing.answer(question, query, limit)
     return _experts(question, filters, window, found, min(limit, query.count or limit))
 
@@ -36,7 +35,7 @@ def _experts(question: Question, filters: list[Filter], window: Window, found: B
         counts[person_of[author_id]] += count
     weights: dict[Person, float] = defaultdict(float)
     # Moving a dependency touches code without showing knowledge of it.
-    recent = timeline.newest(found - question.scope.with_label(flag_label("bump")) or found, _WEIGHED_COMMITS)
+    recent = timeline.newest(found - question.scope.of_kind("bump") or found, _WEIGHED_COMMITS)
     landed, authors = timeline.landed, timeline.authors
     latest: dict[Person, int] = {}
     newest = landed[recent[0]]

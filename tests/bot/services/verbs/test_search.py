@@ -255,6 +255,8 @@ def test_ranges_releases_and_branches_go_by_ancestry(tmp_path, database_url):
         }
         assert {text: titles(context, text) for text in expected} == expected
         assert [ask(context, sha).release for sha in (first, side, "#5")] == ["v1.0.0", "v1.1.0", "v1.1.0"]
-        assert ask(context, "is #5 in v2.0.0rc1").in_release == ("v2.0.0rc1", True)
+        shipping = ask(context, "is #5 in v2.0.0rc1").entry.shipping
+        assert (shipping.release, shipping.has_it) == ("v2.0.0rc1", True)
         assert ask(context, "#5 branch:release/*").total == 0
-        assert ask(context, f"is {side[:7]} in 1.0.1?").in_release == ("v1.0.1", False)
+        shipping = ask(context, f"is {side[:7]} in 1.0.1?").entry.shipping
+        assert (shipping.release, shipping.has_it) == ("v1.0.1", False)

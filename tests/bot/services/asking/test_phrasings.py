@@ -1,0 +1,197 @@
+"""Questions as people type them, against a made-up history. What each means is in the manual's syntax."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.core.commits.commit import Identity
+from bot.core.errors import QuestionError
+from bot.core.language.chat_words import COULD_BE_CHAT
+from bot.core.language.query import same_filter
+from bot.core.language.vocabulary import KEYWORDS
+from bot.services.context import Context
+from bot.services.intake import sync
+from tests.support.bot import URL, make_config
+from tests.support.history import DAY, NOW, asked, store
+from tests.support.records import record
+from tests.support.repository import Repository
+
+ASKER = {"identity": Identity("Ada Quill", "ada@example.org"), "mentioned": {"U1": Identity("Ravi Rao", "r@x.org")}}
+RAVI, MAX = "Ravi Rao <ravi@example.org>", "Max Lindqvist <ml@example.org>"
+SHA = "abc1234" + "0" * 33
+
+
+@pytest.fixture(scope="module")
+def history(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("phrasings")
+    git = Repository(folder / "git")
+    for days, tag in ((90, "v1.0.0"), (60, "v1.1.0"), (40, "tools/v0.2.0"), (30, "v1.2.0")):
+        git.commit("Prepare", "cpu/Tiling.cpp", "docs/a.md", "tools/a.c", when=NOW - days * DAY)
+        git.git("tag", tag)
+    config = make_config(folder, repo={"git": "git"})
+    with Context.open(config) as context:
+        sync.sync(context, config.repos[0], sync.open_source(config, config.repos[0]), since=0)
+        store(
+            context,
+            record("Enable DMA by default (#410)", "gpu/amd/Loads.cpp", when=NOW - 9 * DAY, sha=SHA),
+            record("Speed up 2d convolution", "cpu/test/buffer_view_test.cc", when=NOW - 8 * DAY, author=RAVI),
+            record("Remove dead code, which may break builds", "app/(store)/[...slug]/page.tsx", when=NOW - 7 * DAY),
+            record("Require python 1.1 for prefetch", "tests/test_loader.py", "log/fetch.c", when=NOW - 6 * DAY),
+            record("Raise the max size of the commit graph", "cpu/a.c", when=NOW - 5 * DAY, author=RAVI),
+            record("Tidy", "cpu/a.c", when=NOW - 4 * DAY, author=MAX),
+        )
+        yield context
+
+
+def read(history, text):
+    with asked(history, text, **ASKER) as (question, query):
+        return question.understood(query), query
+
+
+# As of Wednesday 28 January 2026.
+MEANINGS = {
+    "ROCDL": "could you please pull up the rocdl commits? ¦ what's going on in amd :eyes: ¦ [ROCDL] ¦ #amd"
+    " ¦ rocdl history"
+    " ¦ any update on the rocdl backend ¦ help me find rocdl-related changes ¦ what is the status of rocdl",
+    'ROCDL "prefetch"': "rocdl commits about prefetch ¦ did rocdl get any prefetch work",
+    '"fetch" on 2026-01-27': "changes to fetch yesterday ¦ fetch changes from yesterday",
+    '"log" since 2026-01-23': "log since friday",
+    '"dead" "code"': "dead code",
+    '"commit" "graph"': "commit graph",
+    '"DMA" "default"': "DMA by default",
+    '"2d" "convolution"': "2d convolution",
+    '"may" "break"': "may break",
+    '"python" "1.1"': "python 1.1",
+    '"prefetch" last 2d': "prefetch 2d ¦ prefetch last2d ¦ prefetch in the past couple of days",
+    "ROCDL 2025-05-01 to 2025-05-31": "rocdl may ¦ may rocdl commits ¦ rocdl commits from last may ¦ rocdl 05/2025",
+    "2025-01-01 to 2025-12-31": "2025 ¦ what landed during the year 2025 ¦ jan to dec 2025",
+    "2025-05-01 to 2025-06-30": "may and june 2025 ¦ may-june ¦ after april and before july",
+    'by "ravi"': "ravi ¦ ravi's commits ¦ ravis commits ¦ commits from ravi ¦ what has ravi been up to ¦ --author=ravi",
+    'by "Ravi Rao" CPU': "what did Ravi Rao change in cpu",
+    '"max"': "max",
+    'by "max"': "max's commits ¦ what did max do",
+    'by "ravi" or by "ada"': "from ravi and ada ¦ by ravi, ada",
+    'by "ravi" or by "noor"': "by ravi, noor",
+    "by me": "mine ¦ my PRs ¦ what did I land ¦ commits I wrote",
+    "by <@U1>": "from <@U1|ravi> ¦ <@U1>'s commits",
+    "ROCDL no nfc no bumps": "rocdl without nfc and bumps ¦ rocdl, but I don't want nfc or dependency updates"
+    " ¦ rocdl skip nfc, bumps ¦ rocdl excluding nfc bumps",
+    "no bots ROCDL": "no bots, rocdl ¦ human commits in rocdl ¦ non-bot rocdl changes ¦ bots excluded, rocdl",
+    "not ROCDL not CPU": "everything except rocdl and cpu ¦ neither rocdl nor cpu ¦ outside rocdl, cpu",
+    "ROCDL or CPU": "rocdl and cpu ¦ rocdl/cpu ¦ show both rocdl and cpu",
+    "touching both ROCDL CPU": "commits that touch both rocdl and cpu",
+    "docs/ or tools/": "docs/ and tools/ ¦ the docs folder, tools/",
+    "docs/ *.md": "docs/ markdown files ¦ under docs .md",
+    '"dma" or "prefetch"': "dma, prefetch ¦ dma and prefetch",
+    '"dma" "prefetch"': "dma prefetch ¦ commits mentioning dma and prefetch",
+    "ROCDL last 5": "last 5 rocdl commits ¦ which are the top five in rocdl ¦ 5 most recent rocdl changes ¦ rocdl -n 5",
+    "CPU last 1": "the latest cpu commit ¦ who last touched cpu ¦ when did cpu last change",
+    "path:Tiling.cpp oldest 1": "who created Tiling.cpp ¦ the first commit to Tiling.cpp",
+    "CPU largest 3": "the three biggest cpu changes",
+    "in v1.1.0": "v1.1.0 ¦ what went into the v1.1.0 release ¦ commits from version v1.1.0",
+    "in release 1.1": "1.1 ¦ what's new in 1.1",
+    "in release tools/v0.2.0": "tools/v0.2.0",
+    "since last release": "unreleased ¦ what hasn't been released yet ¦ what's in the next release",
+    "1.0..1.2": "1.0 vs 1.2 ¦ difference between releases 1.0 and 1.2 ¦ 1.0->1.2",
+    "v1.0.0..v1.2.0": f"v1.0.0...v1.2.0 ¦ {URL}/compare/v1.0.0...v1.2.0",
+    "between v1.0.0 and last release": "the last two releases",
+    "not ..1.1": "missing from 1.1 ¦ what didn't make it into 1.1",
+    "branch:main": "what landed on main",
+    "#410": "410 ¦ did 410 get reverted or not ¦ pull request 410 ¦ what's in #410 ¦ who wrote PR#410",
+    "#410 repo:quill": "quill#410",
+    "#410 in 1.1": "did #410 make it into 1.1 ¦ does 1.1 include #410",
+    "abc123": "abc123",
+    "path:Tiling.cpp": "Tiling.cpp:212:3: ¦ Tiling.cpp#L4 ¦ Tiling.cpp(7) ¦ Tiling.cpp, line 12",
+    "/cpu/Tiling.cpp": rf"/srv/build/cpu/Tiling.cpp:9 ¦ C:\src\cpu\Tiling.cpp ¦ {URL}/blob/main/cpu/Tiling.cpp#L2",
+    "/new/cpu/test": "/new/cpu/test",
+    "path:tests/test_loader.py": "tests/test_loader.py::TestLoad::test_empty[1]",
+    "path:buffer_view_test.*": "BufferViewTest.Reshape",
+    'path:"app/(store)"': "app/(store) ¦ (app/(store)).",
+    'path:"[...slug]/page.tsx"': "[...slug]/page.tsx",
+    "who CPU": "who is the owner of cpu ¦ cpu experts ¦ who can review my cpu change ¦ anyone know cpu?",
+    "who CPU top 3": "top 3 cpu contributors",
+    "digest CPU": "summarize cpu ¦ give me a summary of the cpu work ¦ cpu digest",
+    "subscribe docs/": "follow docs/ ¦ please subscribe this channel to docs/ ¦ let us know when docs/ changes",
+    "subscribe me ROCDL daily": "subscribe me to rocdl daily ¦ send me a daily digest of rocdl"
+    " ¦ ping me about amd every day",
+    "subscribe CPU weekly": "subscribe cpu digest ¦ follow cpu once a week",
+    "subscribe by me": "subscribe mine ¦ subscribe to my commits",
+    "subscribe #410": "watch #410",
+    "docs/": "tell me when docs/ changed ¦ let me know if there were changes in docs/",
+    '"watch" "mode"': "watch mode",
+    "unsubscribe me": "unsubscribe me",
+    "unsubscribe me CPU": "stop notifying me about cpu ¦ cancel my cpu subscription",
+    "unsubscribe all": "unsubscribe from everything",
+    "subscriptions": "what does this channel follow?",
+    "subscriptions me": "my subscriptions ¦ what am I subscribed to",
+    "areas": "what areas are there",
+    "help": "hi ¦ what can you do ¦ how do I subscribe",
+}
+
+
+@pytest.mark.parametrize("meant", MEANINGS)
+def test_phrasings(history, meant):
+    phrasings = [*MEANINGS[meant].split(" ¦ "), meant]
+    assert {text: read(history, text)[0] for text in phrasings} == dict.fromkeys(phrasings, meant)
+
+
+@pytest.mark.parametrize(
+    ("text", "loose", "set_aside"),
+    [
+        ('cpu prefetch "dma"', ("prefetch",), ()),
+        ("can you excavate the cpu commits", (), ("excavate",)),
+        ("I was on holiday, what changed in cpu", (), ("holiday",)),
+        ("what changed about the frobnicator in cpu", ("frobnicator",), ()),
+        ("cpu frobnicator", ("frobnicator",), ()),
+        ("show me rodcl since friday", ("rodcl",), ()),
+        ("#410 cpu prefetch yesterday", (), ("cpu", "prefetch", "yesterday")),
+        ("cpu commits per week", (), ("per week",)),
+        ("can you subscribe us to cpu pronto", ("pronto",), ()),
+    ],
+)
+def test_no_word_is_dropped_in_silence(history, text, loose, set_aside):
+    _, query = read(history, text)
+    assert (query.loose, query.set_aside) == (loose, set_aside)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("subscribe docs/ monthly", "live, daily or weekly"),
+        ("follow cpu every monday", "live, daily or weekly"),
+        ("subscribe cpu daily weekly", "one of"),
+        ("subscribe <@U1> to docs/", "only for this channel"),
+        ("cpu last sprint", "sprint"),
+        ("cpu or not docs/", "two questions"),
+        ("last 0 commits", "no commits"),
+    ],
+)
+def test_a_dead_end_is_named_and_points_to_help(history, text, words):
+    with pytest.raises(QuestionError, match=words) as raised:
+        read(history, text)
+    assert raised.value.suggestion == "help"
+
+
+_PIECES = sorted(
+    {
+        piece
+        for meant, typed in MEANINGS.items()
+        for text in (meant, *typed.split(" ¦ "))
+        for piece in (text, *text.split())
+    }
+)
+
+
+@settings(max_examples=500, derandomize=True)
+@given(st.lists(st.sampled_from(_PIECES) | st.sampled_from(sorted({*KEYWORDS, *COULD_BE_CHAT})), max_size=5))
+def test_what_was_understood_means_the_same(history, pieces):
+    try:
+        understood, query = read(history, " ".join(pieces))
+    except QuestionError:
+        return
+    again, other = read(history, understood)
+    unworded = {"filter": (), "loose": (), "set_aside": (), "is_all": False}
+    assert same_filter(other.filter, query.filter) and replace(other, **unworded) == replace(query, **unworded)
+    assert (again, other.loose, other.set_aside) == (understood, (), ())
