@@ -5,6 +5,9 @@ import sys
 
 import structlog
 
+# Not "commitcast": Bolt sets the level of the logger that has its app's name, at every request.
+_NAME = "bot"
+
 
 def configure(level: int = logging.INFO) -> None:
     stamp: list[structlog.typing.Processor] = [structlog.stdlib.add_log_level, structlog.processors.TimeStamper("iso")]
@@ -19,10 +22,10 @@ def configure(level: int = logging.INFO) -> None:
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(processors=last, foreign_pre_chain=stamp))
     handler.addFilter(_is_not_about_a_malformed_request)
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    logging.getLogger("commitcast").setLevel(level)
+    logging.getLogger(_NAME).setLevel(level)
     structlog.configure(
         processors=[structlog.stdlib.filter_by_level, *stamp, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
-        logger_factory=lambda *_: logging.getLogger("commitcast"),
+        logger_factory=lambda *_: logging.getLogger(_NAME),
         wrapper_class=structlog.stdlib.BoundLogger,
     )
 
