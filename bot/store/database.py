@@ -18,7 +18,7 @@ from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import NullType
 
 from bot.core.errors import InputError, StoreError
-from bot.store.sqlite import SQLite
+from bot.store.sqlite import SQLite, file_of
 from bot.store.waiting import SILENCE_SECONDS, StalledError, Waits, check_wanted
 
 _ROWS_AT_ONCE = 64
@@ -26,7 +26,7 @@ _ROWS_AT_ONCE = 64
 _ROWS_IN_A_COPY = 10_000
 _SAY_AFTER_SECONDS = 10
 
-log = logging.getLogger("commitcast")
+log = logging.getLogger(__name__)
 
 
 class _Backend(Protocol):
@@ -131,8 +131,8 @@ class Database:
 
 
 def _backend(url: str, waits: Waits) -> _Backend:
-    if url.startswith("sqlite"):
-        return SQLite(url, waits)
+    if file := file_of(url):
+        return SQLite(file, waits)
     try:
         from bot.store.postgresql import PostgreSQL
     except ImportError:
@@ -140,9 +140,9 @@ def _backend(url: str, waits: Waits) -> _Backend:
     return PostgreSQL(url, waits)
 
 
-def insert_rows(connection: Connection, table: Table, rows: Iterable[Sequence[object]]) -> None:
-    """By the driver's quickest way. Rows are in the table's column order, without a serial id."""
-    columns = [column.name for column in table.columns if column is not table.autoincrement_column]
+def insert_rows(connection: Connection, table: Table, rows: Iterable[Sequence[object]], with_ids: bool = False) -> None:
+    """By the driver's quickest way. Rows are in the table's column order, without a serial id unless `with_ids`."""
+    columns = [column.name for column in table.columns if with_ids or column is not table.autoincrement_column]
     target = f"{table.name} ({', '.join(columns)})"
     driver: Any = connection.connection.driver_connection
     failure, rest = connection.dialect.loaded_dbapi.Error, iter(rows)

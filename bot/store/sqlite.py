@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, create_engine, event, make_url
@@ -14,13 +14,18 @@ from bot.store.waiting import SILENCE_SECONDS, Waits
 _TURN_SECONDS = 1
 
 
+def file_of(url: str) -> Path | None:
+    """None for any other database."""
+    return Path(url.removeprefix("sqlite:///")) if url.startswith("sqlite") else None
+
+
 class SQLite:
     """A file that the processes of one machine share."""
 
     begin_snapshot = "BEGIN"
 
-    def __init__(self, url: str, waits: Waits) -> None:
-        self.file, self._waits = Path(url.removeprefix("sqlite:///")), waits
+    def __init__(self, file: Path, waits: Waits) -> None:
+        self.file, self._waits = file, waits
         if not self.file.parent.is_dir():
             raise InputError(f"database: the folder {self.file.parent} does not exist")
         self.reader, self.writer = self._engine(SILENCE_SECONDS), self._engine(_TURN_SECONDS)
@@ -61,6 +66,26 @@ class SQLite:
         with suppress(OSError):
             return Path(f"{self.file.resolve()}-wal").stat().st_mtime_ns
         return None
+
+
+def set_aside_if_damaged(file: Path) -> Path | None:
+    """No transaction can mend such a file. Gives its new name."""
+    if not file.exists() or not _is_damaged(file):
+        return None
+    file = file.resolve()
+    aside = file.with_name(f"{file.name}.damaged-{int(time.time())}")
+    for suffix in ("-wal", "-shm", ""):
+        with suppress(FileNotFoundError):
+            Path(f"{file}{suffix}").rename(f"{aside}{suffix}")
+    return aside
+
+
+def _is_damaged(file: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(file)) as connection:
+            return connection.execute("PRAGMA quick_check(1)").fetchall() != [("ok",)]
+    except sqlite3.Error as error:
+        return error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:

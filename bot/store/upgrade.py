@@ -8,28 +8,35 @@ from bot.core.errors import StoreError
 from bot.store import schema
 from bot.store.database import Database
 
-_version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
+version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def upgrade(database: Database) -> None:
     with database.read() as connection:
-        if _revision(connection) == schema.REVISION:
+        if revision(connection) == schema.REVISION:
             return
     with database.write() as connection:
-        revision = _revision(connection)
-        if revision is None:
-            _create(connection, database.name)
-        elif revision > schema.REVISION or not revision.isdecimal() or len(revision) != len(schema.REVISION):
-            raise StoreError(
-                f"the database {database.name} has format {revision}, and this commitcast knows formats up to "
-                f"{schema.REVISION}; upgrade commitcast"
-            )
-        elif revision != schema.REVISION:
-            migrate(connection)
+        bring_up_to_date(connection, database.name)
 
 
-def _revision(connection: Connection) -> str | None:
-    return connection.scalar(select(_version)) if inspect(connection).has_table(_version.name) else None
+def bring_up_to_date(connection: Connection, name: str) -> None:
+    """Within the caller's write, so that a migration which is cut short leaves no trace."""
+    if (found := revision(connection)) is None:
+        _create(connection, name)
+    elif found != schema.REVISION:
+        check_known(found, f"the database {name}")
+        migrate(connection)
+
+
+def revision(connection: Connection) -> str | None:
+    return connection.scalar(select(version)) if inspect(connection).has_table(version.name) else None
+
+
+def check_known(found: str, whose: str) -> None:
+    if found > schema.REVISION or not found.isdecimal() or len(found) != len(schema.REVISION):
+        raise StoreError(
+            f"{whose} has format {found}, and this commitcast knows formats up to {schema.REVISION}; upgrade commitcast"
+        )
 
 
 def _create(connection: Connection, name: str) -> None:
@@ -37,14 +44,14 @@ def _create(connection: Connection, name: str) -> None:
     if clashes := sorted(set(inspect(connection).get_table_names()) & set(schema.metadata.tables)):
         raise StoreError(f"the database {name} has another program's table {clashes[0]!r}; use an empty one")
     schema.metadata.create_all(connection, checkfirst=False)
-    _version.create(connection, checkfirst=True)
-    connection.execute(insert(_version).values(version_num=schema.REVISION))
+    version.create(connection, checkfirst=True)
+    connection.execute(insert(version).values(version_num=schema.REVISION))
     connection.execute(insert(schema.facts.state).values(dict.fromkeys(schema.facts.state.columns.keys(), 0)))
 
 
-def migrate(connection: Connection) -> None:
+def migrate(connection: Connection, to: str = "head") -> None:
     from alembic import command, config
 
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-    command.upgrade(settings, "head")
+    command.upgrade(settings, to)
