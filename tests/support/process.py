@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tests.support.bot import AREAS, INGEST_TOKEN, URL, WEBHOOK_SECRET, until
 
-_COMMAND = Path(sys.executable).with_name("commitcast")
+_COMMAND = (Path(sys.executable).with_name("commitcast"),)
 
 
 def write_config(folder, repo=None, **settings):
@@ -27,14 +27,14 @@ def write_config(folder, repo=None, **settings):
     (folder / "commitcast.toml").write_text("".join(lines))
 
 
-def _start(folder, arguments, variables):
+def _start(folder, command, variables):
     inherited = {
         name: value
         for name, value in os.environ.items()
         if not (name.startswith(("SLACK_", "COMMITCAST_")) or name.lower().endswith("_proxy"))
     }
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
-    return asyncio.create_subprocess_exec(_COMMAND, *arguments, cwd=folder, env=inherited | variables, **pipes)
+    return asyncio.create_subprocess_exec(*command, cwd=folder, env=inherited | variables, **pipes)
 
 
 class Finished(NamedTuple):
@@ -43,19 +43,23 @@ class Finished(NamedTuple):
     errors: str
 
 
-async def commitcast(folder, *arguments, feed=b""):
-    process = await _start(folder, arguments, {})
-    output, errors = await process.communicate(feed)
+async def commitcast(folder, *arguments, feed=b"", variables=None, command=_COMMAND):
+    process = await _start(folder, [*command, *arguments], variables or {})
+    try:
+        output, errors = await process.communicate(feed)
+    except asyncio.CancelledError:
+        process.kill()
+        raise
     return Finished(process.returncode, output.decode(), errors.decode())
 
 
 class Server:
     """`commitcast serve`, which an `async with` starts and at the end kills. `log` has the lines of all its lives."""
 
-    def __init__(self, folder, workspace, **variables):
+    def __init__(self, folder, workspace, command=_COMMAND, **variables):
         secrets = {"COMMITCAST_INGEST_TOKEN": INGEST_TOKEN, "COMMITCAST_WEBHOOK_SECRET": WEBHOOK_SECRET}
         self._folder, self.variables = folder, workspace.environment() | secrets | variables
-        self.log, self.url, self.process = [], None, None
+        self._command, self.log, self.url, self.process = command, [], None, None
 
     async def __aenter__(self):
         try:
@@ -71,7 +75,7 @@ class Server:
 
     async def start(self):
         """Returns once it is serving, or has ended."""
-        self.url, self.process = None, await _start(self._folder, ["serve"], self.variables)
+        self.url, self.process = None, await _start(self._folder, [*self._command, "serve"], self.variables)
         self._reader = asyncio.create_task(self._read_log())
         await until(lambda: self.url or self._reader.done(), 60)
 
