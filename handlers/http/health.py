@@ -9,10 +9,13 @@ from bot.core.reports.status import Status
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.posting.status import current_status
+from handlers.http.tokens import bears
 from handlers.metrics import Metrics
 
 
 def routes(context: Context, metrics: Metrics) -> list[web.RouteDef]:
+    tokens = [context.config.secrets.get(f"COMMITCAST_{name}_TOKEN") for name in ("METRICS", "INGEST")]
+
     async def alive(_: web.Request) -> web.Response:
         return web.json_response({"ok": True})
 
@@ -24,8 +27,9 @@ def routes(context: Context, metrics: Metrics) -> list[web.RouteDef]:
         with context.reading() as history:
             return current_status(Scope(context, history), in_full=False)
 
-    async def expose(_: web.Request) -> web.Response:
-        body = metrics.expose(await asyncio.to_thread(status))
+    async def expose(request: web.Request) -> web.Response:
+        may_name = context.repos if any(bears(request, token) for token in tokens if token) else context.public_repos
+        body = metrics.expose(await asyncio.to_thread(status), may_name)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     return [web.get("/healthz", alive), web.get("/readyz", ready), web.get("/metrics", expose)]

@@ -6,7 +6,6 @@ import random
 import resource
 import signal
 
-import aiohttp
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -18,21 +17,12 @@ from tests.support.observing import heard, short, status, stuck
 from tests.support.process import Server, write_config
 from tests.support.records import record
 from tests.support.repository import Repository
+from tests.support.requests import get, health, push
 
 
-async def get(server, path):
-    async with aiohttp.request("GET", server.url + path) as response:
-        return response.status, await response.text()
-
-
-async def push(server, records, token=INGEST_TOKEN):
-    url, headers = f"{server.url}/repos/quill/records", {"Authorization": f"Bearer {token}"}
-    async with aiohttp.request("POST", url, json=records, headers=headers) as response:
-        return response.status
-
-
-async def health(server):
-    return [(await get(server, path))[0] for path in ("/healthz", "/readyz")]
+async def metrics(server, token=None):
+    families = text_string_to_metric_families((await get(server, "/metrics", token))[1])
+    return {(s.name.removeprefix("commitcast_"), *s.labels.values()): s.value for f in families for s in f.samples}
 
 
 async def test_metrics_show_lag_queue_errors_and_answers(workspace, tmp_path, database_url):
@@ -45,12 +35,25 @@ async def test_metrics_show_lag_queue_errors_and_answers(workspace, tmp_path, da
         await stuck(bot.context, "ratelimited")
         await workspace.command("help", "general")
         assert await health(bot) == [200, 200]
-        families = text_string_to_metric_families((await get(bot, "/metrics"))[1])
-    found = {(s.name.removeprefix("commitcast_"), *s.labels.values()): s.value for f in families for s in f.samples}
+        found = await metrics(bot, INGEST_TOKEN)
     for key in ("queue_depth",), ("channels_held",), ("answer_seconds_count",), ("slack_errors_total", "ratelimited"):
         assert found[key] == 1
     assert found["commits", "quill"] == 2
     assert 0 < found["queue_age_seconds",] < found["source_lag_seconds", "quill"] < float("inf")
+
+
+async def test_metrics_name_a_private_repository_only_to_the_bearer_of_a_token(workspace, tmp_path):
+    repos = [{"name": "quill"}, {"name": "unread", "git": "missing"}, {"name": "open", "public": True}]
+    async with running_bot(workspace, tmp_path, {"COMMITCAST_METRICS_TOKEN": "made-up"}, repos=repos) as bot:
+        await bot.push(record("A", "a"))
+        await bot.push(record("B", "a"), repo="unread")
+        trusted, *others = [await metrics(bot, token) for token in ("made-up", None, "wrong", "")]
+        assert await push(bot, record("C", "a"), token="made-up") == 401
+    assert [trusted["commits", name] for name in ("quill", "unread", "open")] == [1, 1, 0]
+    for found in others:
+        assert not {"quill", "unread"} & {label for key in found for label in key}
+        assert (found["commits", "(private)"], found["commits", "open"]) == (2, 0)
+        assert found["source_lag_seconds", "(private)"] == float("inf")
 
 
 async def test_logs_are_json_without_secrets_and_sigterm_is_a_clean_stop(workspace, tmp_path):
