@@ -1,5 +1,6 @@
 """Each command's arguments and help."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -20,7 +21,9 @@ Source = Annotated[str | None, Parameter(help="A git URL, the path of a reposito
 
 @app.command
 def serve(*, config: ConfigFile = None) -> None:
-    """Run the bot."""
+    """Run the bot. SIGHUP reloads the configuration."""
+    # It would end the process during the imports, when the configuration has yet to be read anyway.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     from handlers.cli import serving
 
     serving.serve(config)
@@ -101,6 +104,33 @@ def retry(*, config: ConfigFile = None) -> None:
 
 
 @app.command
+def backup(
+    file: Annotated[Path, Parameter(help="Where to write it. An earlier backup there is replaced.")],
+    /,
+    *,
+    config: ConfigFile = None,
+) -> None:
+    """Save everything that cannot be read again in one file. The bot may be running."""
+    from handlers.cli import saving
+
+    saving.back_up(config, file)
+
+
+@app.command
+def restore(
+    file: Annotated[Path, Parameter(help="What `commitcast backup` wrote.")],
+    /,
+    *,
+    replace: Annotated[bool, Parameter(help="Overwrite a database that is not empty.")] = False,
+    config: ConfigFile = None,
+) -> None:
+    """Load a backup into the configured database, SQLite or PostgreSQL."""
+    from handlers.cli import saving
+
+    saving.restore(config, file, replace)
+
+
+@app.command
 def init(
     source: Source = None,
     /,
@@ -117,8 +147,14 @@ def init(
 
 
 @app.command
-def doctor(*, config: ConfigFile = None) -> int:
+def doctor(
+    *,
+    live: Annotated[
+        str | None, Parameter(help="A channel in which to post, edit, read back and delete made-up messages.")
+    ] = None,
+    config: ConfigFile = None,
+) -> int:
     """Check the configuration, tokens, scopes, channels, sources and database."""
     from handlers.cli import doctoring
 
-    return doctoring.doctor(config)
+    return doctoring.doctor(config, live)

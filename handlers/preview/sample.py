@@ -37,11 +37,15 @@ _DMA_FILES = [f"{ROCDL.folder}/BufferLoads.cpp", f"{ROCDL.folder}/test/BufferLoa
 _HOSTILE_TITLE = "[ROCDL] Escape <script>alert(1)</script>, <img src=x onerror=alert(1)>, <!channel> and *stars*"
 
 
+def isolated_git() -> dict[str, str]:
+    """An environment without a hook's GIT_DIR or a user's defaults, which would change where and how git writes."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    return environment | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+
 def write_sample(folder: Path, now: float) -> None:
     """Makes `folder` a bare repository with twelve weeks of history. The same `now` gives the same commits."""
-    # A hook's GIT_DIR or a user's defaults would change where and how it is written.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+    environment = isolated_git()
     folder.mkdir(parents=True, exist_ok=True)
     run = partial(subprocess.run, cwd=folder, env=environment, check=True)
     run(["git", "init", "--quiet", "--bare", "--initial-branch=main", "--template="])

@@ -6,28 +6,26 @@ import os
 from collections.abc import AsyncIterator, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from bot.config import Area, Config, Repo
 from bot.core.areas.rules import Areas
 from bot.core.errors import CommitcastError, InputError
 from bot.core.language.query import only
 from bot.render.phrases import count
+from bot.render.wording import Wording
+from bot.services.admin.findings import Finding
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.intake import sync
+from bot.services.posting.clearance import missing_consent
+from bot.services.posting.lapses import find_lapses
 from bot.services.posting.status import current_status
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
-from bot.slack.manifest import SCOPES
+from bot.slack.manifest import OPTIONAL_SCOPES, SCOPES
 from bot.sources import inbox
 from bot.sources.inspection import files_at
-
-
-class Finding(NamedTuple):
-    level: Literal["ok", "note", "problem"]
-    subject: str
-    words: str
+from bot.store.sqlite import file_of
 
 
 def examine(config: Config) -> Iterator[Finding]:
@@ -85,8 +83,9 @@ async def _bot_token(slack: Slack) -> AsyncIterator[Finding]:
     identity = await slack.identity()
     yield Finding("ok", "SLACK_BOT_TOKEN", f"signed in to {identity.team}")
     for scope in [scope for scope in SCOPES if identity.scopes is not None and scope not in identity.scopes]:
-        fix = "add it under OAuth & Permissions, then reinstall the app"
-        yield Finding("problem", f"scope {scope}", f"missing (needed to {SCOPES[scope]}); {fix}")
+        fix = OPTIONAL_SCOPES.get(scope, "add it under OAuth & Permissions, then reinstall the app")
+        words = f"missing (needed to {SCOPES[scope]}); {fix}"
+        yield Finding("note" if scope in OPTIONAL_SCOPES else "problem", f"scope {scope}", words)
 
 
 async def _app_token(slack: Slack, token: str) -> AsyncIterator[Finding]:
@@ -111,12 +110,14 @@ async def _channels(config: Config, slack: Slack) -> AsyncIterator[Finding]:
         else:
             yield Finding("ok", address, "joined" if channel.is_member else "the bot joins it with its first post")
             if channel.is_shared:
-                yield Finding("note", address, "it is shared with another organisation, which will see these commits")
+                wanted = [Finding("problem", address, why) for why in missing_consent(config, address, channel.id)]
+                seen = "it is shared with another organisation, which will see these commits"
+                for finding in wanted or [Finding("note", address, seen)]:
+                    yield finding
 
 
 def _database(config: Config) -> Iterator[Finding]:
-    file = Path(config.database_url.removeprefix("sqlite:///"))
-    if config.database_url.startswith("sqlite") and not file.exists():
+    if (file := file_of(config.database_url)) and not file.exists():
         if os.access(file.parent, os.W_OK):
             yield Finding("ok", "database", f"{file} will be made at the first start")
         else:
@@ -136,10 +137,24 @@ def _database(config: Config) -> Iterator[Finding]:
             for channel in status.channels:
                 if channel.problem:
                     fix = "once that is mended, run `commitcast retry`"
-                    yield Finding("note", channel.name, f"{channel.waiting:,} waiting: {channel.problem}; {fix}")
+                    words = f"{channel.waiting:,} waiting: {channel.problem}; {fix}"
+                    yield Finding("problem" if channel.needs_consent else "note", channel.name, words)
+            yield from _lapses(scope)
             yield from _rules_never_met(scope)
     except CommitcastError as error:
         yield Finding("problem", "database", f"{error}; check the database setting and the server")
+
+
+def _lapses(scope: Scope) -> Iterator[Finding]:
+    config = scope.context.config
+    wording = Wording(config)
+    for lapse in find_lapses(config, scope.connection):
+        subject = f"subscription of {lapse.subscription.address} to {wording.filter(lapse.subscription.filter)}"
+        fix = "restore that in the configuration, or unsubscribe in that channel"
+        if lapse.is_whole:
+            yield Finding("problem", subject, f"it can no longer fire: {lapse.reason}; {fix}")
+        else:
+            yield Finding("note", subject, f"only part of it can still fire: {lapse.reason}")
 
 
 def _rules_never_met(scope: Scope) -> Iterator[Finding]:
