@@ -1,96 +1,158 @@
 """Puts the bot together and runs it."""
 
 import asyncio
+import os
 import signal
-import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import NamedTuple
 
 import structlog
 from aiohttp import web
 
 from bot.config import Config
 from bot.core.errors import InputError
-from bot.render.wording import Wording
 from bot.services.context import Context
-from bot.services.intake.batching import Intake
-from bot.services.posting import digest_schedule
-from bot.services.posting.dispatcher import Dispatcher
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
-from handlers.http import health, intake
+from handlers.generation import GRACE_SECONDS, Generation
 from handlers.http.responses import known_errors
 from handlers.metrics import Metrics
 from handlers.slack import transports
 from handlers.slack.app import SlackApp
-from handlers.slack.conversation import Conversation
-from handlers.timers import digests, sources, upkeep
+from handlers.timers.failures import report
 
-_GRACE_SECONDS = 3
 # Writers wait for each other on threads, and must leave some for questions.
 _THREADS = 64
+# Longer than any reply to Slack may take.
+_LINGER_SECONDS = 30
+_FIXED_SECRETS = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "SLACK_API_URL"
 
 log = structlog.get_logger()
 
 
-class Running(NamedTuple):
-    context: Context
-    url: str
-    wake: Callable[[], None]
+class Running:
+    """The bot at work. Its port and its socket to Slack stay open while a reload replaces the generation."""
+
+    def __init__(self, first: Generation, slack: Slack, metrics: Metrics, group: asyncio.TaskGroup) -> None:
+        self._current, self._slack, self._metrics, self._group = first, slack, metrics, group
+        self._first_config = first.context.config
+        self._slack_app = SlackApp(slack, first.conversation, metrics)
+        app = web.Application(middlewares=[known_errors])
+        app.add_routes(transports.routes(self._slack_app.bolt, self._first_config.secrets.get("SLACK_SIGNING_SECRET")))
+        app.add_routes(self._route(method, path) for method, path in first.routes)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=GRACE_SECONDS)
+        self._tasks: list[asyncio.Task[None]] = []
+        self.url = ""
+
+    @property
+    def context(self) -> Context:
+        return self._current.context
+
+    def wake(self) -> None:
+        self._current.wake()
+
+    def _route(self, method: str, path: str) -> web.RouteDef:
+        async def handle(request: web.Request) -> web.StreamResponse:
+            async with self.context.database.promptly():
+                return await self._current.routes[method, path](request)
+
+        return web.route(method, path, handle)
+
+    async def start(self) -> None:
+        await self._runner.setup()
+        self.url = await listen(self._runner, self._first_config.listen)
+        self._current.start(self._group)
+        app_token = self._first_config.secrets.get("SLACK_APP_TOKEN")
+        work = [_check_token(self._slack, is_fatal=bool(app_token))]
+        if app_token:
+            work.append(transports.SocketMode(self._slack_app.bolt, self._slack, app_token).run())
+        self._tasks += map(self._group.create_task, work)
+        log.info("serving", url=self.url, database=self.context.database.name)
+
+    async def reload(self, config: Config) -> None:
+        """If it fails, the running configuration stays in force. The old one answers requests until the new one can."""
+        old, first = self._current, self._first_config
+        pinned = config.model_copy(update={"database": first.database, "listen": first.listen})
+        waiting = _needing_a_restart(first, config)
+        # Opening the database may rename or rebuild things, under which the old work must not go on.
+        await old.stop()
+        try:
+            new = await Generation.open(pinned, self._slack, self._metrics)
+            try:
+                new.start(self._group)
+            except Exception:
+                new.close()
+                raise
+        except Exception:
+            old.start(self._group)
+            raise
+        self._current, self._slack_app.conversation = new, new.conversation
+        self._tasks = [*(task for task in self._tasks if not task.done()), self._group.create_task(_retire(old))]
+        if waiting:
+            log.warning("these settings change only with a restart", settings=waiting)
+        log.info("configuration reloaded", repos=len(config.repos))
+
+    async def reload_when(self, asked: asyncio.Event, load: Callable[[], Config]) -> None:
+        while await asked.wait():
+            asked.clear()
+            try:
+                await self.reload(await asyncio.to_thread(load))
+            except Exception as error:
+                report("cannot reload; the running configuration stays in force", error)
+                self._metrics.reload_failed.set(1)
+            else:
+                self._metrics.reload_failed.set(0)
+
+    async def stop(self) -> None:
+        asyncio.get_running_loop().call_later(GRACE_SECONDS, self.context.database.stop_waiting)
+        try:
+            await asyncio.gather(self._runner.cleanup(), self._current.stop())
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await self._slack_app.close()
+            self._current.close()
+
+
+def _needing_a_restart(running: Config, read: Config) -> list[str]:
+    changed = {"database": running.database_url != read.database_url, "listen": running.listen != read.listen}
+    changed |= {name: running.secrets.get(name) != read.secrets.get(name) for name in _FIXED_SECRETS}
+    return [name for name, differs in changed.items() if differs]
+
+
+async def _retire(old: Generation) -> None:
+    try:
+        await asyncio.sleep(_LINGER_SECONDS)
+    finally:
+        old.close()
 
 
 @asynccontextmanager
 async def running(config: Config) -> AsyncIterator[Running]:
-    secrets = config.secrets
+    secrets, metrics = config.secrets, Metrics()
     secrets.require("SLACK_BOT_TOKEN")
-    signing_secret, app_token = secrets.get("SLACK_SIGNING_SECRET"), secrets.get("SLACK_APP_TOKEN")
-    if not (signing_secret or app_token):
+    if not (secrets.get("SLACK_SIGNING_SECRET") or secrets.get("SLACK_APP_TOKEN")):
         raise InputError(
             "set SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP), so that Slack can reach the bot"
         )
-
-    async with AsyncExitStack() as stack:
-        context, metrics, wording = stack.enter_context(Context.open(config)), Metrics(), Wording(config)
-        slack = await stack.enter_async_context(Slack(secrets, lambda code: metrics.slack_errors.labels(code).inc()))
-        dispatcher = Dispatcher(context, slack, wording)
-        pollers = {repo.name: sources.Poller(context, repo, dispatcher.wake) for repo in config.repos if repo.is_polled}
-        slack_app = SlackApp(slack, Conversation(context, slack, wording), metrics)
-        stack.push_async_callback(slack_app.close)
-        digest_schedule.queue_due(context, time.time(), send=False)
-
-        app = web.Application(middlewares=[known_errors])
-        app.add_routes(intake.routes(context, Intake(context, dispatcher.wake), pollers))
-        app.add_routes(transports.routes(slack_app.bolt, signing_secret) + health.routes(context, metrics))
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=_GRACE_SECONDS)
-        await runner.setup()
-        url = await listen(runner, config.listen)
-
-        work = [
-            _check_token(slack, is_fatal=bool(app_token)),
-            dispatcher.run(),
-            upkeep.warm_up(context),
-            digests.send_digests(context, list(pollers.values()), dispatcher.wake),
-            *(poller.run() for poller in pollers.values()),
-            *(sources.watch_inbox(context, repo, dispatcher.wake) for repo in config.repos if repo.inbox),
-            *([transports.SocketMode(slack_app.bolt, slack, app_token).run()] if app_token else []),
-        ]
-        try:
-            async with asyncio.TaskGroup() as group:
-                tasks = list(map(group.create_task, work))
-                log.info("serving", url=url, database=context.database.name)
-                try:
-                    yield Running(context, url, dispatcher.wake)
-                finally:
-                    await asyncio.gather(runner.cleanup(), dispatcher.stop(_GRACE_SECONDS))
-                    for task in tasks:
-                        task.cancel()
-        except ExceptionGroup as group_of_errors:
-            first: Exception = group_of_errors
-            while isinstance(first, ExceptionGroup):
-                first = first.exceptions[0]
-            raise first from None
+    # With these set, Bolt would switch to OAuth and ignore the token.
+    for name in ("SLACK_CLIENT_ID", "SLACK_CLIENT_SECRET"):
+        os.environ.pop(name, None)
+    try:
+        async with AsyncExitStack() as stack:
+            slack = Slack(secrets, lambda code: metrics.slack_errors.labels(code).inc())
+            await stack.enter_async_context(slack)
+            group = await stack.enter_async_context(asyncio.TaskGroup())
+            bot = Running(await Generation.open(config, slack, metrics), slack, metrics, group)
+            stack.push_async_callback(bot.stop)
+            await bot.start()
+            yield bot
+    except ExceptionGroup as group_of_errors:
+        first: Exception = group_of_errors
+        while isinstance(first, ExceptionGroup):
+            first = first.exceptions[0]
+        raise first from None
 
 
 async def listen(runner: web.AppRunner, address: str) -> str:
@@ -121,8 +183,14 @@ def stop_signal() -> asyncio.Event:
     return stop
 
 
-async def serve(config: Config) -> None:
-    stop = stop_signal()
-    async with running(config):
-        await stop.wait()
+async def serve(load: Callable[[], Config]) -> None:
+    """`load` reads the configuration: now, and again on each SIGHUP."""
+    stop, hung_up = stop_signal(), asyncio.Event()
+    asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, hung_up.set)
+    async with running(load()) as bot:
+        reloading = asyncio.create_task(bot.reload_when(hung_up, load))
+        try:
+            await stop.wait()
+        finally:
+            reloading.cancel()
     log.info("stopped")

@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import os
 import signal
 import sys
 import tempfile
@@ -16,9 +15,6 @@ from handlers import logs, server
 
 def _prepare(level: int) -> None:
     logs.configure(level)
-    # With these set, Bolt would switch to OAuth and ignore the token.
-    for name in ("SLACK_CLIENT_ID", "SLACK_CLIENT_SECRET"):
-        os.environ.pop(name, None)
     # A question takes the interpreter back many times, and must not wait 5 ms each while a source is indexed.
     sys.setswitchinterval(0.0002)
     gc.freeze()
@@ -26,9 +22,8 @@ def _prepare(level: int) -> None:
 
 
 def serve(config_file: Path | None) -> None:
-    config = load_config(config_file)
     _prepare(logging.INFO)
-    uvloop.run(server.serve(config))
+    uvloop.run(server.serve(lambda: load_config(config_file)))
 
 
 def preview(source: str | None, config_file: Path | None, port: int | None, replay: int) -> None:

@@ -40,7 +40,8 @@ def shas_in(messages):
 
 class Bot:
     def __init__(self, running, workspace, http):
-        self.context, self.url, self.wake, self.workspace, self.http = *running, workspace, http
+        self.running, self.workspace, self.http = running, workspace, http
+        self.context, self.url, self.wake = running.context, running.url, running.wake
 
     async def push(self, records, repo="quill", token=INGEST_TOKEN):
         """The status and the JSON of the answer."""

@@ -3,9 +3,11 @@
 import itertools
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -51,6 +53,20 @@ class Postgres:
 
     def stop(self):
         self._run("pg_ctl", "--mode=immediate", "stop")
+
+    @contextmanager
+    def frozen(self):
+        """Stops the server and each of its processes in its tracks, as a paused machine would."""
+        first = int((self._folder / "postmaster.pid").read_text().split()[0])
+        os.kill(first, signal.SIGSTOP)
+        children = [int(number) for number in subprocess.check_output(["pgrep", "-P", str(first)]).split()]
+        try:
+            for child in children:
+                os.kill(child, signal.SIGSTOP)
+            yield
+        finally:
+            for number in [*children, first]:
+                os.kill(number, signal.SIGCONT)
 
     def new_database(self):
         """The URL of an empty one."""

@@ -1,0 +1,81 @@
+"""The part of the bot that a reload replaces."""
+
+import asyncio
+import time
+from contextlib import ExitStack
+from typing import Self
+
+from bot.config import Config
+from bot.render.wording import Wording
+from bot.services.context import Context
+from bot.services.intake.batching import Intake
+from bot.services.posting import digest_schedule
+from bot.services.posting.dispatcher import Dispatcher
+from bot.slack.client import Slack
+from handlers.http import health, intake
+from handlers.metrics import Metrics
+from handlers.slack.conversation import Conversation
+from handlers.timers import digests, sources, upkeep
+
+GRACE_SECONDS = 3
+
+
+class Generation:
+    """All that is built from one configuration: what answers requests, and the work that the bot does by itself.
+
+    The work can be stopped and started again. Requests are answered either way.
+    """
+
+    def __init__(self, context: Context, slack: Slack, metrics: Metrics) -> None:
+        self.context, self._slack, self._wording = context, slack, Wording(context.config)
+        self._dispatcher: Dispatcher | None = None
+        self._pollers: dict[str, sources.Poller] = {}
+        self._tasks: list[asyncio.Task[None]] = []
+        self.conversation = Conversation(context, slack, self._wording)
+        self.routes = {
+            (route.method, route.path): route.handler
+            for route in [
+                *intake.routes(context, Intake(context, self.wake), self._pollers),
+                *health.routes(context, metrics),
+            ]
+        }
+
+    @classmethod
+    async def open(cls, config: Config, slack: Slack, metrics: Metrics) -> Self:
+        with ExitStack() as stack:
+            context = stack.enter_context(await asyncio.to_thread(Context.open, config))
+            await asyncio.to_thread(digest_schedule.queue_due, context, time.time(), send=False)
+            opened = cls(context, slack, metrics)
+            stack.pop_all()
+            return opened
+
+    def wake(self) -> None:
+        """Says that something has been queued."""
+        if self._dispatcher:
+            self._dispatcher.wake()
+
+    def start(self, group: asyncio.TaskGroup) -> None:
+        """If a source cannot be opened, nothing is started."""
+        context, repos = self.context, self.context.config.repos
+        self._pollers |= {repo.name: sources.Poller(context, repo, self.wake) for repo in repos if repo.is_polled}
+        self._dispatcher = Dispatcher(context, self._slack, self._wording)
+        work = [
+            self._dispatcher.run(),
+            upkeep.warm_up(context),
+            digests.send_digests(context, list(self._pollers.values()), self.wake),
+            *(poller.run() for poller in self._pollers.values()),
+            *(sources.watch_inbox(context, repo, self.wake) for repo in repos if repo.inbox),
+        ]
+        self._tasks = list(map(group.create_task, work))
+
+    async def stop(self) -> None:
+        if self._dispatcher:
+            await self._dispatcher.stop(GRACE_SECONDS)
+        tasks, self._tasks = self._tasks, []
+        for task in tasks:
+            task.cancel()
+        if tasks:
+            await asyncio.wait(tasks)
+
+    def close(self) -> None:
+        self.context.__exit__()
