@@ -17,6 +17,8 @@ services:
       - 127.0.0.1:3000:3000
     volumes:
       - data:/data
+      # On disk, since large input waits there.
+      - /tmp
       - type: bind
         source: ../commitcast.toml
         target: /data/commitcast.toml
@@ -24,8 +26,6 @@ services:
         bind:
           create_host_path: false
     read_only: true
-    tmpfs:
-      - /tmp
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     stop_grace_period: 30s
