@@ -128,8 +128,8 @@ async def test_init_refuses_bad_input(commitcast, arguments):
 
 async def test_a_sound_set_up_passes_and_is_left_as_it_was(doctor, workspace, tmp_path):
     private = workspace.add_channel("inner", private=True, member=True)
-    workspace.add_channel("connect", shared=True)
-    examined = await doctor(SOURCE + area(channels=["#amd", "#inner", private.id, "#connect"]))
+    consent = f'share_with = ["{workspace.add_channel("connect", shared=True).id}"]\n'
+    examined = await doctor(SOURCE + consent + area(channels=["#amd", "#inner", private.id, "#connect"]))
     assert examined.status == 0
     assert any("#connect" in line and "organisation" in line for line in examined.lines("note"))
     assert (workspace.channel("amd").member, workspace.calls["chat.postMessage"]) == (False, 0)
