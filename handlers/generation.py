@@ -18,6 +18,8 @@ from handlers.slack.conversation import Conversation
 from handlers.timers import digests, sources, upkeep
 
 GRACE_SECONDS = 3
+# A longer rebuild of what is derived goes on in the background.
+_REBUILD_SECONDS = 2
 
 
 class Generation:
@@ -43,7 +45,7 @@ class Generation:
     @classmethod
     async def open(cls, config: Config, slack: Slack, metrics: Metrics) -> Self:
         with ExitStack() as stack:
-            context = stack.enter_context(await asyncio.to_thread(Context.open, config))
+            context = stack.enter_context(await asyncio.to_thread(Context.open, config, patience=_REBUILD_SECONDS))
             await asyncio.to_thread(digest_schedule.queue_due, context, time.time(), send=False)
             opened = cls(context, slack, metrics)
             stack.pop_all()
@@ -61,7 +63,7 @@ class Generation:
         self._dispatcher = Dispatcher(context, self._slack, self._wording)
         work = [
             self._dispatcher.run(),
-            upkeep.warm_up(context),
+            upkeep.keep_up(context, self.wake),
             digests.send_digests(context, list(self._pollers.values()), self.wake),
             *(poller.run() for poller in self._pollers.values()),
             *(sources.watch_inbox(context, repo, self.wake) for repo in repos if repo.inbox),

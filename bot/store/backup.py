@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Connection, MetaData, Table, delete, func, inspect, literal, select, text
+from sqlalchemy import Connection, MetaData, Table, delete, func, inspect, literal, select, text, update
 
 from bot.core.errors import InputError, StoreError
 from bot.store import backup_file, schema, sqlite, upgrade
@@ -18,7 +18,7 @@ from bot.store.database import Database, insert_rows
 _ROWS_AT_ONCE = 500
 # What some process was doing at that moment.
 _PASSING = {schema.delivery.leases.name, schema.delivery.holds.name}
-_DERIVED: set[str] = set()
+_DERIVED = {table.name for table in vars(schema.derived).values() if isinstance(table, Table)}
 
 
 class Contents(NamedTuple):
@@ -67,7 +67,9 @@ def restore(url: str, file: Path, replace: bool) -> Restored:
             if not replace and _is_in_use(target):
                 raise InputError(f"the database {database.name} is not empty; add --replace to overwrite it")
             upgrade.bring_up_to_date(target, database.name)
+            counters = target.execute(select(schema.facts.state)).one()._asdict()
             _replace_rows(source, target, schema.metadata.sorted_tables, _PASSING | _DERIVED)
+            _keep_counting_up(target, counters)
             return Restored(_contents(target), database.name, set_aside)
 
 
@@ -76,6 +78,15 @@ def _is_in_use(connection: Connection) -> bool:
     names = set(inspect(connection).get_table_names()) - _PASSING - _DERIVED - {schema.facts.state.name}
     tables = [table for name, table in schema.metadata.tables.items() if name in names]
     return any(connection.scalar(select(literal(1)).select_from(table).limit(1)) for table in tables)
+
+
+def _keep_counting_up(connection: Connection, before: dict[str, int]) -> None:
+    """A running bot trusts what it remembers for as long as a counter has a value that it has seen."""
+    state = schema.facts.state
+    if raised := {
+        name: state.c[name] + seen + 1 for name, seen in before.items() if name.endswith("_version") and seen
+    }:
+        connection.execute(update(state).values(raised))
 
 
 def _contents(connection: Connection) -> Contents:

@@ -5,10 +5,12 @@ import asyncio
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from bot.core.errors import RebuildingError
 from bot.core.reports.status import Status
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.posting.status import current_status
+from handlers.http.responses import refusal
 from handlers.http.tokens import bears
 from handlers.metrics import Metrics
 
@@ -29,7 +31,10 @@ def routes(context: Context, metrics: Metrics) -> list[web.RouteDef]:
 
     async def expose(request: web.Request) -> web.Response:
         may_name = context.repos if any(bears(request, token) for token in tokens if token) else context.public_repos
-        body = metrics.expose(await asyncio.to_thread(status), may_name)
+        try:
+            body = metrics.expose(await asyncio.to_thread(status), may_name)
+        except RebuildingError as error:
+            raise refusal(web.HTTPServiceUnavailable, str(error)) from None
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
     return [web.get("/healthz", alive), web.get("/readyz", ready), web.get("/metrics", expose)]

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
+from bot.core.language.timespans import DAY
 from bot.render import blocks as b
 from bot.render.blocks import Json
 from bot.render.phrases import count
@@ -105,7 +106,6 @@ class Trial:
         self._chart = next(filter(b.has_chart, messages))
         self._first, self._reply, self._edited = [each for each in messages if not b.has_chart(each)][:3]
         self._posts: dict[_Attempt, str | None] = {}
-        self._began = time.time()
         self._findings: list[Finding] = []
 
     async def run(self) -> list[Finding]:
@@ -176,12 +176,14 @@ class Trial:
         return "posted a digest with a chart"
 
     async def _find(self, attempt: _Attempt) -> str | None:
-        look = partial(self._slack.find_post, self._channel, attempt.key, attempt.thread, self._began)
-        for _ in range(_TRIES - 1):
+        # Until Slack has given a `ts`, its clock is unknown.
+        since = float(next(filter(None, self._posts.values()), time.time() - DAY))
+        look = partial(self._slack.find_posts, self._channel, attempt.key, attempt.thread, since)
+        for _ in range(_TRIES):
             if found := await _patiently(look):
-                return found
+                return found[0]
             await asyncio.sleep(LOOK_AGAIN_SECONDS)
-        return await _patiently(look)
+        return None
 
     async def _read_back(self) -> str:
         for attempt, ts in self._posts.items():
