@@ -8,6 +8,7 @@ from typing import Self
 from bot.config import Config
 from bot.render.wording import Wording
 from bot.services.context import Context
+from bot.services.intake import renames
 from bot.services.intake.batching import Intake
 from bot.services.posting import digest_schedule
 from bot.services.posting.dispatcher import Dispatcher
@@ -46,6 +47,7 @@ class Generation:
     async def open(cls, config: Config, slack: Slack, metrics: Metrics) -> Self:
         with ExitStack() as stack:
             context = stack.enter_context(await asyncio.to_thread(Context.open, config, patience=_REBUILD_SECONDS))
+            await asyncio.to_thread(renames.claim_all, context)
             await asyncio.to_thread(digest_schedule.queue_due, context, time.time(), send=False)
             opened = cls(context, slack, metrics)
             stack.pop_all()

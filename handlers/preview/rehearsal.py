@@ -25,7 +25,7 @@ from handlers.preview.sample import SAMPLE_AREAS, isolated_git
 from handlers.preview.workspace import Workspace
 from handlers.preview.workspace.model import Json, objects_in
 
-_PATIENCE_SECONDS = 120
+_PATIENCE_SECONDS = 90
 _FLOOD = 1001
 
 
@@ -60,9 +60,9 @@ async def _perform(stage: setup.Stage, planned: replay.Replay) -> list[Specimen]
             workspace.bot_url = f"{bot.url}/slack/events"
             revert = _newest(bot.context, "reverts")
             answers = await _ask(workspace, revert)
+            views = await _open_views(workspace, f"{config.repos[0].url}/commit/{revert.sha}")
             await _land(bot, planned, revert)
             await _force_push(bot, workspace, stage.folder / "quill.git")
-            views = await _open_views(workspace, f"{config.repos[0].url}/commit/{revert.sha}")
     posts = [
         Specimen(message.metadata["event_type"].removeprefix("commitcast_"), {"blocks": message.blocks})
         for channel in workspace.channels
