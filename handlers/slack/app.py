@@ -1,35 +1,44 @@
-"""The Bolt app: which Slack request goes to which answer."""
+"""The Bolt app: it acknowledges each request in time, and sees that no failure goes untold."""
 
 import asyncio
 import logging
 import re
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Coroutine
 from typing import Any
 
 import structlog
+from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.context.ack.async_ack import AsyncAck
+from slack_bolt.error import BoltUnhandledRequestError
 
-from bot.core.errors import CommitcastError, QuestionError, StoreError
+from bot.core.errors import CommitcastError, QuestionError
 from bot.core.language.typed_question import TypedQuestion
 from bot.render import answers
-from bot.render.blocks import Json, dumps, fitted, has_chart, plainer
+from bot.render.blocks import Json, dumps, fitted, has_chart
 from bot.services.asking.access import Place
 from bot.slack.client import Slack
-from bot.slack.failures import SlackError
 from handlers.metrics import Metrics
+from handlers.slack import clicks, events
+from handlers.slack.apologies import apology
 from handlers.slack.conversation import Conversation
+from handlers.slack.replies import Origin, Replies
 
 _ACK_SECONDS = 2.4
-_PATIENCE_SECONDS = 25
+# Over a socket, Slack drops an ack of more than 20,480 bytes, its envelope included.
+_MAX_ACK_BYTES = 20_000
+_PATIENCE_SECONDS = 90
+_GRACE_SECONDS = 2
 
 log = structlog.get_logger()
 
 
 class SlackApp:
+    """Takes Slack's requests from either transport. All but a quick command are answered after the ack."""
+
     def __init__(self, slack: Slack, conversation: Conversation, metrics: Metrics) -> None:
-        self._slack, self._conversation, self._metrics = slack, conversation, metrics
+        self.conversation, self._replies, self._metrics = conversation, Replies(slack), metrics
         self._background: set[asyncio.Task[None]] = set()
         self.bolt = AsyncApp(
             name="commitcast",
@@ -38,118 +47,118 @@ class SlackApp:
             process_before_response=True,  # otherwise each ack waits for a 10 ms poll
             request_verification_enabled=False,  # the HTTP route verifies; a socket needs none
             ignoring_self_events_enabled=False,
-            logger=logging.Logger("slack_bolt", logging.CRITICAL),
+            raise_error_for_unhandled_request=True,
+            logger=logging.Logger("slack_bolt", logging.CRITICAL),  # it would log whole requests
         )
         self.bolt.command(re.compile(".*"))(self._command)
-        self.bolt.action(re.compile(r"(ask|share|stop):\d+"))(self._click)
+        self.bolt.block_action(re.compile(".*"))(self._click)
         self.bolt.event(re.compile(".*"))(self._event)
+        self.bolt.error(self._failed)
 
     async def close(self) -> None:
+        """What has been acknowledged will not come again, so it gets a moment to finish."""
+        if self._background:
+            await asyncio.wait(self._background, timeout=_GRACE_SECONDS)
         for task in self._background:
             task.cancel()
         await asyncio.gather(*self._background, return_exceptions=True)
 
-    def _later(self, work: Coroutine[Any, Any, None]) -> None:
+    async def _command(self, ack: AsyncAck, command: Json) -> None:
+        place = Place(command["user_id"], command["channel_id"], command.get("channel_name") or "")
+        attempt = asyncio.ensure_future(self._answer(place, TypedQuestion(command.get("text") or "")))
+        await asyncio.wait([attempt], timeout=_ACK_SECONDS)
+        # Only a response_url says whether Slack took a chart.
+        if attempt.done() and not has_chart(answer := attempt.result()):
+            body = dumps(answer | {"response_type": "ephemeral"})
+            if len(body.encode()) <= _MAX_ACK_BYTES:
+                await ack(body)
+                return
+        origin = _origin(command)
+
+        async def finish() -> None:
+            await self._replies.respond(origin, await attempt, response_type="ephemeral")
+
+        await ack("" if attempt.done() else answers.problem("That is taking too long for Slack to wait. One moment…"))
+        self._later(origin, finish())
+
+    async def _answer(self, place: Place, typed: TypedQuestion) -> Json:
+        try:
+            with self._metrics.answer_seconds.time():
+                async with self.conversation.context.database.promptly():
+                    return fitted(await self.conversation.answer(place, typed))
+        except Exception as error:
+            return apology(error)
+
+    async def _click(self, ack: AsyncAck, body: Json) -> None:
+        await ack()
+        origin = _origin(body)
+        self._later(origin, self._timed(clicks.click(self.conversation, self._replies, origin, body)))
+
+    async def _timed(self, work: Coroutine[Any, Any, None]) -> None:
+        with self._metrics.answer_seconds.time():
+            await work
+
+    async def _event(self, body: Json) -> None:
+        origin = _origin(body)
+        self._later(origin, events.on_event(self.conversation, self._replies, origin, body["event"]))
+
+    async def _failed(self, error: Exception, body: Json) -> BoltResponse:
+        """For an error before the ack. Any other status would bring Slack's own notice, or the same event again."""
+        if isinstance(error, BoltUnhandledRequestError):
+            log.warning("cannot answer", error="no such request is known", type=str(body.get("type"))[:40])
+            error = QuestionError("I do not know how to do that. /commits help says what I can do.")
+        if "command" in body:
+            return BoltResponse(status=200, body=apology(error))
+        self._start(self._apologise(_origin(body), error))
+        return BoltResponse(status=200)
+
+    def _later(self, origin: Origin, work: Coroutine[Any, Any, None]) -> None:
         """For after the ack."""
 
         async def run() -> None:
             try:
-                async with asyncio.timeout(_PATIENCE_SECONDS):
+                async with asyncio.timeout(_PATIENCE_SECONDS), self.conversation.context.database.promptly():
                     await work
-            except (CommitcastError, TimeoutError) as error:
-                log.warning("cannot reply", error=str(error) or "timed out")
-            except Exception:
-                log.exception("cannot reply")
+            except Exception as error:
+                await self._apologise(origin, error)
 
-        task = asyncio.create_task(run())
+        self._start(run())
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work, name="after the ack")
         self._background.add(task)
         task.add_done_callback(self._background.discard)
 
-    async def _attempt(self, work: Awaitable[Json]) -> tuple[Json, bool]:
-        """The answer, or what to say in its place, and which it is."""
+    async def _apologise(self, origin: Origin, error: Exception) -> None:
+        message = apology(error)
         try:
-            with self._metrics.answer_seconds.time():
-                return fitted(await work), True
-        except QuestionError as error:
-            return answers.problem(str(error), error.suggestion), False
-        except StoreError as error:
-            log.error("cannot answer", error=str(error))
-            return answers.problem("My database is unavailable just now. Try again in a moment."), False
-        except SlackError as error:
-            return answers.problem(f"I could not check with Slack what you may see: {error}."), False
+            if origin.user_id:
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    await self._replies.privately(origin, message)
+        except (CommitcastError, TimeoutError) as failure:
+            log.warning("cannot reply", error=str(failure) or "timed out")
         except Exception:
-            log.exception("cannot answer")
-            return answers.problem("Something went wrong on my side. My log has the details."), False
+            log.exception("cannot reply")
 
-    async def _command(self, ack: AsyncAck, command: Json) -> None:
-        place = Place(command["user_id"], command["channel_id"], command.get("channel_name") or "")
-        attempt = asyncio.ensure_future(
-            self._attempt(self._conversation.answer(place, TypedQuestion(command.get("text") or "")))
-        )
-        await asyncio.wait([attempt], timeout=_ACK_SECONDS)
-        # Only a response_url says whether Slack took a chart.
-        if attempt.done() and not has_chart(answer := attempt.result()[0]):
-            await ack(dumps(answer | {"response_type": "ephemeral"}))
-            return
 
-        async def finish() -> None:
-            await self._respond(command["response_url"], (await attempt)[0], response_type="ephemeral")
+def _origin(body: Json) -> Origin:
+    """Of any request, as far as it says."""
 
-        await ack("" if attempt.done() else answers.problem("That is taking too long for Slack to wait. One moment…"))
-        self._later(finish())
+    def field(*paths: str) -> str | None:
+        for path in paths:
+            value: object = body
+            for name in path.split("."):
+                value = value.get(name) if isinstance(value, dict) else None
+            if isinstance(value, str):
+                return value
+        return None
 
-    async def _respond(self, url: str, message: Json, **how: object) -> None:
-        try:
-            await self._slack.respond(url, message | how)
-        except SlackError as error:
-            if error.remedy != "simplify" or not (simpler := plainer(message)):
-                raise
-            await self._respond(url, simpler, **how)
-
-    async def _click(self, ack: AsyncAck, body: Json, action: Json) -> None:
-        await ack()
-        self._later(self._act(body, action["action_id"].partition(":")[0], action.get("value") or ""))
-
-    async def _act(self, body: Json, verb: str, value: str) -> None:
-        user_id, channel = body["user"]["id"], body.get("channel") or {}
-        if not (url := body.get("response_url")):  # the Home tab
-            if verb == "stop":
-                await self._attempt(self._conversation.stop_watch(user_id, value))
-            return await self._publish_home(user_id)
-        place = Place(user_id, channel.get("id") or body["container"]["channel_id"], channel.get("name") or "")
-
-        async def work() -> Json:
-            if verb == "stop":
-                return await self._conversation.stop(place, value)
-            respond = self._conversation.share if verb == "share" else self._conversation.answer
-            return await respond(place, TypedQuestion.load(value))
-
-        message, went_well = await self._attempt(work())
-        if verb == "share" and went_well:
-            how = {"replace_original": False, "delete_original": True, "unfurl_links": False, "unfurl_media": False}
-            return await self._respond(url, message, response_type="in_channel", **how)
-        # A click on a message that everyone sees must leave that message alone.
-        replaces = went_well and bool(body.get("container", {}).get("is_ephemeral"))
-        return await self._respond(url, message, response_type="ephemeral", replace_original=replaces)
-
-    async def _event(self, event: Json) -> None:
-        if event["type"] == "app_home_opened" and event.get("tab") == "home":
-            self._later(self._publish_home(event["user"]))
-        # In the composer there is no channel yet to check; Slack sends the link again when it is posted.
-        elif event["type"] == "link_shared" and event.get("source") != "composer" and event.get("user"):
-            self._later(self._unfurl(event))
-
-    async def _publish_home(self, user_id: str) -> None:
-        await self._slack.call(
-            self._slack.web.views_publish(user_id=user_id, view=await self._conversation.home(user_id))
-        )
-
-    async def _unfurl(self, event: Json) -> None:
-        place = Place(event["user"], event["channel"])
-        if unfurls := await self._conversation.unfurls(place, [link["url"] for link in event["links"]]):
-            await self._slack.call(
-                self._slack.web.chat_unfurl(channel=place.channel_id, ts=event["message_ts"], unfurls=unfurls)
-            )
+    return Origin(
+        user_id=field("user_id", "user.id", "event.user") or "",
+        channel_id=field("channel_id", "channel.id", "container.channel_id", "event.channel") or "",
+        thread=field("container.thread_ts", "message.thread_ts", "event.thread_ts"),
+        response_url=field("response_url"),
+    )
 
 
 async def _any_installation() -> AuthorizeResult:

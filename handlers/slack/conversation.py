@@ -1,87 +1,162 @@
 """Answers one person: finds the verb that they mean, and runs it."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any, NamedTuple
+
 from bot.core.errors import QuestionError
 from bot.core.language.query import Query
 from bot.core.language.typed_question import TypedQuestion
-from bot.render import answers, cards, overview
+from bot.render import answers, cards, overview, sharing
 from bot.render.blocks import Json
+from bot.render.following import PERSONAL
 from bot.render.wording import Wording
 from bot.services.asking.access import Access, Place, narrowed
-from bot.services.asking.question import Question
+from bot.services.asking.once import Once
+from bot.services.asking.question import Asker, Question
 from bot.services.asking.visit import Visit
 from bot.services.context import Context
 from bot.services.history.cards import card
 from bot.services.history.references import lookup
 from bot.services.verbs import areas, help, table
-from bot.services.verbs.following import followed, show_following, stop, subscriber_of
-from bot.services.verbs.verb import ActingVerb
-from bot.slack.client import Slack
+from bot.services.verbs.following import Subscriber
+from bot.services.verbs.verb import ActingVerb, ReadingVerb
+from bot.slack.client import Slack, is_direct
+from bot.store import channels
 
 _MAX_UNFURLS = 5
 
 
-class Conversation:
-    """Turns what a person typed or clicked into a message. It sends none."""
+class Said(NamedTuple):
+    message: Json
+    is_for_everyone: bool = False
 
-    def __init__(self, context: Context, slack: Slack, wording: Wording) -> None:
-        self._context, self._slack, self._wording = context, slack, wording
+
+class Conversation:
+    """Turns what a person typed or clicked into a message, under one configuration. It sends none."""
+
+    def __init__(
+        self, context: Context, slack: Slack, wording: Wording, wake: Callable[[], None] = lambda: None
+    ) -> None:
+        """`wake` says that the outbox may have something new."""
+        self.context, self.slack, self._wording, self._wake = context, slack, wording, wake
+        self._access = Access(context, slack)
 
     def _visit(self, place: Place, typed: TypedQuestion | None = None) -> Visit:
-        return Visit(self._context, self._slack, self._wording, table.WORDS, place, typed or TypedQuestion())
+        return Visit(self.context, self.slack, self._wording, table.WORDS, place, typed or TypedQuestion())
+
+    def once(self, *names: str) -> Once:
+        return Once(self.context, *names)
+
+    async def is_own_dm(self, place: Place) -> bool:
+        return is_direct(place.channel_id) and place.channel_id == await self.slack.direct_channel(place.user_id)
 
     async def answer(self, place: Place, typed: TypedQuestion) -> Json:
-        def read(question: Question) -> Json | tuple[ActingVerb, Query]:
-            query = question.parse(question.words)
-            verb = table.verb_of(query)
-            return (verb, query) if isinstance(verb, ActingVerb) else verb.reply(self._wording, question, query)
-
+        """For the asker alone."""
         visit = self._visit(place, typed)
-        if isinstance(found := await visit.read(await visit.asker(), read), tuple):
-            verb, query = found
-            return await verb.act(visit, query)
-        return found
+        return (await self._run(visit, await visit.asker(), self._for_the_asker)).message
 
-    async def share(self, place: Place, typed: TypedQuestion) -> Json:
+    async def answer_aloud(self, place: Place, typed: TypedQuestion) -> Said:
+        """For the whole channel if it could be shared there, and otherwise for the asker."""
         visit = self._visit(place, typed)
         asker = await visit.asker()
-        everyone = await visit.access.everyone_in(place, asker)
+        everyone = await self._access.everyone_in(place, asker)
 
-        def shared(question: Question) -> Json:
+        def reply(verb: ReadingVerb[Any], question: Question, query: Query) -> Said:
+            if not verb.may_be_shared:
+                return self._for_the_asker(verb, question, query)
+            try:
+                public = narrowed(question, query, everyone)
+            except QuestionError as refusal:
+                message = sharing.in_place(verb.reply(self._wording, question, query))
+                return Said(sharing.with_note(message, f"Only you see this. {refusal}"))
+            return Said(self._in_public(verb, public, query), is_for_everyone=True)
+
+        return await self._run(visit, asker, reply)
+
+    async def for_everyone(self, place: Place, typed: TypedQuestion) -> Json:
+        """Refuses what cannot be shared there."""
+        visit = self._visit(place, typed)
+        asker = await visit.asker()
+        everyone = await self._access.everyone_in(place, asker)
+
+        def reply(question: Question) -> Json:
             query = question.parse(question.words)
             if isinstance(verb := table.verb_of(query), ActingVerb) or not verb.may_be_shared:
                 raise QuestionError("That cannot be shared.")
-            message = verb.reply(self._wording, narrowed(question, query, everyone), query)
-            return answers.shared(message, asker.identity.name if asker.identity else "")
+            return self._in_public(verb, narrowed(question, query, everyone), query)
 
-        return await visit.read(asker, shared)
+        return await visit.read(asker, reply)
 
-    async def stop(self, place: Place, subscription_id: str) -> Json:
-        ids: list[int | None] = [int(subscription_id)] if subscription_id.isdecimal() else []
-        return await show_following(self._visit(place), lambda question, who: stop(question, ids, who))
+    async def share(self, place: Place, typed: TypedQuestion) -> Json:
+        return answers.shared(await self.for_everyone(place, typed), await self._visit(place).name())
 
-    async def stop_watch(self, user_id: str, subscription_id: str) -> Json:
-        return await self.stop(await Access(self._context, self._slack).in_private(user_id), subscription_id)
+    async def _run(
+        self, visit: Visit, asker: Asker, reply: Callable[[ReadingVerb[Any], Question, Query], Said]
+    ) -> Said:
+        def read(question: Question) -> Said | Callable[[], Awaitable[Json]]:
+            query = question.parse(question.words)
+            verb = table.verb_of(query)
+            return partial(verb.act, visit, query) if isinstance(verb, ActingVerb) else reply(verb, question, query)
+
+        if isinstance(found := await visit.read(asker, read), Said):
+            return found
+        message = await found()
+        self._wake()
+        return Said(message)
+
+    def _for_the_asker(self, verb: ReadingVerb[Any], question: Question, query: Query) -> Said:
+        return Said(verb.reply(self._wording, question, query))
+
+    def _in_public(self, verb: ReadingVerb[Any], question: Question, query: Query) -> Json:
+        message, scope = verb.reply(self._wording, question, query), question.scope
+        if len(scope.repos) == len(self.context.repos):
+            return sharing.in_place(message, asked_by=question.typed.asked_by)
+        message = sharing.in_place(message, asked_by=question.typed.asked_by, repos=tuple(scope.repos))
+        return sharing.with_note(message, "Only from the repositories that are open to all here.")
+
+    async def stop(self, place: Place, value: str) -> Json:
+        """`value` is that of a Stop button."""
+        subscriber = await Subscriber.of(self._visit(place), is_personal=value.startswith(PERSONAL))
+        message = await subscriber.show(lambda question: subscriber.stop(question.scope, _ids_in(value)))
+        self._wake()
+        return message
+
+    async def stop_watch(self, user_id: str, value: str) -> None:
+        subscriber = await self._at_home(user_id)
+        visit = subscriber.visit
+        found = await visit.read(subscriber.asker, lambda question: subscriber.stop(question.scope, _ids_in(value)))
+        if found.note:
+            raise QuestionError(found.note)
 
     async def home(self, user_id: str) -> Json:
-        place = await Access(self._context, self._slack).in_private(user_id)
-        visit, asker, subscriber = await subscriber_of(self._visit(place))
+        subscriber = await self._at_home(user_id)
 
         def view(question: Question) -> Json:
-            watches = followed(question, subscriber)
+            watches = subscriber.followed(question.scope)
             return overview.home(self._wording, areas.activity(question), watches, help.answer(question))
 
-        try:
-            return await visit.read(asker, view)
-        except QuestionError as error:
-            return overview.closed_home(str(error))
+        return await subscriber.visit.read(subscriber.asker, view)
+
+    async def _at_home(self, user_id: str) -> Subscriber:
+        return await Subscriber.of(self._visit(await self._access.in_private(user_id)))
+
+    async def move_channel(self, old_id: str, new_id: str) -> None:
+        def move() -> None:
+            with self.context.database.write() as connection:
+                channels.change_id(connection, old_id, new_id)
+
+        await asyncio.to_thread(move)
+        self._wake()
 
     async def unfurls(self, place: Place, urls: list[str]) -> dict[str, Json]:
         # Slack sends every link to the domain, so most are none of ours.
-        owners = {url: name for url in urls for name, host in self._context.hosts.items() if host.owns(url)}
+        owners = {url: name for url in urls for name, host in self.context.hosts.items() if host.owns(url)}
         if not owners:
             return {}
         visit = self._visit(place)
-        everyone = await visit.access.everyone_in(place, await visit.asker())
+        everyone = await self._access.everyone_in(place, await visit.asker())
         urls = [url for url, name in owners.items() if everyone.repos is None or name in everyone.repos][:_MAX_UNFURLS]
 
         def unfurl(question: Question) -> dict[str, Json]:
@@ -97,3 +172,8 @@ class Conversation:
             }
 
         return await visit.read(everyone, unfurl) if urls else {}
+
+
+def _ids_in(value: str) -> list[int | None]:
+    number = value.removeprefix(PERSONAL)
+    return [int(number)] if number.isdecimal() else []

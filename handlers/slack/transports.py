@@ -11,7 +11,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.async_request import AsyncBoltRequest
 from slack_sdk.signature import SignatureVerifier
 
-from bot.render.blocks import Json
+from bot.render.blocks import Json, dumps
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
@@ -114,6 +114,9 @@ class SocketMode:
             response = await self._bolt.async_dispatch(AsyncBoltRequest(mode="socket_mode", body=envelope["payload"]))
             has_answer = response.status == 200 and response.body.startswith("{")
             payload = {"payload": json.loads(response.body)} if has_answer else {}
-            await socket.send_json({"envelope_id": envelope["envelope_id"], **payload})
-        except Exception as error:
+            # Not escaped, which would make a letter such as Ж three times as long.
+            await socket.send_json({"envelope_id": envelope["envelope_id"], **payload}, dumps=dumps)
+        except (aiohttp.ClientError, OSError) as error:
             log.warning("cannot acknowledge", error=type(error).__name__)
+        except Exception:
+            log.exception("cannot acknowledge")

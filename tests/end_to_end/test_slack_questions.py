@@ -17,6 +17,7 @@ from handlers.preview import replay
 from handlers.preview.workspace import buttons, reading
 from handlers.slack import app
 from tests.support.bot import URL, running_bot, shas_in, until
+from tests.support.chatting import land, series
 from tests.support.records import record
 
 DAY = 86_400
@@ -26,17 +27,6 @@ DAY = 86_400
 async def bot(workspace, tmp_path):
     async with running_bot(workspace, tmp_path) as running:
         yield running
-
-
-async def land(bot, *records):
-    """Their short SHAs, once they have been posted."""
-    assert (await bot.push(list(records)))[0] == 200
-    await bot.settled()
-    return [each["commit"][:7] for each in records]
-
-
-def series(count, path="gpu/amd/a.cpp"):
-    return [record(f"Change {number}", path, when=time.time() - 5000 + number) for number in range(count)]
 
 
 @pytest.mark.parametrize(

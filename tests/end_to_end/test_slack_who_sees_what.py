@@ -8,8 +8,8 @@ import pytest
 
 from handlers.preview import replay
 from handlers.preview.workspace import buttons, reading
-from handlers.slack.app import SlackApp
 from tests.support.bot import AREAS, URL, running_bot, shas_in, until
+from tests.support.chatting import finished
 from tests.support.records import record
 from tests.support.repository import Repository
 
@@ -53,14 +53,6 @@ def outsider(workspace, request):
 @pytest.fixture
 def guest(workspace):
     return workspace.add_user("Olu Outside", guest=True)
-
-
-@pytest.fixture
-def finished(monkeypatch):
-    """Waits for what the bot does after an ack, which may rightly be nothing."""
-    apps, later = set(), SlackApp._later
-    monkeypatch.setattr(SlackApp, "_later", lambda app, work: (apps.add(app), later(app, work)))
-    return lambda: asyncio.gather(*(task for app in apps for task in app._background))
 
 
 async def land_in_both(bot):
@@ -174,7 +166,7 @@ async def test_unfurls(bot, workspace, guest, channel, is_guest, shows_private):
     assert list(await until(lambda: workspace.unfurls)) == (links if shows_private else links[:1])
 
 
-async def test_a_private_link_does_not_unfurl_as_another_repositorys_commit(workspace, tmp_path, guest, finished):
+async def test_a_private_link_does_not_unfurl_as_another_repositorys_commit(workspace, tmp_path, guest):
     async with running_bot(workspace, tmp_path, repos=[PRIVATE, {"name": "quill", "public": True}]) as bot:
         await bot.push([record("Open fix (#7)", "a.c")])
         event = {"type": "link_shared", "message_ts": "1.0", "links": [{"url": f"{PRIVATE_URL}/pull/7"}]}
@@ -210,7 +202,7 @@ async def test_a_channel_that_becomes_shared_gets_no_more_private_posts_or_edits
         [private_record('Revert "Pelican risk"', body=f"This reverts commit {original['commit']}.")], "aviary"
     )
     _, public = await land_in_both(bot)
-    before, after = workspace.channel("general").messages
+    before, after = workspace.posts("general")
     assert (before.edited, shas_in([after]), birds_in(after)) == (False, [public], set())
     assert any(message.edited for message in workspace.posts("heron-partners"))
 
@@ -218,9 +210,10 @@ async def test_a_channel_that_becomes_shared_gets_no_more_private_posts_or_edits
 async def test_the_digest_of_a_channel_that_becomes_shared_names_nothing_private(bot, workspace):
     for terms in ("Falcon", "ROCDL", "repo:aviary"):
         await workspace.command(f"subscribe {terms} weekly", "general")
+    await bot.settled()
     workspace.channel("general").shared = True
     await send_digests(bot)
-    (digest,) = workspace.channel("general").messages
+    (digest,) = workspace.posts("general", "commitcast_digest")
     assert (birds_in(digest), "Open fix" in reading(digest)) == (set(), True)
 
 
@@ -240,7 +233,7 @@ async def test_a_channel_that_becomes_shared_gets_no_notice_of_a_force_push(work
         repository.git("reset", "--hard", first)
         await until(lambda: workspace.posts("heron-partners", "commitcast_notice"))
         await bot.settled()
-    assert workspace.posts("general", "commitcast_notice") == []
+    assert ["subscribed" in reading(each) for each in workspace.posts("general", "commitcast_notice")] == [True]
 
 
 async def test_a_watcher_who_becomes_a_guest_keeps_the_public_part_and_can_stop_it(bot, workspace):

@@ -1,23 +1,14 @@
 import asyncio
-from contextlib import asynccontextmanager
 
 import aiohttp
 import pytest
 
 from handlers.preview.workspace import reading
-from tests.support.bot import running_bot, shas_in, until
+from tests.support.bot import shas_in, until
+from tests.support.chatting import socket_bot
 from tests.support.observing import refuse, short
 from tests.support.process import Server, write_config
 from tests.support.records import record
-
-
-@asynccontextmanager
-async def socket_bot(workspace, folder):
-    variables = {"SLACK_APP_TOKEN": workspace.app_token, "SLACK_SIGNING_SECRET": ""}
-    async with running_bot(workspace, folder, variables) as bot:
-        workspace.bot_url = None
-        await until(lambda: workspace.sockets)
-        yield bot
 
 
 async def test_commands_clicks_and_events_are_answered(workspace, tmp_path):

@@ -9,6 +9,7 @@ from bot.core.commits.commit import Identity
 from bot.core.errors import QuestionError
 from bot.core.language.query import Query
 from bot.core.language.typed_text import SLACK_USER
+from bot.services.asking.followed import names_nothing_hidden
 from bot.services.asking.question import Asker, Question, open_question
 from bot.services.context import Context
 from bot.services.history.scope import Scope
@@ -57,7 +58,8 @@ class Access:
 
     async def everyone_in(self, place: Place, asker: Asker) -> Asker:
         """The asker, narrowed to what the whole channel may see. One that Slack will not describe may be shared."""
-        if asker.repos is not None or len(self._context.public_repos) == len(self._context.repos):
+        visible = frozenset(self._context.repos if asker.repos is None else asker.repos)
+        if visible <= self._context.public_repos:
             return asker
         try:
             if await self._slack.is_inside(place.channel_id, place.user_id):
@@ -65,7 +67,7 @@ class Access:
         except SlackError as error:
             if error.remedy != "fix channel":
                 raise
-        return replace(asker, repos=await asyncio.to_thread(self._open_to, place.channel_id))
+        return replace(asker, repos=visible & await asyncio.to_thread(self._open_to, place.channel_id))
 
     def _open_to(self, channel_id: str) -> frozenset[str]:
         with self._context.database.read() as connection:
@@ -78,9 +80,12 @@ def narrowed(question: Question, query: Query, everyone: Asker) -> Question:
         return question
     if everyone.repos and not needs_more(question, query, everyone):
         public = open_question(question.scope.context, question.scope.history, everyone, question.typed, question.verbs)
+        if question.typed.filters is not None:  # it is about what the channel follows
+            in_sight = tuple(each for each in question.filters(query) if names_nothing_hidden(public.scope, each))
+            public.typed = replace(public.typed, filters=in_sight)
         # There, the name of a private area would be an ordinary word, and would be shown as one.
         with suppress(QuestionError):
-            if public.parse(public.words).filter == query.filter:
+            if public.typed.filters != () and public.parse(public.words).filter == query.filter:
                 return public
     raise QuestionError(
         "That is about a repository that is not public, and this conversation is or may be shared with another"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.core.errors import QuestionError
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import Clause, Filter, Term, only, terms_of
+from bot.core.language.query import Clause, Filter, Term, only
 from bot.core.language.typed_question import OUT_OF_DATE, TypedQuestion, mark_of
 from bot.services.history.names import without_hidden
 from bot.services.history.scope import Scope
@@ -24,9 +24,11 @@ def subscriptions_in_sight(scope: Scope, addresses: Sequence[str]) -> list[Subsc
 
 
 def is_in_sight(scope: Scope, subscription: Subscription) -> bool:
-    """Whether it can bring commits that are in sight, and names nothing that may be known only from the others."""
-    if len(scope.repos) == len(scope.context.repos):
-        return True
+    return names_nothing_hidden(scope, subscription.filter, is_by_an_outsider=subscription.public_only)
+
+
+def names_nothing_hidden(scope: Scope, clauses: Filter, is_by_an_outsider: bool = False) -> bool:
+    """A member's word, path or name may come from a private repository, unless a commit in sight has it too."""
 
     def is_known(term: Term) -> bool:
         match term.kind:
@@ -36,12 +38,11 @@ def is_in_sight(scope: Scope, subscription: Subscription) -> bool:
                 return bool(scope.rules(term.value))
             case "flag":
                 return True
-            case _:  # an outsider's own words give nothing away
-                return subscription.public_only or bool(scope.select((Clause((term,)),), scope.stored))
+            case _:
+                return is_by_an_outsider or bool(scope.select((Clause((term,)),), scope.stored))
 
-    terms = [term for clause in subscription.filter for term in clause.terms]
-    is_for_the_open = subscription.public_only or bool(terms_of(subscription.filter, "repo"))
-    return is_for_the_open and all(map(is_known, terms))
+    sees_all = len(scope.repos) == len(scope.context.repos)
+    return sees_all or all(is_known(term) for clause in clauses for term in clause.terms)
 
 
 def followed_filters(scope: Scope, addresses: Sequence[str], typed: TypedQuestion) -> list[Filter]:

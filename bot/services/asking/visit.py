@@ -35,7 +35,18 @@ class Visit:
         return Access(self.context, self.slack)
 
     async def asker(self) -> Asker:
-        return await self.access.asker(self.place, self.typed.text)
+        """What they may see is always their own, whoever first asked the question on the button."""
+        asker = await self.access.asker(self.place, self.typed.text)
+        if self.typed.repos is not None:
+            visible = self.context.repos if asker.repos is None else asker.repos
+            asker = replace(asker, repos=frozenset(self.typed.repos).intersection(visible))
+        if self.typed.asked_by in (None, self.place.user_id):
+            return asker
+        first = await self.access.asker(replace(self.place, user_id=self.typed.asked_by))
+        return replace(asker, identity=first.identity, zone=first.zone)
+
+    async def name(self) -> str:
+        return (await self.slack.user(self.place.user_id)).name
 
     async def in_private(self) -> "Visit":
         """The same, in the DM between the person and the bot."""

@@ -32,5 +32,5 @@ VERB = ReadingVerb(
     answer=lambda question, *_: activity(question),
     message=overview.areas,
     data=data,
-    may_be_shared=False,
+    may_be_shared=True,
 )

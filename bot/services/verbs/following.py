@@ -1,60 +1,84 @@
-"""What the verbs about subscriptions have in common: whose they are, and who may stop them."""
+"""What the verbs about subscriptions have in common: whose they are, who may stop them, and who is told."""
 
 import time
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Self
+
+from sqlalchemy import Connection
 
 from bot.core.index.subscriptions import Subscription
-from bot.core.reports.results import Following
-from bot.render import overview
+from bot.core.reports.following import Following
+from bot.render import following as messages
 from bot.render.blocks import Json
+from bot.services.asking.followed import is_in_sight, subscriptions_of
 from bot.services.asking.question import Asker, Question
 from bot.services.asking.visit import Visit
+from bot.services.history.scope import Scope
 from bot.services.posting import digest_schedule
 from bot.slack.client import is_direct
+from bot.store import outbox
 from bot.store import subscriptions as stored_subscriptions
 
 
-class Subscriber(NamedTuple):
-    user_id: str
-    is_outsider: bool  # a guest, or of another organisation
+@dataclass(frozen=True)
+class Subscriber:
+    """Someone at the subscriptions of a channel, or at their own watches, which are those of their DM with the bot."""
 
-    def may_stop(self, subscription: Subscription) -> bool:
-        return not subscription.is_configured and (not self.is_outsider or subscription.user_id == self.user_id)
+    visit: Visit
+    asker: Asker
+    name: str
 
+    @classmethod
+    async def of(cls, visit: Visit, is_personal: bool = False) -> Self:
+        if is_personal or is_direct(visit.place.channel_id):
+            visit = await visit.in_private()
+        return cls(visit, await visit.asker(), await visit.name())
 
-async def subscriber_of(visit: Visit) -> tuple[Visit, Asker, Subscriber]:
-    """In any DM, subscriptions are those of the one between the user and the bot."""
-    if is_direct(visit.place.channel_id):
-        visit = await visit.in_private()
-    asker = await visit.asker()
-    return visit, asker, Subscriber(visit.place.user_id, is_outsider=asker.repos is not None)
+    @property
+    def is_personal(self) -> bool:
+        return is_direct(self.visit.place.channel_id)
 
+    @property
+    def is_outsider(self) -> bool:
+        return self.asker.repos is not None
 
-async def show_following(visit: Visit, work: Callable[[Question, Subscriber], Following]) -> Json:
-    visit, asker, subscriber = await subscriber_of(visit)
-    return overview.following(visit.wording, await visit.read(asker, lambda question: work(question, subscriber)))
+    def followed(self, scope: Scope) -> list[Subscription]:
+        """Someone who has become a guest still gets the public part of what they subscribed to, so they can find it."""
+        everything = subscriptions_of(scope, self.asker.addresses)
+        return [each for each in everything if self._has_made(each) or is_in_sight(scope, each)]
 
+    def overview(self, scope: Scope, note: str | None = None) -> Following:
+        return Following(self.followed(scope), note=note, is_personal=self.is_personal, is_partial=self.is_outsider)
 
-def followed(question: Question, subscriber: Subscriber) -> list[Subscription]:
-    """Someone who has become a guest still gets the public part of what they subscribed to, so they can find it."""
-    history, visible = question.scope.history, question.subscriptions()
-    everywhere = question.scope.context.subscriptions(history)
-    own = [
-        subscription
-        for subscription in everywhere.of(question.asker.addresses)
-        if subscription.user_id == subscriber.user_id
-    ]
-    return visible + [subscription for subscription in own if subscription not in visible]
+    async def show(self, work: Callable[[Question], Following]) -> Json:
+        return messages.following(self.visit.wording, await self.visit.read(self.asker, work))
 
+    def stop(self, scope: Scope, ids: list[int | None]) -> Following:
+        if not (chosen := [each for each in self.followed(scope) if each.id in ids and not each.is_configured]):
+            return self.overview(scope, "Nothing was stopped: there is no such subscription here.")
+        if not (allowed := [each for each in chosen if not self.is_outsider or self._has_made(each)]):
+            return self.overview(scope, "Guests and people of other organisations can stop only their own.")
+        found, public = self.overview(scope), Scope(scope.context, scope.history, scope.context.public_repos)
+        may_name = () if all(is_in_sight(public, each) for each in allowed) else scope.repos
+        with scope.context.writing() as writer:
+            # Of two clicks at once, only the first has anything to tell the channel.
+            current = scope.context.subscriptions(writer).of({each.address for each in allowed})
+            dropped = [each for each in allowed if each in current]
+            stored_subscriptions.remove(writer.connection, dropped)
+            if dropped:
+                notice = messages.stopped_notice(self.visit.wording, self.name, dropped)
+                self.tell_the_channel(writer.connection, notice, may_name)
+        digest_schedule.queue_due(scope.context, time.time(), send=False)
+        found.subscriptions = [each for each in found.subscriptions if each not in allowed]
+        found.removed = allowed
+        return found
 
-def stop(question: Question, ids: list[int | None], subscriber: Subscriber) -> Following:
-    subscriptions = followed(question, subscriber)
-    if not (chosen := [subscription for subscription in subscriptions if subscription.id in ids]):
-        return Following(subscriptions, note="There is no such subscription here.")
-    if not (dropped := list(filter(subscriber.may_stop, chosen))):
-        return Following(subscriptions, note="Guests and people of other organisations can stop only their own.")
-    with question.scope.context.database.write() as connection:
-        stored_subscriptions.remove(connection, dropped)
-    digest_schedule.queue_due(question.scope.context, time.time(), send=False)
-    return Following([subscription for subscription in subscriptions if subscription not in dropped], dropped)
+    def tell_the_channel(self, connection: Connection, notice: Json, repos: Collection[str]) -> None:
+        """In the transaction of the change. `repos` are those whose names the notice may hold."""
+        if not self.is_personal:
+            discreet = messages.changed_notice(self.name)
+            outbox.enqueue(connection, [outbox.notice_item(self.visit.place.channel_id, notice, repos, discreet)])
+
+    def _has_made(self, subscription: Subscription) -> bool:
+        return subscription.user_id == self.visit.place.user_id

@@ -28,5 +28,5 @@ VERB = ReadingVerb(
     answer=answer,
     message=lambda _, found: overview.help_page(found),
     data=lambda question, *_: {"text": as_text(overview.help_page(answer(question)))},
-    may_be_shared=False,
+    may_be_shared=True,
 )

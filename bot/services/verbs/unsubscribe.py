@@ -1,41 +1,66 @@
-"""`unsubscribe`: stopping a subscription by its name."""
+"""`unsubscribe`: stopping the subscriptions that it names, and no others."""
 
-from functools import partial
-
-from bot.core.language.query import Query, same_filter
+from bot.core.errors import QuestionError
+from bot.core.index.subscriptions import Subscription
+from bot.core.language.query import Clause, Filter, Query, Term, same_filter
+from bot.core.language.timespans import Window
 from bot.core.language.verb_words import Usage, VerbWords
-from bot.core.reports.results import Following
+from bot.core.reports.following import Following
 from bot.render.blocks import Json
-from bot.services.asking.question import Question
 from bot.services.asking.visit import Visit
 from bot.services.history.names import spelt_out
-from bot.services.verbs.following import Subscriber, followed, show_following, stop
+from bot.services.history.scope import Scope
+from bot.services.verbs.following import Subscriber
 from bot.services.verbs.verb import ActingVerb
 
 
 async def act(visit: Visit, query: Query) -> Json:
-    return await show_following(visit, lambda question, subscriber: unsubscribe(question, query, subscriber))
-
-
-def unsubscribe(question: Question, query: Query, subscriber: Subscriber) -> Following:
-    """With no terms it drops the channel's only subscription, or with `all`, every one."""
-    subscriptions = followed(question, subscriber)
-    candidates = [subscription for subscription in subscriptions if query.cadence in (None, subscription.cadence)]
-    subscribed = [subscription for subscription in candidates if not subscription.is_configured]
-    configured = [subscription for subscription in candidates if subscription.is_configured]
-    if query.filter:
-        spelt = partial(spelt_out, question.scope)
-        subscribed = [
-            subscription for subscription in subscribed if same_filter(spelt(subscription.filter), spelt(query.filter))
-        ]
-        configured = [subscription for subscription in configured if same_filter(subscription.filter[:1], query.filter)]
-    elif len(subscribed) > 1 and not any(word.text.lower() in ("all", "everything") for word in question.words):
-        return Following(subscriptions, note="Pick the one to stop, or say “unsubscribe all”.")
-    if configured and not subscribed:
-        return Following(
-            subscriptions, note="That comes from the bot's configuration file, and can only be changed there."
+    if query.window != Window():
+        raise QuestionError("Nothing was stopped: a subscription cannot be paused for a time.", "subscriptions")
+    if query.set_aside:
+        raise QuestionError(
+            f"Nothing was stopped: I cannot tell what “{query.set_aside[0]}” means here.", "subscriptions"
         )
-    return stop(question, [subscription.id for subscription in subscribed], subscriber)
+    subscriber = await Subscriber.of(visit, query.is_personal)
+    return await subscriber.show(lambda question: _unsubscribe(question.scope, query, subscriber))
+
+
+def _unsubscribe(scope: Scope, query: Query, subscriber: Subscriber) -> Following:
+    candidates = [each for each in subscriber.followed(scope) if query.cadence in (None, each.cadence)]
+    named = _named(scope, query.filter, candidates) if query.filter else candidates
+    if named and all(each.is_configured for each in named):
+        return subscriber.overview(
+            scope, "That comes from the bot's configuration file, and can only be changed there."
+        )
+    if named and not (query.filter or query.is_all):
+        everything = "unsubscribe me from all" if subscriber.is_personal else "unsubscribe all"
+        return subscriber.overview(scope, f"Nothing was stopped. Pick the one to stop, or say “{everything}”.")
+    return subscriber.stop(scope, [each.id for each in named])
+
+
+def _named(scope: Scope, clauses: Filter, candidates: list[Subscription]) -> list[Subscription]:
+    """Those with this very filter. Failing that, a list such as `docs/, tools/` may name one with each of its terms."""
+    comparable = [
+        (each, _comparable(scope, each.filter[:1] if each.is_configured else each.filter)) for each in candidates
+    ]
+
+    def having(wanted: Filter) -> list[Subscription]:
+        typed = _comparable(scope, wanted)
+        return [each for each, saved in comparable if same_filter(saved, typed)]
+
+    if (exact := having(clauses)) or len(clauses) > 1 or clauses[0].negated:
+        return exact
+    one_by_one = [having((Clause((term,)),)) for term in clauses[0].terms]
+    return list(dict.fromkeys(each for found in one_by_one for each in found)) if all(one_by_one) else []
+
+
+def _comparable(scope: Scope, clauses: Filter) -> Filter:
+    """People go by one name. The name of an area that is gone can only be typed as a word."""
+
+    def as_typed(term: Term) -> Term:
+        return Term("text", term.value) if term.kind == "area" and not scope.rules(term.value) else term
+
+    return tuple(clause._replace(terms=tuple(map(as_typed, clause.terms))) for clause in spelt_out(scope, clauses))
 
 
 _USAGE = Usage(("unsubscribe {area}",), "stop following it")

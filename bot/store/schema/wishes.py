@@ -1,8 +1,8 @@
 """What people have asked for in Slack."""
 
-from sqlalchemy import Boolean, Column, Table, Text, false
+from sqlalchemy import Boolean, Column, Double, Table, Text, false
 
-from bot.store.schema.columns import Key, Serial, metadata, required
+from bot.store.schema.columns import Key, Serial, key, metadata, required
 
 subscriptions = Table(
     "subscriptions",
@@ -16,3 +16,6 @@ subscriptions = Table(
     Column("made_while_shared", Boolean, nullable=False, server_default=false()),
     sqlite_autoincrement=True,
 )
+
+# Clicks and events that some process has taken on. Slack may send one again, and to any replica.
+claims = Table("claims", metadata, key("key", Key), required("claimed_at", Double))

@@ -26,6 +26,8 @@ def command(text: str, exchange: Exchange) -> Json:
 def click_in_message(block: Json, button: Json, exchange: Exchange, ts: str) -> Json:
     channel, clicked = exchange.channel, exchange.clicked
     container = {"type": "message", "message_ts": ts, "channel_id": channel.id}
+    if thread := clicked.thread_ts if isinstance(clicked, Message) else clicked and clicked.body.get("thread_ts"):
+        container["thread_ts"] = thread
     payload = _click(block, button, exchange.user) | {
         "container": container | {"is_ephemeral": not isinstance(clicked, Message)},
         "channel": {"id": channel.id, "name": _name(channel)},
@@ -38,6 +40,13 @@ def click_in_home(block: Json, button: Json, user: User, view: Json) -> Json:
     view_id = f"V{user.id[1:]}"
     place = {"container": {"type": "view", "view_id": view_id}, "view": view | {"id": view_id, "team_id": TEAM_ID}}
     return _click(block, button, user) | place
+
+
+def message(text: str, channel: Channel, user: User, ts: str, thread: str | None) -> Json:
+    """An app hears of all that is written in its DMs, and elsewhere only of what mentions it."""
+    kind = {"type": "message", "channel_type": "im"} if channel.direct_with else {"type": "app_mention"}
+    where = {"channel": channel.id, "ts": ts, "event_ts": ts} | ({"thread_ts": thread} if thread else {})
+    return kind | where | {"user": user.id, "text": text}
 
 
 def event(content: Json, event_id: str | None, channel: Channel | None) -> Json:

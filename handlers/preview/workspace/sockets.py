@@ -10,6 +10,7 @@ from handlers.preview.workspace.model import APP_ID, Json
 from handlers.preview.workspace.state import State
 
 _MOST_CONNECTIONS = 10
+_LONGEST_ACK_BYTES = 20_480
 
 
 class Sockets:
@@ -44,7 +45,11 @@ class Sockets:
             self.listening.append(socket)
             self._arrival.set()
             async for frame in socket:
-                if frame.type is WSMsgType.TEXT:
+                if frame.type is not WSMsgType.TEXT:
+                    continue
+                if (size := len(frame.data.encode())) > _LONGEST_ACK_BYTES:
+                    self._state.violations.append(f"socket: an ack of {size} bytes is dropped")
+                else:
                     self._acknowledge(frame.json())
         finally:
             del self._open[socket]

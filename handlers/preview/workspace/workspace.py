@@ -9,7 +9,7 @@ from handlers.preview.workspace import payloads
 from handlers.preview.workspace.answers import Answers, Exchange
 from handlers.preview.workspace.bot_link import BotLink, Kind, NoAnswer
 from handlers.preview.workspace.inspection import Inspection
-from handlers.preview.workspace.model import Channel, Ephemeral, Json, Message, Refusal, User
+from handlers.preview.workspace.model import BOT_USER_ID, Channel, Ephemeral, Json, Message, Refusal, User
 from handlers.preview.workspace.reading import buttons, buttons_by_block
 from handlers.preview.workspace.sockets import Sockets
 from handlers.preview.workspace.state import State
@@ -98,6 +98,18 @@ class Workspace(State):
         exchange = self._answers.expect(channel, user, clicked)
         await self._send("interactive", payloads.click_in_message(block, button, exchange, clicked.ts))
         return await self._first_response(exchange) if wait and "url" not in button else {}
+
+    async def write(
+        self, text: str, channel: Channel | str, user: User | None = None, thread: str | None = None
+    ) -> Json:
+        """Writes a message, in which `@commitcast` mentions the bot. Returns its event, whether or not that is sent."""
+        channel, mention = self.channel(channel), f"<@{BOT_USER_ID}>"
+        delivered = as_delivered(text, self).replace("@commitcast", mention)
+        event = payloads.message(delivered, channel, user or self.you, self.new_ts(), thread)
+        channel.written.add(event["ts"])
+        if channel.direct_with or (mention in delivered and channel.member and "app_mentions:read" in self.scopes):
+            await self.event(event)
+        return event
 
     async def event(self, event: Json, *, event_id: str | None = None, retry: int = 0) -> None:
         """Returns once the bot acknowledges it. Slack's own repeats keep the `event_id` and count up `retry`."""

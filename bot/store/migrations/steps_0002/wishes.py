@@ -1,4 +1,4 @@
-"""Subscriptions note whether their channel was shared when they were made."""
+"""Subscriptions note whether their channel was shared when they were made, and clicks and events get a table."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -7,4 +7,8 @@ from alembic import op
 def upgrade() -> None:
     op.add_column(
         "subscriptions", sa.Column("made_while_shared", sa.Boolean, nullable=False, server_default=sa.false())
+    )
+    key = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+    op.create_table(
+        "claims", sa.Column("key", key, primary_key=True), sa.Column("claimed_at", sa.Double, nullable=False)
     )

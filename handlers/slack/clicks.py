@@ -1,0 +1,58 @@
+"""What each button does."""
+
+from bot.core.errors import QuestionError
+from bot.core.language.typed_question import OUT_OF_DATE, TypedQuestion
+from bot.render.blocks import Json
+from bot.services.asking.access import Place
+from bot.slack.failures import SlackError
+from handlers.slack.apologies import apology
+from handlers.slack.conversation import Conversation
+from handlers.slack.events import publish_home
+from handlers.slack.replies import Origin, Replies
+
+
+async def click(conversation: Conversation, replies: Replies, origin: Origin, body: Json) -> None:
+    (action,) = body["actions"]
+    kind, value = action["action_id"].partition(":")[0], action.get("value") or ""
+    if not origin.response_url:
+        return await _click_in_home(conversation, origin.user_id, kind, value)
+    place = Place(origin.user_id, origin.channel_id, (body.get("channel") or {}).get("name") or "")
+    match kind:
+        case "ask":
+            message = await conversation.answer(place, TypedQuestion.load(value))
+        case "stop":
+            message = await conversation.stop(place, value)
+        case "share":
+            return await _share(conversation, replies, origin, place, body["container"].get("message_ts", ""), value)
+        case _:
+            raise QuestionError(OUT_OF_DATE)
+    # A click on a message that everyone sees must leave that message alone.
+    replaces = bool(body["container"].get("is_ephemeral"))
+    return await replies.respond(origin, message, response_type="ephemeral", replace_original=replaces)
+
+
+async def _share(
+    conversation: Conversation, replies: Replies, origin: Origin, place: Place, clicked: str, value: str
+) -> None:
+    message = await conversation.share(place, TypedQuestion.load(value))
+    once = conversation.once("share", place.channel_id, place.user_id, clicked, value)
+    if not await once.claim():
+        raise QuestionError("You have shared that already. If it is not in the channel, ask again and share that.")
+    how = {"replace_original": False, "delete_original": True, "unfurl_links": False, "unfurl_media": False}
+    try:
+        await replies.respond(origin, message, response_type="in_channel", **how)
+    except SlackError as error:
+        if error.remedy != "look":  # Slack has certainly not posted it
+            await once.release()
+        raise
+
+
+async def _click_in_home(conversation: Conversation, user_id: str, kind: str, value: str) -> None:
+    problem = None
+    try:
+        if kind != "stop":
+            raise QuestionError(OUT_OF_DATE)
+        await conversation.stop_watch(user_id, value)
+    except Exception as error:
+        problem = apology(error)
+    await publish_home(conversation, user_id, problem)
