@@ -47,9 +47,6 @@ class Findings:
     def commits(self, ids: Iterable[int]) -> list[Commit]:
         return commits.by_id(self._connection, ids)
 
-    def by_sha(self, repo: str, prefix: str) -> list[Commit]:
-        return commits.by_sha(self._connection, repo, prefix)
-
     def by_review(self, repo: str, number: int) -> list[Commit]:
         """Those that have this number as their own, the latest first."""
         key = clue("review", number)

@@ -20,10 +20,6 @@ _PAUSE_SECONDS = 0.05
 log = structlog.get_logger()
 
 
-async def warm_up(context: Context) -> None:
-    await keep_up(context, lambda: None)
-
-
 async def keep_up(context: Context, on_queued: Callable[[], None]) -> None:
     """Rebuilds whatever another version, other settings or a restore has left behind, for as long as it runs."""
     is_warm, tidied = False, time.monotonic()

@@ -14,6 +14,9 @@ class Identity(NamedTuple):
 # So many hex digits of each blob id are kept: enough to tell the states of one file apart.
 _BLOB_DIGITS = 16
 NO_FILE = 0
+# A file that is there, by a source that gave no id for it.
+UNKNOWN_BLOB = "f" * _BLOB_DIGITS
+_UNKNOWN = bytes.fromhex(UNKNOWN_BLOB)
 
 
 class FileChange(NamedTuple):
@@ -66,9 +69,13 @@ class Commit:
         return self.message.lstrip().partition("\n")[2]
 
     @property
+    def has_blob_ids(self) -> bool:
+        return bool(self.blobs) and _UNKNOWN not in self.blobs
+
+    @property
     def changes(self) -> list[FileChange]:
         """Empty without blob ids."""
-        pairs = struct.iter_unpack(">QQ", self.blobs)
+        pairs = struct.iter_unpack(">QQ", self.blobs if self.has_blob_ids else b"")
         return [FileChange(path, *pair) for path, pair in zip(self.paths, pairs, strict=False)]
 
     @property

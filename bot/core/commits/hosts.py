@@ -52,7 +52,10 @@ _PAGE_SHAPES: list[tuple[Page, str]] = [
     ("commit", rf"/(?:commits?|\+)/({_SHA}){_END}"),
     ("compare", r"/(?:compare|\+log)/([^?#]+?\.\.[^?#]+?)/?(?:[?#].*)?"),
 ]
-_PAGES = [(page, re.compile(rf"(?i)([^?#\s]+?)(?:\.git)?(?:/-)?{shape}")) for page, shape in _PAGE_SHAPES]
+# The earliest marker ends the repository's address: a file's path can hold a `commit/` or a `src/` too.
+_PAGE = re.compile(
+    rf"(?i)([^?#\s/]+(?:/[^?#\s/]+?)+?)(?:\.git)?(?:/-)?(?:{'|'.join(shape for _, shape in _PAGE_SHAPES)})"
+)
 _GERRIT_SHORT_LINK = re.compile(rf"(?:[^/]+/cl?|[^/]+-review\.[^/]+(?:/#/c)?)/({_NUMBER})(?:/[0-9]*)?")
 
 
@@ -76,12 +79,10 @@ def parse_url(url: str) -> Place | None:
     url = _plain(url[:2000])
     if found := _GERRIT_SHORT_LINK.fullmatch(url):
         return Place("", "review", found[1])
-    matches = [(found, page) for page, shape in _PAGES if (found := shape.fullmatch(url)) and "/" in found[1]]
-    if not matches:
+    if not (found := _PAGE.fullmatch(url)) or not found.lastindex:
         return None
-    # The earliest marker ends the repository's address: a file's path can hold a `commit/` or a `src/` too.
-    found, page = min(matches, key=lambda match: len(match[0][1]))
-    value = unquote(found[2]).replace("...", "..") if page == "compare" else unquote(found[2])
+    page, value = _PAGE_SHAPES[found.lastindex - 2][0], unquote(found[found.lastindex])
+    value = value.replace("...", "..") if page == "compare" else value
     return Place(found[1].lower(), page, value.lower() if page == "commit" else value)
 
 

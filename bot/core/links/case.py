@@ -7,7 +7,7 @@ from bot.core.commits.citations import Citation, citations
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import review_of
 from bot.core.links import proof
-from bot.core.links.ledger import Ledger, blob_clue, clue
+from bot.core.links.ledger import Ledger, blob_clue, clue, sha_clue
 from bot.core.links.link import Link, LinkKind, Nuance
 from bot.core.links.statements import bare_title, resembles, undoing
 
@@ -30,7 +30,7 @@ class Case:
         self.ledger, self.commit = ledger, commit
         self.undo, self.title = undoing(commit.title), bare_title(commit)
         self.title_clue = clue("title", self.title)
-        self.blob_clue = blob_clue(commit) if commit.blobs else None
+        self.blob_clue = blob_clue(commit) if commit.has_blob_ids else None
         # A merge's message repeats or lists those of its commits.
         self.citations = [] if commit.is_merge else citations(commit)
         self.cited: list[Cited] = []
@@ -41,7 +41,8 @@ class Case:
         yield self.title_clue
         if self.blob_clue is not None:
             yield self.blob_clue
-        yield from (clue("review", int(each.value)) for each in self.citations if each.form != "sha")
+        for each in self.citations:
+            yield sha_clue(each.value) if each.form == "sha" else clue("review", int(each.value))
 
     def resolve(self, own_slug: str | None) -> None:
         targets = ((citation, self._target(citation, own_slug)) for citation in self.citations)
@@ -73,6 +74,19 @@ class Case:
             return True
         is_quoted = self.undo is not None and self.undo.is_quoted and resembles(self.undo.subject, target)
         return is_quoted or any(proof.continues_from(commit, part) for part in [target, *ledger.brought_by(target)])
+
+    def has_leads(self) -> bool:
+        """False for most commits, of which no finder could make anything."""
+        ledger, message = self.ledger, self.commit.message
+        return bool(
+            self.cited
+            or self.undo
+            or "evert" in message
+            or "cherry" in message
+            or len(ledger.ids_with(self.title_clue)) > 1
+            or (self.blob_clue is not None and len(ledger.ids_with(self.blob_clue)) > 1)
+            or ledger.reverted_near(self.commit)
+        )
 
     @property
     def is_routine_title(self) -> bool:

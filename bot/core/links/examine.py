@@ -11,7 +11,7 @@ from bot.core.links import proof
 from bot.core.links.case import Case
 from bot.core.links.copies import find_copies
 from bot.core.links.fixes import find_fixes, find_mentions
-from bot.core.links.ledger import Found, Ledger, Past, clue
+from bot.core.links.ledger import Found, Ledger, Past, clue, sha_clue
 from bot.core.links.link import LinkKind
 from bot.core.links.relands import find_relands
 from bot.core.links.reverts import find_reverts
@@ -31,6 +31,7 @@ FINDERS: dict[LinkKind, Callable[[Case], None]] = {
 _HASH_OR_VERSION = re.compile(
     r"\b(?=[a-f]*[0-9])[0-9a-f]{7,64}\b|(?<![a-z0-9])v?[0-9]+(?:\.[0-9]+)+(?:[-.+]?[a-z]+\.?[0-9]+)?"
 )
+_DIGIT = re.compile("[0-9]")
 _RECURRING = 5
 
 
@@ -47,10 +48,8 @@ def examine(past: Past, batch: Sequence[Commit], customs: Mapping[str, Customs])
     cases = [Case(ledger, commit) for commit in batch if commit.repo in customs]
     if not cases:
         return ledger.found
-    paths = {path for case in cases for path in case.commit.paths}
-    ledger.fetch_clues(
-        [*(key for case in cases for key in case.clues_wanted()), *(clue("reverted file", p) for p in paths)]
-    )
+    ledger.fetch_clues(key for case in cases for key in case.clues_wanted())
+    ledger.fetch_reverted({path for case in cases for path in case.commit.paths})
     for case in cases:
         _note(case, customs[case.commit.repo].habits)
     for case in cases:
@@ -68,6 +67,7 @@ def _note(case: Case, habits: Habits) -> None:
     ledger, commit = case.ledger, case.commit
     for kind in kinds_of(commit, habits):
         ledger.mark(commit.id, kind)
+    ledger.note(sha_clue(commit.sha), commit)
     if review := review_of(commit):
         ledger.note(clue("review", review.number), commit)
     if review or not commit.is_merge:
@@ -80,7 +80,7 @@ def _find(case: Case, customs: Mapping[str, Customs]) -> None:
     if case.commit.is_merge:
         return
     case.resolve(customs[case.commit.repo].slug)
-    for finder in FINDERS.values():
+    for finder in FINDERS.values() if case.has_leads() else ():
         finder(case)
     if case.is_waiting:
         case.ledger.found.waiting[case.commit.id] = case.commit.landed
@@ -91,10 +91,13 @@ def _overtaken(past: Past, ledger: Ledger, cases: Sequence[Case]) -> list[Commit
     on_branches = [case for case in cases if not case.commit.off_branch]
     if not on_branches:
         return []
+    first = cases[0].commit.id
     ids = set(past.waiting_since(min(case.commit.landed for case in on_branches)))
     for case in on_branches:
         commit = case.commit
-        later = (each for each in case.same_blobs() if each.id < cases[0].commit.id and each.landed > commit.landed)
+        later = (
+            each for each in (case.same_blobs() if first > 1 else ()) if each.id < first and each.landed > commit.landed
+        )
         ids.update(each.id for each in later if proof.is_inverse(each, commit))
     return ledger.commits(sorted(ids))
 
@@ -102,7 +105,7 @@ def _overtaken(past: Past, ledger: Ledger, cases: Sequence[Case]) -> list[Commit
 def _mark_if_recurring(case: Case) -> None:
     """The same title on the same file, again and again with another hash or version, moves a dependency."""
     ledger, commit = case.ledger, case.commit
-    shape, count = _HASH_OR_VERSION.subn("0", case.title)
+    shape, count = _HASH_OR_VERSION.subn("0", case.title) if _DIGIT.search(case.title) else ("", 0)
     if not count or commit.is_merge or case.has("backport"):
         return
     key = clue("shape", f"{commit.repo} {shape}")

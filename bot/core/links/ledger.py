@@ -4,7 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, get_args
 
 from pyroaring import BitMap
 
@@ -13,13 +13,19 @@ from bot.core.commits.conventions import review_of
 from bot.core.links.link import LINKS, Link, LinkKind
 
 # What a commit can be looked up by.
-ClueKind = Literal["review", "title", "blobs", "shape", "reverted file", "slug"]
-_CLUE_CODES: dict[ClueKind, int] = {"review": 0, "title": 1, "blobs": 2, "shape": 3, "reverted file": 4, "slug": 5}
+ClueKind = Literal["review", "title", "blobs", "shape", "reverted file", "slug", "sha"]
+_CLUE_CODES: dict[ClueKind, int] = {kind: code for code, kind in enumerate(get_args(ClueKind))}
+_FILES_NOTED = 12
+_CANDIDATES_PER_FILE = 4
 
 
 def clue(kind: ClueKind, value: str | int) -> int:
     """Two values may share one, so what it finds is always checked."""
     return (value if isinstance(value, int) else zlib.crc32(value.encode())) << 3 | _CLUE_CODES[kind]
+
+
+def sha_clue(sha: str) -> int:
+    return clue("sha", int(sha[:7], 16))
 
 
 def blob_clue(commit: Commit) -> int:
@@ -44,8 +50,6 @@ class Past(Protocol):
 
     def commits(self, ids: Iterable[int]) -> list[Commit]: ...
 
-    def by_sha(self, repo: str, prefix: str) -> list[Commit]: ...
-
     def brought_by(self, merge: Commit) -> list[Commit]: ...
 
     def ancestors(self, commit: Commit) -> BitMap: ...
@@ -67,24 +71,38 @@ class Ledger:
         self.found, self._past = Found(), past
         self._first = batch[0].id
         self._commits = {commit.id: commit for commit in batch}
-        self._by_prefix: dict[str, list[Commit]] = {}
-        for commit in batch:
-            self._by_prefix.setdefault(commit.sha[:7], []).append(commit)
         self._stored_clues: dict[int, list[int]] = {}
+        self._reverted_files: set[str] = set()
         self._links: dict[int, list[Link]] = {}
         self._kinds: dict[int, set[str]] = {}
         self._ancestors = 0, BitMap()
 
-    def fetch_clues(self, clues: Iterable[int]) -> None:
+    def fetch_clues(self, keys: Iterable[int]) -> None:
         """Asking for many at once is far quicker than asking for each."""
-        if wanted := set(clues) - self._stored_clues.keys():
+        if self._first > 1 and (wanted := {key for key in keys if key not in self._stored_clues}):
             self._stored_clues |= dict.fromkeys(wanted, _NONE) | self._past.with_clues(wanted)
+
+    def fetch_reverted(self, paths: Iterable[str]) -> None:
+        keys = {path: clue("reverted file", path) for path in paths} if self._first > 1 else {}
+        self.fetch_clues(keys.values())
+        self._reverted_files.update(path for path, key in keys.items() if self._stored_clues[key])
 
     def ids_with(self, key: int) -> list[int]:
         """In the order of arrival."""
-        if key not in self._stored_clues:
+        if self._first > 1 and key not in self._stored_clues:
             self.fetch_clues([key])
-        return self._stored_clues[key] + self.found.clues.get(key, _NONE)
+        return self._stored_clues.get(key, _NONE) + self.found.clues.get(key, _NONE)
+
+    def note_reverted(self, commit: Commit) -> None:
+        self._reverted_files.update(commit.paths[:_FILES_NOTED])
+        for path in commit.paths[:_FILES_NOTED]:
+            self.note(clue("reverted file", path), commit)
+
+    def reverted_near(self, commit: Commit) -> list[Commit]:
+        """The latest commits that touched its files and were reverted."""
+        keys = [clue("reverted file", path) for path in self._reverted_files.intersection(commit.paths)]
+        ids = {number for key in keys for number in self.ids_with(key)[-_CANDIDATES_PER_FILE:]}
+        return [each for each in self.commits(sorted(ids, reverse=True)) if each.repo == commit.repo]
 
     def note(self, key: int, commit: Commit) -> None:
         if commit.id >= self._first or commit.id not in self.ids_with(key):
@@ -108,12 +126,8 @@ class Ledger:
 
     def by_sha(self, commit: Commit, prefix: str) -> Commit | None:
         """None also where it is ambiguous."""
-        found = [
-            each
-            for each in self._by_prefix.get(prefix[:7], ())
-            if each.repo == commit.repo and each.sha.startswith(prefix)
-        ] or self._past.by_sha(commit.repo, prefix)
-        is_one = len({each.sha for each in found}) == 1 and found[0].sha != commit.sha
+        found = [each for each in self.others_with(sha_clue(prefix), commit) if each.sha.startswith(prefix)]
+        is_one = len({each.sha for each in found}) == 1
         return min(found, key=lambda each: each.off_branch != commit.off_branch) if is_one else None
 
     def by_review(self, commit: Commit, number: int) -> list[Commit]:

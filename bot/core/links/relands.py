@@ -3,11 +3,9 @@
 from bot.core.commits.commit import Commit
 from bot.core.links import proof, statements
 from bot.core.links.case import DAY, Case
-from bot.core.links.ledger import clue
 
 # Past this, only the same blobs, the same title or a citation make a commit a reland.
 _LIKELY_DAYS = 120
-_CANDIDATES_PER_FILE = 4
 
 
 def find_relands(case: Case) -> None:
@@ -32,7 +30,10 @@ def _relanded(case: Case) -> list[Commit]:
     for other in case.same_title():
         if proof.shared_files(commit, other) and _is_out(case, other) and not case.is_routine_title:
             return [other]
-    alike = [other for other in _lately_reverted(case) if _is_alike(case, other) and _is_out(case, other)]
+    lately = [
+        each for each in case.ledger.reverted_near(commit) if 0 <= commit.landed - each.landed <= _LIKELY_DAYS * DAY
+    ]
+    alike = [other for other in lately if _is_alike(case, other) and _is_out(case, other)]
     return sorted(alike, key=lambda other: -proof.likeness(commit, other))[:1]
 
 
@@ -68,19 +69,6 @@ def _named(case: Case) -> list[Commit]:
             if is_meant and case.overlaps(target):
                 found.append(target)
     return found
-
-
-def _lately_reverted(case: Case) -> list[Commit]:
-    ledger, commit = case.ledger, case.commit
-    ids = {
-        number
-        for path in commit.paths[:200]
-        for number in ledger.ids_with(clue("reverted file", path))[-_CANDIDATES_PER_FILE:]
-    }
-    found = ledger.commits(sorted(ids, reverse=True))
-    return [
-        each for each in found if each.repo == commit.repo and 0 <= commit.landed - each.landed <= _LIKELY_DAYS * DAY
-    ]
 
 
 def _is_alike(case: Case, other: Commit) -> bool:

@@ -5,7 +5,6 @@ import re
 from bot.core.commits.commit import Commit
 from bot.core.links import proof, statements
 from bot.core.links.case import DAY, Case, Cited
-from bot.core.links.ledger import clue
 from bot.core.links.link import Nuance
 
 # An exact inverse of something older is ordinary upkeep, unless it says otherwise.
@@ -13,7 +12,6 @@ _UNSTATED_DAYS = 30
 # A commit that a merge brought is dated by the merge, which may have been long after it was written.
 _MERGED_DAYS = 120
 _RECENT_COMMITS = 500
-_FILES_NOTED = 12
 _SQUASHED = re.compile(r"^\* ", re.MULTILINE)
 
 
@@ -84,7 +82,7 @@ def _exactly_undone(case: Case, stated: list[Commit], says_revert: bool) -> Comm
 def _unwound(case: Case, is_sure: bool) -> list[Commit]:
     """Recent commits whose edits it takes back, whether it names them or not."""
     commit = case.commit
-    found = proof.unwound(commit, case.ledger.recent(commit, _RECENT_COMMITS)) if commit.blobs else []
+    found = proof.unwound(commit, case.ledger.recent(commit, _RECENT_COMMITS)) if commit.has_blob_ids else []
     mostly = [target for target, files in found if files == len(target.paths) or 3 * files > 2 * len(target.paths)]
     partly = [target for target, files in found if 2 * files >= len(commit.paths)]
     if undo := case.undo:
@@ -127,8 +125,8 @@ def _link(case: Case, target: Commit, nuance: Nuance) -> None:
     ledger = case.ledger
     case.link("reverts", target, nuance)
     if not ledger.is_removal(target):
-        for path in target.paths[:_FILES_NOTED] if nuance != "partial" else ():
-            ledger.note(clue("reverted file", path), target)
+        if nuance != "partial":
+            ledger.note_reverted(target)
     elif nuance != "partial":  # undoing a revert lands its target again, whatever the title says
         ledger.mark(case.commit.id, "reland")
         for undone in ledger.targets(target, "reverts"):

@@ -9,7 +9,7 @@ from bot.core.commits.hosts import Host, parse_url
 from bot.store import commits
 from bot.store.index import History
 
-_NUMBER = re.compile(r"([\w.-]+/[\w.-]+)?[#!]([0-9]{1,9})")
+_NUMBER = re.compile(r"((?:[\w.-]+/)?[\w.-]+)?[#!]([0-9]{1,9})")
 
 
 def lookup(history: History, hosts: Mapping[str, Host], reference: str) -> list[Commit]:
@@ -18,10 +18,11 @@ def lookup(history: History, hosts: Mapping[str, Host], reference: str) -> list[
     return [commit for commit in found if not commit.off_branch] or found
 
 
-def number_in(host: Host, reference: str) -> int | None:
+def number_in(repo: str, host: Host, reference: str) -> int | None:
     """The number of the review or issue of this repository that a reference names."""
     if found := _NUMBER.fullmatch(reference):
-        return int(found[2]) if found[1] is None or found[1].lower() == host.slug else None
+        names = (None, repo.lower(), host.slug, (host.slug or "").rpartition("/")[2])
+        return int(found[2]) if (found[1] and found[1].lower()) in names else None
     page, value = host.parse(reference) or ("", "")
     return int(value) if page in ("review", "issue") else None
 
@@ -30,7 +31,7 @@ def _lookup_in(history: History, repo: str, host: Host, reference: str) -> list[
     page, value = host.parse(reference) or ("", "")
     if page == "commit" or re.fullmatch("[0-9a-f]+", reference):
         return commits.by_sha(history.connection, repo, value or reference)
-    if (number := number_in(host, reference)) is not None:
+    if (number := number_in(repo, host, reference)) is not None:
         numbered = history.findings().by_review(repo, number)
         return [c for c in numbered if page != "issue" or ((review := review_of(c)) and review.shares_numbers)]
     # Reviews may be on another server than the repository, and then each commit links to its own.

@@ -79,7 +79,7 @@ def _instead(question: Question, query: Query, limit: int) -> Listing:
 def _citing(scope: Scope, reference: str) -> BitMap:
     found = BitMap()
     for repo, host in scope.hosts.items():
-        if (number := number_in(host, reference)) is None:
+        if (number := number_in(repo, host, reference)) is None:
             continue
         candidates = scope.commits & scope.with_label(repo_label(repo)) & scope.with_label(str(number))
         for start in range(0, len(candidates), 1000):

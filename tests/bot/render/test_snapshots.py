@@ -10,9 +10,9 @@ import pytest
 from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import only
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.reports.results import Following, Subscribed
+from bot.core.reports.following import Following, Subscribed
 from bot.core.reports.status import ChannelStatus, SourceStatus, Status
-from bot.render import answers, cards, notices, overview, posts, status
+from bot.render import answers, cards, following, notices, overview, posts, status
 from bot.render.blocks import as_text, plainer
 from bot.render.wording import Wording
 from bot.services.context import Context
@@ -97,8 +97,8 @@ def _messages(context, wording):
     )
     yield "status", status.status(Status(NOW, [source], [stuck], None))
     watch = Subscription("C1", (only("path", "docs/"), only("flag", "bot", negated=True)), "weekly", 1)
-    yield "subscribed", overview.subscribed(wording, Subscribed(watch, watch.filter, 2.5, False, ()), False)
-    yield "subscriptions", overview.following(wording, Following([Subscription("#amd", AMD, "live"), watch]))
+    yield "subscribed", following.subscribed(wording, Subscribed(watch, watch.filter, 2.5, False, ()))
+    yield "subscriptions", following.following(wording, Following([Subscription("#amd", AMD, "live"), watch]))
     yield "home", overview.home(wording, ask(context, "areas"), [watch], ask(context, "help"))
 
 
