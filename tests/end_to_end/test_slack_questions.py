@@ -142,11 +142,14 @@ async def browse(workspace, message):
 
 async def test_a_digest_is_browsed_privately(bot, workspace):
     shas = await land(bot, *series(3))
-    await land(bot, record("Unroll", "cpu/b.cpp"), record("Aged", "gpu/amd/a.cpp", when=time.time() - 30 * DAY))
+    _, late = await land(
+        bot, record("Unroll", "cpu/b.cpp"), record("Aged", "gpu/amd/a.cpp", when=time.time() - 30 * DAY)
+    )
     replay.queue_digests(bot.context, 1)
     bot.wake()
     (digest,) = await until(lambda: workspace.posts("amd", "commitcast_digest"))
-    assert await browse(workspace, digest) == shas[::-1]
+    await land(bot, record("After the digest", "gpu/amd/a.cpp", when=time.time() - 5000))
+    assert (buttons(digest), await browse(workspace, digest)) == (["Browse all 4"], [*shas[::-1], late])
 
 
 async def test_a_flood_is_browsed_privately(bot, workspace, monkeypatch):
@@ -202,7 +205,7 @@ async def test_links_to_indexed_commits_unfurl_once_they_are_posted(bot, workspa
     tiled = record("Tile <!here> (#12)", "gpu/amd/a.cpp")
     await land(bot, tiled)
     known = [f"{URL}/commit/{tiled['commit']}", f"{URL}/pull/12/files"]
-    unknown = [f"{URL}/pull/13", f"{URL}/issues/12", f"{URL}-fork/pull/12", URL]
+    unknown = [f"{URL}/pull/13", f"{URL}/issues/13", f"{URL}-fork/pull/12", URL]
     event = {"type": "link_shared", "user": workspace.you.id, "message_ts": "1.0"}
     event["links"] = [{"url": url} for url in known + unknown]
     await workspace.event(event | {"channel": "COMPOSER", "source": "composer"})
