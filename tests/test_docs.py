@@ -90,7 +90,8 @@ def test_each_example_of_the_language_is_understood_as_its_kind(tmp_path):
         git.git("tag", version)
     kinds = {
         "Area": {"area"}, "Path": {"path"}, "Word": {"text"}, "Phrase": {"text"}, "Recent time": set(),
-        "Calendar time": set(), "Range": {"range"}, "Author": {"author"}, "Kind of commit": {"flag"},
+        "Calendar time": set(), "Count": set(),
+        "Range": {"range"}, "Author": {"author"}, "Kind of commit": {"flag"},
         "Place": {"repo", "branch"}, "Negation": {"flag", "path", "author"}, "Choice": {"text"},
     }  # fmt: skip
     rows = re.findall(r"(?m)^\| ([\w ]+) \| (`.*?`) \|", section("commands.md", "`/commits`"))

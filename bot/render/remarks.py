@@ -38,6 +38,6 @@ def with_remarks(made: Json, remarks: Remarks) -> Json:
 def _searched(remarks: Remarks) -> str:
     noun = ("person", "people") if remarks.counts_people else ("commit", "commits")
     *singly, altogether = remarks.alternatives
-    totals = [f"Without {quoted(each.words)}: {count(each.total, *noun)}." for each in singly]
+    totals = [f"Without {quoted(each.words)}: {count(each.total, *noun)}." for each in singly if each.total]
     totals.append(f"Without {'it' if len(remarks.loose) == 1 else 'them'}: {count(altogether.total, *noun)}.")
     return f"I looked for {quoted(remarks.loose)} in messages and paths. {' '.join(totals)}"

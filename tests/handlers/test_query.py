@@ -45,6 +45,8 @@ def test_a_commit_as_json(query):
                 "reverts": OLD["commit"],
                 "reverted_by": None,
                 "release": None,
+                "links": [{"kind": "reverts", "from": NEW["commit"], "to": OLD["commit"]}],
+                "standing": True,
             }
         ],
     }

@@ -21,7 +21,7 @@ TOPIC_MARKERS = word_set("""
 """)
 PREPOSITIONS = word_set("""
     in on at of for from to into onto over under with within during inside around across throughout through by as
-    towards toward among against via after before until till between upon
+    towards toward behind beyond along amongst per like unlike among against via after before until till between upon
 """)
 CONNECTIVES = word_set(", . and or nor but plus also then so if than either both 's - -- &")
 NEGATIONS = word_set("""
@@ -39,13 +39,16 @@ _ADVERBS = word_set("""
     just only really actually exactly specifically basically quickly briefly simply maybe perhaps possibly probably
     roughly approximately currently recently lately already still yet ever again now here too very much many more most
     mostly mainly usually overall altogether together new newest newly recent latest last first several few lot lots
-    anyway somehow anywhere well best
+    anyway somehow anywhere well best later earlier afterwards eventually meanwhile away soon always often
+    sometimes once quite rather pretty even almost nearly especially particularly generally directly officially finally
+    actively frequently heavily definitely honestly ideally preferably hopefully successfully respectively previously
+    indeed however though although because while therefore hence etc less least
 """)
 # They name what every answer is made of.
 PLURAL_NOUNS = word_set("""
     commits changes prs mrs cls patches updates changesets checkins check-ins revisions modifications contributions
     edits diffs things landings merges pushes submissions developments happenings ones comits committs commmits
-    changements
+    changements deltas additions alterations improvements pullrequests
 """)
 SINGULAR_NOUNS = word_set("commit change pr mr cl changeset modification thing")
 _MASS_NOUNS = word_set("activity activities news stuff info information details informations codebase")
@@ -54,12 +57,18 @@ CHANGE_VERBS = word_set("""
     changed changing touch touched touches touching land lands landed landing merged shipped ship went gone going goes
     happen happens happened happening made make makes modified modify modifies modifying edited updated pushed
     committed commited submitted contributed contribute contributes contributing authored wrote written worked works
-    working affect affects affected affecting came come comes coming arrived occurred received
+    working introduced opened raised delivered checked-in altered tweaked affect affects affected affecting came come
+    comes coming arrived occurred received
 """)
 _ASKING_VERBS = word_set("show shows showing list give tell find knows owns maintains")
 ALWAYS_CHAT = (
     DETERMINERS | PRONOUNS | AUXILIARIES | QUESTION_WORDS | TOPIC_MARKERS | PREPOSITIONS | CONNECTIVES | _COURTESIES
     | _ADVERBS | PLURAL_NOUNS | SINGULAR_NOUNS | _MASS_NOUNS | CHANGE_VERBS | _ASKING_VERBS
+)  # fmt: skip
+# A question with none of these is a row of terms, and no sentence.
+SIGNS_OF_TALK = (
+    PRONOUNS | AUXILIARIES | QUESTION_WORDS | CHANGE_VERBS | PLURAL_NOUNS | _COURTESIES
+    | word_set("show give tell the CHAT")
 )  # fmt: skip
 
 # The rest are also words that commits use, so their place in the sentence decides.
@@ -70,9 +79,12 @@ VERBS = word_set("""
     push merge edit update write submit add added introduced include includes included including hit seen saw say take
     keep understand learn figure confirm verify inform miss missed own maintain handles handle reach able use used
     receive post belong belongs exist exists apply applied checked author cooking brewing deal dealing
-    run suggest recommend grep show tell give find tag upgrade migrate move focus achieve finish complete catch skim
+    takes cares looks brings brought run suggest recommend grep show tell give find tag upgrade migrate move focus
+    achieve finish complete catch skim
     inspect examine investigate discuss refer cover concern impact walk present obtain retrieve collect gather generate
-    produce prepare compile hope wish require
+    open raise hack tweak alter cook stand matter seem feel guess suppose believe reckon notice spot glance scan
+    brief shoot supply offer identify locate
+    determine tally produce prepare compile hope wish require
 """)
 # As in `rocdl history`, `the rocdl backend`, `hey bot`, and `the total number`.
 HISTORY_NOUNS = word_set("work history log logs changelog update patch diff progress development contribution movement")
@@ -83,6 +95,7 @@ PLACE_NOUNS = word_set("""
 SETTING_NOUNS = word_set("bot team one repo repository project")
 OTHER_NOUNS = word_set("""
     number count total amount sum results entries items revision period time timeframe range date month year week day
+    content contents breakdown rundown listing table form format link links sha shas hash hashes pace velocity volume
     author deal story scoop situation timeline overview picture look query chance idea question way kind sort type
     status state report action word words keyword term phrase text string
     message messages title titles description subject line git support end
@@ -91,7 +104,8 @@ NOUNS = HISTORY_NOUNS | PLACE_NOUNS | SETTING_NOUNS | OTHER_NOUNS
 MODIFIERS = word_set("""
     quick full complete entire whole possible available relevant specific single good great nice interesting fresh
     current own real actual little short brief detailed exact different various related busy active often far up out
-    down back off along upstream past previous top
+    quiet slow big small cool exciting worth notable noteworthy important useful handy recent-ish pending merged-in
+    down back off upstream past previous top
 """)
 INFLECTED_VERBS = frozenset(
     form for verb in VERBS for stem in (verb.removesuffix("e"), verb + verb[-1]) for form in (stem + "ed", stem + "ing")

@@ -23,7 +23,7 @@ def read_count(sentence: Sentence, at: int) -> bool:
     keys = sentence.keys
     if superlative := _SUPERLATIVES.at(keys, at):
         order, end = superlative
-        if (count := number_of(keys[end])) is not None:
+        if (count := number_of(keys[end])) is not None and keys[end] != "one":
             # "Just the first 5" are the first of the list.
             is_of_the_list = order == "oldest" and keys[at] == "first" and sentence.has("just", "only", "results")
             then = _SUPERLATIVES.at(keys, end + 1) or ("newest" if is_of_the_list else order, end + 1)
@@ -31,7 +31,9 @@ def read_count(sentence: Sentence, at: int) -> bool:
         if keys[at] == "top" or sentence.is_in_a_phrase(at):
             return False
         if _is_of_one(sentence, at, end):
-            return _mark(sentence, at, end + (keys[end] in ("time", "person", "author")), 1, order, names_commits=True)
+            return _mark(
+                sentence, at, end + (keys[end] in ("time", "person", "author", "one")), 1, order, names_commits=True
+            )
         return order != "newest" and _mark(sentence, at, end + (keys[end] == "first"), None, order)
     if keys[at] in _ORIGINS and sentence.query.verb == "who" and sentence.has("PATH"):
         return _mark(sentence, at, at + 1, 1, "oldest", names_commits=True)
@@ -58,7 +60,7 @@ def _is_of_one(sentence: Sentence, at: int, end: int) -> bool:
         return head in _ONE
     is_asked = sentence.query.verb == "who" or sentence.has("when")
     is_of_a_verb = sentence.has(*CHANGE_VERBS, "change", "commit", "update", "edit", "FLAG")
-    return (is_asked and is_of_a_verb) or (sentence.keys[at - 1] == "the" and sentence.keys[end] == "to")
+    return (is_asked and is_of_a_verb) or sentence.keys[end] in ("to", "modified", "changed", "updated", "touched")
 
 
 def _head(sentence: Sentence, at: int) -> str:

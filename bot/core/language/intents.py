@@ -36,12 +36,14 @@ _PHRASINGS = Phrases({
         i|we am|are subscribed|following|watching to?
     """,
     "digest": """
-        catch|fill me|us up|in; what did|have i|we miss|missed; bring|get me|us up to speed|date; sum up; summarize;
+        catch|fill me|us up|in; what did|have i|we miss|missed; bring|get me|us up to speed; the gist; big picture;
+        high-level|high level? overview|summary|view; sum up; summarize;
         summarise; recap; tldr; rundown; roundup; round-up; most important|significant|notable|interesting;
         daily|weekly|monthly summary|report|overview|recap
     """,
     "who": """
-        whom; anyone|anybody|someone|somebody here? know|knows|familiar; point of contact; code owner|owners;
+        whom; which|what team|group owns|maintains; anyone|anybody|someone|somebody here? know|knows|familiar;
+        point of contact; code owner|owners;
         go-to person; how many people|authors|contributors|developers|devs;
         which|what people|person|authors|contributors|developers|devs|engineers|engineer|developer|folks
     """,
@@ -56,7 +58,7 @@ _PHRASINGS = Phrases({
 _BESIDE_A_NAME = Phrases({
     "subscribe": "follow; watch; track; monitor; sub",
     "unsubscribe": "mute; stop",
-    "digest": "summary; overview; highlights",
+    "digest": "summary; overview; highlights; synopsis",
 })  # fmt: skip
 _ALONE = Phrases({"help": "usage; commands; manual; syntax; examples; instructions", "status": "health"})
 _COURTESIES = word_set("hi hey hello yo hiya howdy thanks thank thx ty cheers")

@@ -29,6 +29,8 @@ def read_quoted(sentence: Sentence, at: int) -> bool:
     if sentence.keys[at] != QUOTED:
         return False
     text = sentence.text(at)
+    if sentence.keys[at - 1] == "file" and (path := pasted_path(text, sentence.vocabulary)):  # as Python prints it
+        return sentence.mark_term(at - 1, at + 1, Term("path", path))
     area = sentence.vocabulary.area(text) if " " in text else None
     return sentence.mark_term(at, at + 1, Term("area", area) if area else text_term(text))
 

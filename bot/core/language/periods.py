@@ -108,11 +108,14 @@ class PeriodReader:
             if dated := self._dates.read(at + 1, expected=False):  # "friday 15 may"
                 return dated
             day = calendar.weekday(WEEKDAY_NUMBERS[word])
-            if list(self._words[at + 1 : at + 3]) == ["last", "week"]:
-                monday = calendar.day_of(calendar.back(1, "week").start or 0)
-                return calendar.days(monday + timedelta(day.weekday())), at + 3
+            week_at = at + 1 + (self._words[at + 1] == "of")
+            if list(self._words[week_at : week_at + 2]) == ["last", "week"]:
+                return self._day_of(calendar.back(1, "week"), word), week_at + 2
             return calendar.days(day), at + 1
         return None
+
+    def _day_of(self, week: Window, name: str) -> Window:
+        return self._calendar.days(self._calendar.day_of(week.start or 0) + timedelta(WEEKDAY_NUMBERS[name]))
 
     def _relative(self, at: int) -> Read:
         if not (found := _RELATIVE.at(self._words, at)):
@@ -191,7 +194,10 @@ class PeriodReader:
         return self.read(at, expected=True)
 
     def _with_a_time_of_day(self, window: Window, at: int) -> Read:
-        if window.start is None or window.end is None or not DAY - 3600 <= window.end - window.start <= DAY + 3600:
+        days = 0 if window.start is None or window.end is None else round((window.end - window.start) / DAY)
+        if days == 7 and self._words[at] in WEEKDAYS:  # "last week friday"
+            window, at, days = self._day_of(window, self._words[at]), at + 1, 1
+        if days != 1 or window.start is None:
             return window, at
         if self._words[at] in _PARTS_OF_A_DAY:
             return _hours(self._calendar, window, self._words[at]), at + 1

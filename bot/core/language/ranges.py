@@ -30,7 +30,8 @@ _WHOLE_RANGES = Phrases({
     f"{LAST_RELEASE}..": """
         unreleased; untagged; not yet? been? released|shipped|tagged yet?; not yet? in|into a|any release yet?;
         not made it in|into|to a|any release yet?; next|upcoming|coming|forthcoming release|version;
-        pending|awaiting release; waiting for a? release; waiting|yet to be released; this release cycle;
+        pending|awaiting|queued for? release; pending|queued|waiting for the next release; waiting for a? release;
+        waiting|yet to be released; this release cycle;
         since we last? released|shipped; since the? release
     """,
     f"..{LAST_RELEASE}": "already released",
@@ -140,7 +141,7 @@ def _end(sentence: Sentence, at: int, is_opened: bool) -> _End | None:
     is_labelled = keys[at] in _LABELS
     at += is_labelled or (is_opened and (keys[at] in _OTHER_LABELS or bool(vocabulary.repo(keys[at]))))
     key, name = keys[at], sentence.text(at).removesuffix(".x")
-    if not sentence.is_unread(at) or not any(map(str.isdigit, key)):
+    if not sentence.is_unread(at) or not any(map(str.isdigit, key)) or ".." in key:
         return None
     is_followed = keys[at + 1] in _LABELS and not any(map(str.isdigit, keys[at + 2]))
     if is_labelled or is_followed:
@@ -157,4 +158,6 @@ def _end(sentence: Sentence, at: int, is_opened: bool) -> _End | None:
 def _any_word(sentence: Sentence, at: int) -> _End:
     """Where only a range can stand. If it is none, the answer says that."""
     at += sentence.keys[at] in ("the", "my", "our") and bool(sentence.keys[at + 1])
-    return _End(sentence.text(at), at + 1, is_certain=True)
+    if ".." in (name := sentence.text(at)) or not name:
+        raise QuestionError(f"“{name}” cannot be one end of a range. Write FROM..TO, as in v1.0..v1.1.")
+    return _End(name, at + 1, is_certain=True)

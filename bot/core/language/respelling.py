@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
+from bot.core.language.commit_kinds import KIND_WORDS
 from bot.core.language.dates import MONTH_NUMBERS
 from bot.core.language.periods import SECONDS, WEEKDAY_NUMBERS
 from bot.core.language.phrases import word_set
@@ -17,6 +18,7 @@ _WHOLE_WORDS = {
     "let's": "let us", "lemme": "let me", "gimme": "give me", "wanna": "want to", "what'd": "what did",
     "--no-merges": "no merges", "--oneline": "", "-n": "limit", "--": "", "wrt": "about", "w.r.t": "about",
     ">=": "since", ">": "after", "<": "before", "<=": "until", "..": "to", "@commitcast": "",
+    "wats": "what is",
     "excl": "excluding", "incl": "including", "prev": "previous",
 }  # fmt: skip
 _CONTRACTIONS = {"'re": "are", "'ve": "have", "'ll": "will", "'d": "would", "'m": "am", "'s": "is"}
@@ -85,6 +87,8 @@ def _parts(text: str, is_name: Callable[[str], bool]) -> list[str]:
     stem, apostrophe, ending = key.rpartition("'")
     if apostrophe + ending in _CONTRACTIONS and stem in _SUBJECTS:
         return [stem, _CONTRACTIONS[apostrophe + ending]]
+    if "/" in key and KIND_WORDS.issuperset(key.split("/")):
+        return text.replace("/", " or ").split()
     if _TAGS.fullmatch(text):
         return [tag for tag in re.split(r"[\[\]]", text) if tag]
     if (affixed := _AFFIXED.fullmatch(text)) and (affixed[3] or is_name(affixed[2].casefold())):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Protocol
 
-from bot.core.language.chat_words import COULD_BE_CHAT
+from bot.core.language.chat_words import COULD_BE_CHAT, SIGNS_OF_TALK
 from bot.core.language.query import Query, Term
 from bot.core.language.typed_text import Word
 from bot.core.language.verb_words import VerbWords
@@ -56,6 +56,9 @@ class Vocabulary(Protocol):
     def names_a_part(self, word: str) -> bool:
         """Whether files or folders that are often changed are named with it."""
 
+    def names_a_file(self, word: str) -> bool:
+        """Whether any file or folder is named with it, as few are with an everyday word."""
+
     def is_phrase(self, text: str) -> bool:
         """Whether commits that have these words often have them in a row."""
 
@@ -101,11 +104,12 @@ class Sentence:
         """At each word that is still unread, the first of these that reads something has it."""
         at = 0
         while at < len(self.tokens):
+            length = len(self.tokens)
             if not self.keys[at].isupper():
                 for reader in readers:
                     if reader(self, at):
                         break
-            at += 1
+            at += len(self.tokens) >= length  # a mark may have taken in the word before, and moved the next one here
 
     def mark(self, start: int, end: int, mark: str) -> bool:
         self.tokens[start:end] = [Token(self.text(start, end))]
@@ -136,6 +140,9 @@ class Sentence:
 
     def has(self, *keys: str) -> bool:
         return not set(keys).isdisjoint(self.keys)
+
+    def is_talk(self) -> bool:
+        return not SIGNS_OF_TALK.isdisjoint(self.keys)
 
     def is_unread(self, at: int) -> bool:
         return self.keys[at] not in ("", QUOTED) and not self.keys[at].isupper()

@@ -1,6 +1,7 @@
 """What is left after the names, times and verbs: chat, or a word to look for."""
 
 from bot.core.language import chat_words
+from bot.core.language.asides import is_beside_the_point
 from bot.core.language.chat_words import (
     ALWAYS_CHAT,
     AUXILIARIES,
@@ -31,7 +32,6 @@ _OF_A_RANGE = word_set("release released version difference differences delta cu
 _ANY_VERB = chat_words.VERBS | chat_words.INFLECTED_VERBS
 _CHANGES_TO = PLURAL_NOUNS | SINGULAR_NOUNS | CHANGE_VERBS | TOPIC_MARKERS
 _SEEKING = word_set("search grep see need want")
-_RARE = 15  # commits
 _NAMED = NAMES | {"'s", "RANGE", "TIME"}
 _DESCRIBING = DETERMINERS | chat_words.MODIFIERS | QUESTION_WORDS | {"many"}
 _OF_COMMITS = SINGULAR_NOUNS | PLURAL_NOUNS | {"COUNT"}
@@ -40,7 +40,6 @@ _LABELLED = {
     *((noun, what) for noun in ("count", "total") for what in PLURAL_NOUNS | NAMES),
 }
 _LEFT_OUT = word_set("excluded omitted hidden aside ignored")
-_TALK = PRONOUNS | AUXILIARIES | QUESTION_WORDS | word_set("please pls plz hi hey hello thanks show give tell")
 # With one commit, its card answers all of these.
 _OF_ONE_COMMIT = word_set("""
     release releases released version versions tag tags status fate story fix fixed fixes stick stuck stay stayed undone
@@ -76,7 +75,7 @@ def read_left_over(sentence: Sentence, at: int) -> bool:
     """Chat keeps its key, since it is the grammar of the words after it."""
     if _is_chat(sentence, at):
         return True
-    if not sentence.verb.takes_cadence and _is_beside_the_point(sentence, at):
+    if not sentence.verb.takes_cadence and is_beside_the_point(sentence, at):
         return sentence.set_aside(at, at + 1)
     sentence.mark_term(at, at + 1, text_term(sentence.text(at)))
     sentence.keys[at], sentence.tokens[at].is_loose = "WORD", True
@@ -100,7 +99,7 @@ def _is_chat(sentence: Sentence, at: int) -> bool:
     return (
         (key in _ANY_VERB and _stands_as_a_verb(sentence, at))
         or (key in chat_words.NOUNS and _is_a_plain_noun(sentence, at))
-        or (key in chat_words.MODIFIERS and _is_talk(sentence))
+        or (key in chat_words.MODIFIERS and sentence.is_talk())
     )
 
 
@@ -112,13 +111,13 @@ def _stands_as_a_verb(sentence: Sentence, at: int) -> bool:
         return keys[at - 2] not in _CHANGES_TO
     if key in chat_words.INFLECTED_VERBS:
         return before not in DETERMINERS - {"that"} | PREPOSITIONS and (
-            _is_talk(sentence) or after in ("RANGE", "TIME")
+            sentence.is_talk() or after in ("RANGE", "TIME")
         )
     if before in _BEFORE_A_VERB or (before == "NOT" and keys[at - 2] in AUXILIARIES):
         is_a_subject = before in AUXILIARIES | {"AUTHOR", "VERB"} and sentence.vocabulary.names_a_part(key)
-        return _is_talk(sentence) and not (is_a_subject and after not in _AFTER_A_VERB)
+        return sentence.is_talk() and not (is_a_subject and after not in _AFTER_A_VERB)
     if before not in ("", ",", ".", "and"):
-        return before in PLACES | {"that"} and after in _AFTER_A_VERB and _is_talk(sentence)
+        return before in PLACES | {"that"} and after in _AFTER_A_VERB and sentence.is_talk()
     if sentence.vocabulary.names_a_part(key) and (
         after in PREPOSITIONS - {"for", "at", "on"} or sentence.is_unknown(at + 1)
     ):
@@ -135,57 +134,11 @@ def _is_a_plain_noun(sentence: Sentence, at: int) -> bool:
     if after in ("of", "on", "for") and before not in PREPOSITIONS:
         return key != "support" or sentence.keys[at + 2] in PLACES
     is_of_a_name = before in _NAMED or after in PLACES
-    is_described = before in _DESCRIBING and _is_talk(sentence)
+    is_described = before in _DESCRIBING and sentence.is_talk()
     if key in chat_words.HISTORY_NOUNS:
         return is_of_a_name or before == "any" or not sentence.vocabulary.names_a_part(key)
     if key in chat_words.PLACE_NOUNS:
-        return is_of_a_name or is_described or (before == "WORD" and _is_talk(sentence))
+        return is_of_a_name or is_described or (before == "WORD" and sentence.is_talk())
     if key in chat_words.SETTING_NOUNS:
         return not sentence.is_unknown(at + 1)
     return is_described or before in _OF_COMMITS or (key, after) in _LABELLED or (key == "line" and after.isdecimal())
-
-
-def _is_talk(sentence: Sentence) -> bool:
-    """Whether it is a sentence, as opposed to a row of terms."""
-    return not (_TALK | CHANGE_VERBS | PLURAL_NOUNS).isdisjoint(sentence.keys) or sentence.has("CHAT", "VERB", "the")
-
-
-def _is_beside_the_point(sentence: Sentence, at: int) -> bool:
-    """An unknown word that the grammar and the history both say is no topic. The answer names it all the same."""
-    keys, vocabulary = sentence.keys, sentence.vocabulary
-    key, before = keys[at], keys[at - 1]
-    if not key.replace("-", "").isalpha() or not _is_talk(sentence) or before in TOPIC_MARKERS | {"NOT"}:
-        return False
-    is_requested = before in ("you", "u", "please") or (before == "to" and keys[at - 2] in ("want", "like", "need"))
-    if (is_requested and keys[at + 1] in _AFTER_A_VERB) or keys[at + 1] in ("me", "us"):
-        return True
-    if not sentence.has(*NAMES, "TIME", "RANGE"):
-        return False
-    if _is_in_an_aside(sentence, at):
-        return True
-    if before in ("my", "our") or (before == "CHAT" and keys[at - 2] in ("my", "our")):
-        return not sentence.has("AUTHOR") or "for" in keys[max(0, at - 3) : at]
-    is_in_a_topics_place = before in DETERMINERS | PREPOSITIONS or keys[at + 1] in PLURAL_NOUNS | SINGULAR_NOUNS
-    if key.endswith("ly") and not key.endswith(("ply", "bly", "mily", "tly")) and not is_in_a_topics_place:
-        return not sentence.is_in_a_phrase(at)
-    is_a_verb = (
-        (before == "AUTHOR" and keys[at - 2] in AUXILIARIES)
-        or before in PRONOUNS - {"me", "us", "there"}
-        or (before in ("been", "be", "who") and key.endswith(("ing", "ed", "s")))
-    )
-    if vocabulary.uses(key) > (_RARE if is_a_verb else 0):
-        return False
-    mended = None if is_a_verb else vocabulary.mended(key)
-    return mended in ALWAYS_CHAT if mended else not is_in_a_topics_place
-
-
-def _is_in_an_aside(sentence: Sentence, at: int) -> bool:
-    """As in `i am back from holiday, what changed in rocdl`: a clause about the asker, that names nothing."""
-    keys, stops = sentence.keys, ("", ",", ".", "-", "because", "so")
-    start = next(each for each in range(at, -2, -1) if keys[each] in stops) + 1
-    clause = keys[start : next(each for each in range(at, len(keys)) if keys[each] in stops)]
-    asks = QUESTION_WORDS | TOPIC_MARKERS | PLURAL_NOUNS | NAMES | {"TIME", "RANGE", "VERB", "show", "find", "list"}
-    is_personal = not {"i", "we", "my", "our"}.isdisjoint(clause[:3]) or (
-        start == 0 and clause[:1] in (["hi"], ["hey"])
-    )
-    return keys[at] == "because" or (is_personal and asks.isdisjoint(clause))

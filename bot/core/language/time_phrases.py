@@ -11,9 +11,12 @@ from bot.core.language.timespans import DAY, Calendar, Window
 
 # Times and ranges share these.
 OPENERS = Phrases({
-    "since": "ever? since; starting|beginning from|on|in|at|with?; as of; on or after; no|not older|earlier than",
+    "since": """
+        ever? since; since we released|shipped|cut|tagged; starting|beginning from|on|in|at|with?; as of; on or after;
+        no|not older|earlier than
+    """,
     "from": "from",
-    "after": "after; post; newer|later|younger than; less|fewer than",
+    "after": "after; post; on top of; newer|later|younger than; less|fewer than",
     "before": "before; pre; prior to; older|earlier than; more than",
     "until": "up? until|till|til|through; up to; on or before; no|not later|newer than",
     "between": "in? between",

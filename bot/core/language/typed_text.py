@@ -20,6 +20,7 @@ _INVISIBLE = re.compile("[\0-\x1f\x7f\u200b\u2060\ufeff\ud800-\udfff`]")
 _EMOJI = re.compile(r"(?<!\S)(?:(?::[a-z0-9_+-]+:)+|:-?[()DP])(?!\S)|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 # A comma inside braces, as in `src/{a,b}.c`, is part of the word.
 _WORD = re.compile(r'"([^"]*)"?|(?<!\S)\'([^\']*)\'(?!\w)|(<@\w+>|(?:\{[^\s{}"]*\}|[^\s,;"])+|[,;])')
+_PARTNERS = {"(": ")", ")": "(", "[": "]", "]": "["}
 _PREFIXES = ("repo:", "branch:", "area:", "path:", "author:", "owner:")
 
 
@@ -77,15 +78,15 @@ def _link_as_typed(link: re.Match[str]) -> str:
 
 def without_punctuation(word: str) -> str:
     """A bracket stays where its partner is inside the word, as in `app/(store)`."""
-    if word.lower() in _PREFIXES:
-        return word
+    if word.lower().lstrip("(") in _PREFIXES:
+        return word.lstrip("(")
     while True:
         bare = word.rstrip("?!:").removesuffix("()")
         if bare.endswith("...") or not bare.endswith(".."):  # two dots are an open range
             bare = bare.rstrip(".")
-        if bare.startswith("(") and bare.count("(") > bare.count(")"):
+        if bare[:1] in ("(", "[") and bare.count(bare[0]) > bare.count(_PARTNERS[bare[0]]):
             bare = bare[1:]
-        elif bare.endswith(")") and bare.count(")") > bare.count("("):
+        elif bare[-1:] in (")", "]") and bare.count(bare[-1]) > bare.count(_PARTNERS[bare[-1]]):
             bare = bare[:-1]
         elif bare.startswith("(") and _is_one_bracket(bare):
             bare = bare[1:-1]

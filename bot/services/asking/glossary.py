@@ -80,6 +80,9 @@ class Glossary:
         commits = self._scope.commits
         return commits.intersection_cardinality(self._scope.with_label(IN_A_PATH + word)) * _PART_ONE_IN > len(commits)
 
+    def names_a_file(self, word: str) -> bool:
+        return self._scope.commits.intersect(self._scope.with_label(IN_A_PATH + word))
+
     def is_phrase(self, text: str) -> bool:
         sample = self._having(text)[-_PHRASE_SAMPLE:]
         in_a_row = sample & self._scope.with_phrase(phrase(text), sample) if sample else sample

@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from fnmatch import fnmatchcase
 from zoneinfo import ZoneInfo
 
 from pyroaring import BitMap
@@ -38,6 +39,7 @@ class Asker:
     # The id and `#name` of the channel that they ask in.
     addresses: tuple[str, ...] = ()
     as_of: int | None = None
+    user_id: str = ""  # in Slack
 
 
 class Question:
@@ -58,7 +60,7 @@ class Question:
             query = parse(words, self.vocabulary, self._local_now())
         except QuestionError as error:
             raise QuestionError(str(error), error.suggestion or "help") from None
-        clauses = tuple(clause._replace(terms=tuple(map(self._checked, clause.terms))) for clause in query.filter)
+        clauses = tuple(clause._replace(terms=self._checked(clause.terms)) for clause in query.filter)
         return replace(query, filter=clauses, window=self.typed.window or query.window)
 
     def understood(self, query: Query) -> str:
@@ -71,15 +73,19 @@ class Question:
     def _local_now(self) -> datetime:
         return datetime.fromtimestamp(self.now, self.asker.zone)
 
-    def _checked(self, term: Term) -> Term:
-        """A name that was given its kind must be one of that kind."""
-        if term.kind == "repo":
-            if name := self.vocabulary.repo(term.value):
-                return Term("repo", name)
-            raise QuestionError(f"No repository is named “{term.value}”. There is {', '.join(self.scope.repos)}.")
-        if term.kind == "area" and not self.vocabulary.area(term.value):
-            raise QuestionError(f"No area is named “{term.value}”.", "areas")
-        return term
+    def _checked(self, terms: Iterable[Term]) -> tuple[Term, ...]:
+        """A name that was given its kind must be one of that kind. `repo:svc*` is each repository that it fits."""
+        checked: list[Term] = []
+        for term in terms:
+            if term.kind == "area" and not self.vocabulary.area(term.value):
+                raise QuestionError(f"No area is named “{term.value}”.", "areas")
+            checked += self._repos_named(term.value) if term.kind == "repo" else [term]
+        return tuple(dict.fromkeys(checked))
+
+    def _repos_named(self, pattern: str) -> list[Term]:
+        if names := [name for name in self.scope.repos if fnmatchcase(name.casefold(), pattern.casefold())]:
+            return [Term("repo", name) for name in names]
+        raise QuestionError(f"No repository is named “{pattern}”. There is {', '.join(self.scope.repos)}.")
 
     def subscriptions(self) -> list[Subscription]:
         return subscriptions_in_sight(self.scope, self.asker.addresses)

@@ -98,6 +98,7 @@ MEANINGS = {
     "v1.0.0..v1.2.0": f"v1.0.0...v1.2.0 ¦ {URL}/compare/v1.0.0...v1.2.0",
     "between v1.0.0 and last release": "the last two releases",
     "not ..1.1": "missing from 1.1 ¦ what didn't make it into 1.1",
+    "repo:quill": "repo:QU* ¦ what changed in the quill repo",
     "branch:main": "what landed on main",
     "#410": "410 ¦ did 410 get reverted or not ¦ pull request 410 ¦ what's in #410 ¦ who wrote PR#410",
     "#410 repo:quill": "quill#410",
