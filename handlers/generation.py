@@ -34,7 +34,7 @@ class Generation:
         self._dispatcher: Dispatcher | None = None
         self._pollers: dict[str, sources.Poller] = {}
         self._tasks: list[asyncio.Task[None]] = []
-        self.conversation = Conversation(context, slack, self._wording)
+        self.conversation = Conversation(context, slack, self._wording, self.wake)
         self.routes = {
             (route.method, route.path): route.handler
             for route in [

@@ -87,8 +87,7 @@ class Running:
         except Exception:
             old.start(self._group)
             raise
-        self._current = new
-        self._slack_app.conversation = new.conversation  # type: ignore[attr-defined, unused-ignore]
+        self._current, self._slack_app.conversation = new, new.conversation
         self._tasks = [*(task for task in self._tasks if not task.done()), self._group.create_task(_retire(old))]
         if waiting:
             log.warning("these settings change only with a restart", settings=waiting)

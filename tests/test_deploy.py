@@ -25,7 +25,7 @@ def test_the_saved_manifest_is_the_codes():
 
 
 def test_the_manual_lists_each_scope():
-    rows = re.findall(r"(?m)^\| `([a-z:.]+)` \| (.+) \|$", (ROOT / "docs" / "slack.md").read_text())
+    rows = re.findall(r"(?m)^\| `([a-z:._]+)` \| ([a-z].+) \|$", (ROOT / "docs" / "slack.md").read_text())
     assert dict(rows) == SCOPES
 
 

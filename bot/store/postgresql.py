@@ -110,14 +110,13 @@ class _WatchedConnection(psycopg.Connection[Any]):
     def _watched(self, steps: PQGen[_Result]) -> PQGen[_Result]:
         """psycopg resumes this ten times a second, whether or not the socket is ready."""
         try:
-            wanted, heard_at = next(steps), time.monotonic()
+            wanted, alive_at = next(steps), time.monotonic()
             while True:
-                if is_ready := (yield wanted):
-                    heard_at = time.monotonic()
-                elif time.monotonic() - heard_at > _PROBE_AFTER_SECONDS:
+                readiness = yield wanted
+                if time.monotonic() - alive_at > _PROBE_AFTER_SECONDS:
                     self._close_if_frozen()
-                    heard_at = time.monotonic()
-                wanted = steps.send(is_ready)
+                    alive_at = time.monotonic()
+                wanted = steps.send(readiness)
         except StopIteration as end:
             return cast("_Result", end.value)
 
