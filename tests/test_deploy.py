@@ -49,7 +49,10 @@ def test_every_dependency_is_pinned_within_its_range():
     extras, runtime = project["optional-dependencies"], pins("requirements.txt")
     for wanted, pinned in [
         (project["dependencies"] + extras["postgres"], runtime),
-        (extras["dev"], runtime | pins("requirements-dev.txt")),
+        (
+            [*extras["test"], *(each for each in extras["dev"] if each != "commitcast[test]")],
+            runtime | pins("requirements-dev.txt"),
+        ),
     ]:
         for requirement in map(Requirement, wanted):
             assert pinned[canonicalize_name(requirement.name)] in requirement.specifier
