@@ -13,12 +13,13 @@ from bot.core.language.phrases import word_set
 from bot.core.language.query import Kind, Term
 from bot.core.language.sentence import PLACES, QUOTED, Sentence
 
-_PREFIX = re.compile(r"(repo|branch|area|path|file|dir|author|by):(?!:)(.*)", re.IGNORECASE)
+_PREFIX = re.compile(r"(repo|branch|area|path|file|dir|author|by):(?!:|//)(.*)", re.IGNORECASE)
 _PREFIXED: dict[str, Kind] = {"repo": "repo", "branch": "branch", "area": "area"}
 _NUMBER = re.compile(r"(?:(?:pr|mr|cl|gh)[-#!]?|pull/|[#!])([0-9]{1,9})")
 _NUMBER_ELSEWHERE = re.compile(r"(?:([\w.-]+(?:/[\w.-]+)*)[#!])([0-9]{1,9})")
 _SHA = re.compile(r"[0-9a-f]{6,64}")
 _URL = re.compile(r"(https?://)?(?(1)\S+|(?:[a-z0-9-]+\.)+(?:com|org|net|io|dev)/\S+/\S+)")
+_SLASHED_WORDS = re.compile(r"@?[\w-]+/[\w-]+")
 _REVIEW_NOUNS = word_set("pr mr cl pull review issue bug")
 _FOLDER_NOUNS = word_set("folder folders directory directories dir subfolder subdirectory subtree")
 _EXTENSIONS = {"python": "py", "markdown": "md", "rust": "rs", "typescript": "ts", "javascript": "js", "header": "h"}
@@ -158,6 +159,8 @@ def read_path(sentence: Sentence, at: int) -> bool:
             sentence.insert(at + 1, other)
             sentence.insert(at + 1, "or")
         return sentence.mark_term(at, at + 1, first)
+    if path is None and _SLASHED_WORDS.fullmatch(text) and vocabulary.is_phrase(text):
+        return False  # "read/write" and "@scope/package" are written in messages, and are no folders
     if path is None and ("/" in text or has_wildcard(text.replace("[", ""))):
         path = text
     return path is not None and sentence.mark_term(at, at + 1, Term("path", path))

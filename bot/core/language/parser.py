@@ -59,6 +59,7 @@ def parse(words: Sequence[Word], vocabulary: Vocabulary, now: datetime) -> Query
     sentence = Sentence.of(spelt_out, vocabulary, now)
     if intents.asks_for_help(sentence):
         return Query("help")
+    sentence.read_with(ranges.join_series)
     sentence.read_with(*_CERTAIN)
     sentence.read_with(*_DOUBTFUL)
     sentence.read_with(intents.read_verb)

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from bot.core.errors import QuestionError
+from bot.core.language.chat_words import ALWAYS_CHAT
 from bot.core.language.numbers import number_of
 from bot.core.language.phrases import Phrases, word_set
 from bot.core.language.query import LAST_RELEASE, RELEASE_BEFORE, Term
@@ -53,6 +54,19 @@ def read_range(sentence: Sentence, at: int) -> bool:
 def range_at(sentence: Sentence, at: int) -> tuple[str, int] | None:
     """The `FROM..TO` that starts at this word, and the position after it."""
     return _dotted(sentence, at) or _last_releases(sentence, at) or _worded(sentence, at)
+
+
+def join_series(sentence: Sentence, at: int) -> bool:
+    """`tools 0.2` as the one word `tools/v0.2.0`, where that is a tag."""
+    series, version = sentence.keys[at], sentence.keys[at + 1].removeprefix("v")
+    if not _VERSION.fullmatch(sentence.keys[at + 1]) or series in ALWAYS_CHAT:
+        return False
+    tags = (f"{series}{joint}{version}{end}" for joint in ("/v", "@") for end in ("", ".0"))
+    if not (tag := next(filter(sentence.vocabulary.is_tag, tags), None)):
+        return False
+    sentence.mark(at, at + 2, tag)
+    sentence.tokens[at].text = tag
+    return True
 
 
 def read_bare_tag(sentence: Sentence, at: int) -> bool:
@@ -138,7 +152,7 @@ def _end(sentence: Sentence, at: int, is_opened: bool) -> _End | None:
     at += is_opened and keys[at] == "the"
     if last := _LAST.at(keys, at):
         return _End(LAST_RELEASE, last[1], is_certain=True)
-    is_labelled = keys[at] in _LABELS
+    is_labelled = keys[at] in _LABELS or (is_opened and keys[at + 1].isdecimal() and bool(vocabulary.repo(keys[at])))
     at += is_labelled or (is_opened and (keys[at] in _OTHER_LABELS or bool(vocabulary.repo(keys[at]))))
     key, name = keys[at], sentence.text(at).removesuffix(".x")
     if not sentence.is_unread(at) or not any(map(str.isdigit, key)) or ".." in key:

@@ -92,7 +92,7 @@ MEANINGS = {
     "CPU largest 3": "the three biggest cpu changes",
     "in v1.1.0": "v1.1.0 ¦ what went into the v1.1.0 release ¦ commits from version v1.1.0",
     "in release 1.1": "1.1 ¦ what's new in 1.1",
-    "in release tools/v0.2.0": "tools/v0.2.0",
+    "in release tools/v0.2.0": "tools/v0.2.0 ¦ what's new in tools 0.2",
     "since last release": "unreleased ¦ what hasn't been released yet ¦ what's in the next release",
     "1.0..1.2": "1.0 vs 1.2 ¦ difference between releases 1.0 and 1.2 ¦ 1.0->1.2",
     "v1.0.0..v1.2.0": f"v1.0.0...v1.2.0 ¦ {URL}/compare/v1.0.0...v1.2.0",
