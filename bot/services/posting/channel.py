@@ -33,7 +33,7 @@ _SETTLED_SECONDS = 30
 POST_INTERVAL_SECONDS = 1.0
 _BURST = 3
 _EDIT_PATIENCE_SECONDS = 600
-# The answer by which a message was composed also clears its sending, if that follows within this time.
+# The first message is composed under a fresh clearance, and saved as attempted. Both serve if it is sent this soon.
 _CLEARANCE_SECONDS = 0.1
 
 log = structlog.get_logger()
@@ -57,6 +57,15 @@ class _Work(NamedTuple):
     awaited: set[str]  # the repositories for which items are withheld
 
 
+class _HeadStart(NamedTuple):
+    clearance: Clearance
+    asked_at: float
+
+    @property
+    def is_fresh(self) -> bool:
+        return time.monotonic() - self.asked_at < _CLEARANCE_SECONDS
+
+
 class _NotNowError(Exception):
     """The message may not be sent as it is, or the process is stopping."""
 
@@ -69,7 +78,6 @@ class ChannelSender:
         self._pace = Pace(POST_INTERVAL_SECONDS, _BURST)
         self._has_joined = self._has_recalled = False
         self._last_sent: Outgoing | None = None
-        self._fresh: tuple[float, Clearance] | None = None
         self.lease = f"channel {channel}"
 
     async def drain(self) -> None:
@@ -96,7 +104,7 @@ class ChannelSender:
             await recall(self._context, self._slack, self._channel)
             self._has_recalled = True
             return True
-        unsent = work.unsent
+        unsent, start = work.unsent, None
         if not unsent:
             clearance = await self._clearance(must_ask=any(item.kind == "notice" for item in work.items.values()))
             if cleared := work.awaited & clearance.repos:
@@ -105,11 +113,12 @@ class ChannelSender:
             if not work.items:
                 await self._write(lambda connection: holds.clear(connection, [self._channel]))
                 return False
-            self._fresh = time.monotonic(), clearance
+            start = _HeadStart(clearance, time.monotonic())
             unsent = await asyncio.to_thread(self._compose, work, clearance)
         try:
             for message in unsent:
-                await self._send(message)
+                await self._send(message, start)
+                start = None
         except _NotNowError:
             if not self._shared.is_stopping():
                 await self._write(lambda connection: outbox.take_back(connection, self._channel, False))
@@ -143,6 +152,8 @@ class ChannelSender:
             plan.save(connection)
             if not plan.made:
                 holds.clear(connection, [self._channel])
+            elif plan.made[0].kind != "edit":
+                outbox.change(connection, plan.made[0], attempted_at=self._slack.now())
         return plan.made
 
     @contextmanager
@@ -166,7 +177,7 @@ class ChannelSender:
         with self._context.database.read() as connection:
             return outbox.message(connection, self._channel, message.parent or "")
 
-    async def _send(self, message: Outgoing) -> None:
+    async def _send(self, message: Outgoing, start: _HeadStart | None) -> None:
         parent = await asyncio.to_thread(self._parent_of, message) if message.parent else None
         thread = parent.ts if parent else None
         ts = await self._find(message, thread, message.attempted_at) if message.attempted_at else None
@@ -174,7 +185,7 @@ class ChannelSender:
             if parent and parent.ts:
                 await self._edit(message, parent, parent.ts)
         elif ts is None:
-            ts = await self._post(message, thread)
+            ts = await self._post(message, thread, start)
         if await asyncio.to_thread(self._finish, message, thread, ts):
             self._last_sent = message if ts else self._last_sent
         elif ts:
@@ -202,27 +213,27 @@ class ChannelSender:
             await self._write(lambda connection: sent.save_doubt(connection, doubt))
         return min(found, default=None)
 
-    async def _await_clearance(self, message: Outgoing) -> None:
+    async def _await_clearance(self, message: Outgoing, known: Clearance | None = None) -> None:
         """The last thing before each call that shows anything. Nothing may wait between this and that call."""
         while True:
-            (asked_at, clearance), self._fresh = self._fresh or (0, None), None
-            if not clearance or time.monotonic() - asked_at > _CLEARANCE_SECONDS:
-                clearance = await self._clearance(must_ask=message.speaks_of is None)
+            clearance, known = known or await self._clearance(must_ask=message.speaks_of is None), None
             if self._shared.is_stopping() or not clearance.allows(message.speaks_of):
                 raise _NotNowError
             if self._context.leases.is_fresh(self.lease):
                 return
             await self._write(lambda _: None)  # the process has been frozen, and another may have taken over
 
-    async def _post(self, message: Outgoing, thread: str | None) -> str:
+    async def _post(self, message: Outgoing, thread: str | None, start: _HeadStart | None) -> str:
         content: Json = json.loads(message.content)
         facts: Json = json.loads(message.facts or "{}")
         while True:
             await self._pace.spend()
             await self._shared.workspace_pace.spend()
-            await self._note(message, attempted_at=self._slack.now())
+            known, start = start.clearance if start and start.is_fresh else None, None
+            if not known:
+                await self._note(message, attempted_at=self._slack.now())
             try:
-                await self._await_clearance(message)
+                await self._await_clearance(message, known)
             except (SlackError, RebuildingError, _NotNowError):
                 await self._note(message, attempted_at=None)
                 raise
