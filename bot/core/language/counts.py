@@ -46,6 +46,8 @@ def read_count(sentence: Sentence, at: int) -> bool:
         return _mark(sentence, at - 1 - (keys[at - 1] == "to"), at + 1, count, "newest")
     head = _head(sentence, at + 1)
     is_counted = head in _SEVERAL or head == "FLAG" or (count == 1 and head in _ONE)
+    if sentence.is_unknown(at - 1):  # "node 18 changes"
+        return False
     is_requested = before in ("me", "show", "list") and keys[at + 1] in NAMES | {"of", "from"}
     return (is_counted or is_requested) and not sentence.is_in_a_phrase(at) and _mark(sentence, at, at + 1, count)
 

@@ -59,9 +59,9 @@ def range_at(sentence: Sentence, at: int) -> tuple[str, int] | None:
 def join_series(sentence: Sentence, at: int) -> bool:
     """`tools 0.2` as the one word `tools/v0.2.0`, where that is a tag."""
     series, version = sentence.keys[at], sentence.keys[at + 1].removeprefix("v")
-    if not _VERSION.fullmatch(sentence.keys[at + 1]) or series in ALWAYS_CHAT:
+    if not _VERSION.fullmatch(sentence.keys[at + 1]) or not series[0].isalpha() or series in ALWAYS_CHAT:
         return False
-    tags = (f"{series}{joint}{version}{end}" for joint in ("/v", "@") for end in ("", ".0"))
+    tags = (f"{series}{joint}{version}{end}" for joint in ("/v", "@") for end in (".0", ""))
     if not (tag := next(filter(sentence.vocabulary.is_tag, tags), None)):
         return False
     sentence.mark(at, at + 2, tag)
