@@ -23,6 +23,7 @@ _SUBJECTS = NAMES | {"TIME", "RANGE"}
 _STOPS = ("", ",", ".", "-", "because", "so")
 _ASKING = QUESTION_WORDS | TOPIC_MARKERS | PLURAL_NOUNS | NAMES | word_set("VERB NOT show find list")
 _ASKER = word_set("i we my our it")
+_OPENINGS = word_set("hi hey hello morning afternoon evening good sorry apologies thanks dear quick")
 _OCCASIONS = word_set("""
     standup stand-up meeting sync report slides deck presentation demo retro retrospective review newsletter manager
     boss notes
@@ -61,7 +62,7 @@ def _is_about_the_asker(sentence: Sentence, at: int) -> bool:
         each for each in range(at, len(keys)) if keys[each] in _STOPS or keys[each : each + 2] == ["and", "need"]
     )
     clause = keys[start:end]
-    is_personal = not _ASKER.isdisjoint(clause[:3]) or clause[:1] in (["hi"], ["hey"])
+    is_personal = not _ASKER.isdisjoint(clause[:3]) or not _OPENINGS.isdisjoint(clause[:1])
     return is_personal and _ASKING.isdisjoint(clause) and not _ASKING.isdisjoint(keys[:start] + keys[end:])
 
 
@@ -92,7 +93,8 @@ def _is_an_everyday_word(sentence: Sentence, at: int) -> bool:
     if key.endswith("ly"):
         return before not in _BEFORE_A_TOPIC
     is_a_verb = (
-        (before == "AUTHOR" and keys[at - 2] in AUXILIARIES)
+        (before in NAMES and keys[at - 2] in AUXILIARIES)
+        or (before in AUXILIARIES and keys[at - 2] in NAMES)
         or before in PRONOUNS - {"me", "us", "there"}
         or (before in ("been", "be", "who") and key.endswith(("ing", "ed", "s")))
     )

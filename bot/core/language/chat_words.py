@@ -57,7 +57,8 @@ CHANGE_VERBS = word_set("""
     changed changing touch touched touches touching land lands landed landing merged shipped ship went gone going goes
     happen happens happened happening made make makes modified modify modifies modifying edited updated pushed
     committed commited submitted contributed contribute contributes contributing authored wrote written worked works
-    working introduced opened raised delivered checked-in altered tweaked affect affects affected affecting came come
+    working dated evolved introduced opened raised delivered checked-in altered tweaked affect affects affected
+    affecting came come
     comes coming arrived occurred received
 """)
 _ASKING_VERBS = word_set("show shows showing list give tell find knows owns maintains")
@@ -123,12 +124,13 @@ IDIOMS = Phrases({
         do|can|could not know|remember|recall|find|see; not sure; no idea; if you do not mind; may i|we; excuse me;
         newest|latest first; most recent first; sorted|ordered|sort|order by date|time; in total; check|checked in|ins;
         take|have a look|peek; since forever; since the beginning of time; from the beginning|start; commit log|history;
-        git log; kind|sort of; going on; what is up; real quick; or so; change log|logs; work items; and so on;
+        git log; kind|sort of; going on; what is up; real quick; as? part of; or so; change log|logs; work items;
+        and so on;
         how about; for me
     """,
     "NOT": """
         other than; apart|aside from; leave|leaving|filter|filtering out; outside of; rather than; instead of;
         everything|anything|all|anyone|everyone|anybody|everybody but; with the exception of; not counting|including;
-        get rid of; missing|absent from; unrelated to; nothing from|by|about|in
+        get rid of; no need for|of; missing|absent from; unrelated to; nothing from|by|about|in
     """,
 })  # fmt: skip

@@ -82,6 +82,8 @@ def _mark(
 ) -> bool:
     if count == 0:
         raise QuestionError(f"“{sentence.text(start, end)}” asks for no commits.")
+    if sentence.verb.takes_cadence:
+        raise QuestionError(f"A subscription follows all that lands from now on, so not “{sentence.text(start, end)}”.")
     is_of_commits = names_commits or _head(sentence, end) in PLURAL_NOUNS
     if sentence.query.verb == "who" and is_of_commits:  # their authors are in the list
         sentence.note(verb="list")

@@ -20,7 +20,8 @@ _PHRASINGS = Phrases({
     "subscribe": """
         notify|alert|ping|dm|warn me|us; notify|alert|tell this|the channel; sign me|us up;
         keep me|us|this channel? posted|updated|informed|notified; keep me|us in the loop; keep me|us up to date;
-        keep an eye on; tell me|us whenever; let me|us know whenever; tell me|us every|each time;
+        keep an eye on; give me|us a heads|heads-up up? when|whenever|if; tell me|us whenever; let me|us know whenever;
+        tell me|us every|each time;
         get|be notified|alerted|pinged|told; get|receive|enable notifications|alerts; turn on notifications|alerts;
         start following|watching|tracking|posting; add|create a? new? subscription|watch; set up a? subscription|watch
     """,
@@ -124,6 +125,8 @@ def read_verb(sentence: Sentence, at: int) -> bool:
         return _mark(sentence, at, found[1], found[0])
     if keys[at] in _CANCELLING and sentence.has("subscription", "subscriptions"):
         return _mark(sentence, at, at + 1, "unsubscribe")
+    if keys[at] == "add" and sentence.has("subscription", "subscriptions"):
+        return _mark(sentence, at, at + 1, "subscribe")
     if found := _ALONE.at(keys, at):
         return _is_all_chat(sentence, at, at + 1) and _mark(sentence, at, found[1], found[0])
     if found := _BESIDE_A_NAME.at(keys, at):

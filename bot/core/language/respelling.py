@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
+from bot.core.language.chat_words import COULD_BE_CHAT
 from bot.core.language.commit_kinds import KIND_WORDS
 from bot.core.language.dates import MONTH_NUMBERS
 from bot.core.language.periods import SECONDS, WEEKDAY_NUMBERS
@@ -78,7 +79,7 @@ def respelt(words: Iterable[Word], is_name: Callable[[str], bool]) -> list[Word]
 
 def _parts(text: str, is_name: Callable[[str], bool]) -> list[str]:
     key = text.casefold()
-    if is_name(key):
+    if (key in COULD_BE_CHAT and key not in _WHOLE_WORDS) or is_name(key):
         return [text]
     if key in ("--help", "-h"):
         return [key]

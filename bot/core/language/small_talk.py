@@ -131,7 +131,8 @@ def _is_a_plain_noun(sentence: Sentence, at: int) -> bool:
     key, before, after = sentence.keys[at], sentence.keys[at - 1], sentence.keys[at + 1]
     if len(sentence.tokens) == 1:
         return key == "history"
-    if after in ("of", "on", "for") and before not in PREPOSITIONS:
+    is_followed = after in ("of", "on", "for") or (after == "RANGE" and sentence.text(at + 1).lower().startswith("of "))
+    if is_followed and before not in PREPOSITIONS:
         return key != "support" or sentence.keys[at + 2] in PLACES
     is_of_a_name = before in _NAMED or after in PLACES
     is_described = before in _DESCRIBING and sentence.is_talk()

@@ -164,6 +164,7 @@ def test_no_word_is_dropped_in_silence(history, text, loose, set_aside):
         ("follow cpu every monday", "live, daily or weekly"),
         ("subscribe cpu daily weekly", "one of"),
         ("subscribe <@U1> to docs/", "only for this channel"),
+        ("subscribe last 5 cpu", "from now on"),
         ("cpu last sprint", "sprint"),
         ("cpu or not docs/", "two questions"),
         ("last 0 commits", "no commits"),
