@@ -73,7 +73,8 @@ _OF_PEOPLE = _ROLES | word_set("""
     author person developers developer devs dev engineers engineer responsible charge familiar knowledgeable expertise
     experience experienced knowledge main primary lead leads leading top right best go-to active ask talk speak contact
     reach ping review reviews know own maintain maintaining understands understand looks handles help question questions
-    code work go good change out key biggest core frequent frequently prolific often touch write writes assign bug issue
+    develops develop takes care issues bugs runs drives manages looks after code work go good change out key biggest
+    core frequent frequently prolific often touch write writes assign bug issue
 """)
 _OF_SUBSCRIPTIONS = word_set("""
     channel whenever time notifications notification alerts post posts posted send sent anymore longer feed directly

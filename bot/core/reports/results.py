@@ -5,7 +5,6 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from bot.core.commits.commit import Commit
-from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import Filter, Order
 from bot.core.language.timespans import Window
 from bot.core.language.typed_question import TypedQuestion
@@ -93,21 +92,3 @@ class Help:
     area: str | None
     folder: str | None
     usage: list[Usage]
-
-
-@dataclass
-class Subscribed:
-    subscription: Subscription
-    spelt_out: Filter
-    per_week: float
-    was_already: bool
-    unmatched: Filter
-
-
-@dataclass
-class Following:
-    """What a channel follows, after dropping `removed`."""
-
-    subscriptions: list[Subscription]
-    removed: list[Subscription] = field(default_factory=list)
-    note: str | None = None

@@ -11,7 +11,6 @@ from pyroaring import BitMap
 
 from bot.core.commits.commit import Identity
 from bot.core.errors import QuestionError
-from bot.core.index.subscriptions import Subscription
 from bot.core.language.canonical import as_question
 from bot.core.language.free_text import split_question
 from bot.core.language.parser import parse
@@ -21,7 +20,7 @@ from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.typed_text import Word
 from bot.core.language.verb_words import VerbWords
 from bot.core.reports.results import Restatement
-from bot.services.asking.followed import followed_filters, subscriptions_in_sight
+from bot.services.asking.followed import followed_filters
 from bot.services.asking.glossary import Glossary
 from bot.services.context import Context
 from bot.services.history.names import spelt_out
@@ -86,9 +85,6 @@ class Question:
         if names := [name for name in self.scope.repos if fnmatchcase(name.casefold(), pattern.casefold())]:
             return [Term("repo", name) for name in names]
         raise QuestionError(f"No repository is named “{pattern}”. There is {', '.join(self.scope.repos)}.")
-
-    def subscriptions(self) -> list[Subscription]:
-        return subscriptions_in_sight(self.scope, self.asker.addresses)
 
     def filters(self, query: Query) -> list[Filter]:
         """Where nothing is asked for, what the channel follows."""
