@@ -17,7 +17,7 @@ from bot.render.wording import Wording, author, passive
 
 _REVERSALS = 5
 ROUTINE_NOUNS: dict[Routine, str] = {
-    "bump": "dependency bump", "bot": "bot commit", "sweep": "sweep", "nfc": "NFC change", "muted": "muted commit",
+    "bump": "bump", "bot": "bot commit", "sweep": "sweep", "nfc": "NFC change", "muted": "muted commit",
 }  # fmt: skip
 
 

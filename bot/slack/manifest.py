@@ -31,6 +31,8 @@ OPTIONAL_SCOPES = {
     " channel_id_changed under Event Subscriptions, then reinstall the app"
 }
 
+FIND_SUSPECTS = "find_suspects"
+
 _EVENTS_PATH = "/slack/events"
 _MAX_UNFURL_DOMAINS = 5
 _DOMAIN = re.compile(r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]+")
@@ -60,6 +62,14 @@ def manifest(public_url: str | None = None, unfurl_domains: Iterable[str] = ()) 
                 "messages_tab_read_only_enabled": False,
             },
             "slash_commands": [command],
+            "shortcuts": [
+                {
+                    "name": "Find suspects",
+                    "type": "message",
+                    "callback_id": FIND_SUSPECTS,
+                    "description": "Rank the last week's commits against this message",
+                }
+            ],
             **({"unfurl_domains": domains[:_MAX_UNFURL_DOMAINS]} if domains else {}),
         },
         "oauth_config": {"scopes": {"bot": list(SCOPES)}},

@@ -11,16 +11,24 @@ from bot.config import load_config
 from bot.core.commits.commit import Identity
 from bot.core.errors import InputError, QuestionError
 from bot.core.language.typed_question import TypedQuestion
-from bot.render.blocks import as_text
 from bot.render.wording import Wording
 from bot.services.asking.question import Asker, open_question
 from bot.services.context import Context
 from bot.services.verbs import table
 
+_ROWS = 20
+
 
 def query(
-    config_file: Path | None, words: Sequence[str], now: str | None = None, limit: int = 20, as_json: bool = False
+    config_file: Path | None,
+    words: Sequence[str],
+    now: str | None = None,
+    limit: int | None = None,
+    as_json: bool = False,
+    as_markdown: bool = False,
 ) -> None:
+    if as_json and as_markdown:
+        raise InputError("--json and --markdown cannot be used together")
     config = load_config(config_file)
     # The shell has taken the quotes off a phrase.
     text = " ".join(f'"{word}"' if len(words) > 1 and " " in word and '"' not in word else word for word in words)
@@ -31,9 +39,11 @@ def query(
             question = open_question(context, history, asker, TypedQuestion(text), table.WORDS)
             parsed = question.parse(question.words)
             if as_json:
-                print(json.dumps(table.data(question, parsed, limit)))
+                print(json.dumps(table.data(question, parsed, _ROWS if limit is None else limit)))
             else:
-                print(as_text(table.reading_verb_of(parsed).reply(Wording(config), question, parsed, limit)))
+                verb = table.reading_verb_of(parsed)
+                rows = (verb.rows or _ROWS) if limit is None else limit
+                print(verb.text(Wording(config), question, parsed, rows, as_markdown))
         except QuestionError as error:
             raise InputError(f"{error} Try: {error.suggestion}" if error.suggestion else str(error)) from None
 

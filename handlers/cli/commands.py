@@ -76,15 +76,17 @@ def query(
     *text: Annotated[str, Parameter(help="What you would type after /commits; 'help' lists the language.")],
     now: Annotated[str | None, Parameter(help="Answer as of this ISO 8601 time.")] = None,
     limit: Annotated[
-        int, Parameter(help="How many commits or people to show.", validator=validators.Number(gte=0))
-    ] = 20,
+        int | None,
+        Parameter(help="How many commits or people to show: 20, or 5 suspects.", validator=validators.Number(gte=0)),
+    ] = None,
     json: Annotated[bool, Parameter(help="Print JSON.")] = False,
+    markdown: Annotated[bool, Parameter(help="Print release notes as Markdown.")] = False,
     config: ConfigFile = None,
 ) -> None:
     """Ask about the history."""
     from handlers.cli import asking
 
-    asking.query(config, text, now, limit, json)
+    asking.query(config, text, now, limit, json, markdown)
 
 
 @app.command

@@ -19,8 +19,9 @@ from bot.render import answers
 from bot.render.blocks import Json, dumps, fitted, has_chart
 from bot.services.asking.access import Place
 from bot.slack.client import Slack
+from bot.slack.manifest import FIND_SUSPECTS
 from handlers.metrics import Metrics
-from handlers.slack import clicks, events
+from handlers.slack import clicks, events, shortcuts
 from handlers.slack.apologies import apology
 from handlers.slack.conversation import Conversation
 from handlers.slack.replies import Origin, Replies
@@ -52,6 +53,7 @@ class SlackApp:
         )
         self.bolt.command(re.compile(".*"))(self._command)
         self.bolt.block_action(re.compile(".*"))(self._click)
+        self.bolt.message_shortcut(FIND_SUSPECTS)(self._find_suspects)
         self.bolt.event(re.compile(".*"))(self._event)
         self.bolt.error(self._failed)
 
@@ -93,6 +95,11 @@ class SlackApp:
         await ack()
         origin = _origin(body)
         self._later(origin, self._timed(clicks.click(self.conversation, self._replies, origin, body)))
+
+    async def _find_suspects(self, ack: AsyncAck, body: Json) -> None:
+        await ack()
+        origin = _origin(body)
+        self._later(origin, self._timed(shortcuts.find_suspects(self.conversation, self._replies, origin, body)))
 
     async def _timed(self, work: Coroutine[Any, Any, None]) -> None:
         with self._metrics.answer_seconds.time():

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -110,6 +111,9 @@ class Conversation:
         return Said(verb.reply(self._wording, question, query))
 
     def _in_public(self, verb: ReadingVerb[Any], question: Question, query: Query) -> Json:
+        # The asker's own watches have a part only in an answer that they have seen and then shared.
+        if question.typed.filters is None:
+            question.asker = replace(question.asker, user_id="")
         message, scope = verb.reply(self._wording, question, query), question.scope
         if len(scope.repos) == len(self.context.repos):
             return sharing.in_place(message, asked_by=question.typed.asked_by)

@@ -6,7 +6,7 @@ from typing import Literal
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import heading, plain_title, title_tags, without_review
 
-Breakage = Literal["marked", "removal", "rename", "deprecation", "default"]
+Breakage = Literal["marked", "removal", "requirement", "rename", "deprecation", "default"]
 
 _FOOTER = re.compile(r"^BREAKING[ -]CHANGES?:(?! *(?i:none|no|n/a)\b)\s*(.*(?:\n.+){0,20})", re.MULTILINE)
 _MARK = re.compile(
@@ -14,8 +14,23 @@ _MARK = re.compile(
 )
 
 # Nearly every title has none of these, and needs no closer look.
-_HINT = re.compile(r"default|deprecat|remov|drop|delet|renam|retir")
-_HEADING = re.compile(r"(?:\[[^\[\]]{1,80}\]:?\s*|(?!deprecate)\S{1,60}(?:, ?\S{1,60}){0,5}: )*")
+_HINTS = (
+    "!:",
+    "breaking",
+    "💥",
+    ":boom:",
+    "default",
+    "deprecat",
+    "remov",
+    "drop",
+    "delet",
+    "renam",
+    "retir",
+    "phas",
+    " min",
+)
+_HEADING = re.compile(r"(?:\[[^\[\]]{1,80}\]:?\s*|(?![Dd]eprecate:)\S{1,60}(?:, \S{1,60}){0,5}: )*+")
+_RELAND = re.compile(r"^re-?(?:apply|land):? [\"']?", re.IGNORECASE)
 # Work that no user meets, by its tag or type, and by its words.
 _INWARD_TAG = re.compile(
     r"nfci?|ci|tests?|testing|t\d*|docs?|documentation|chore|style|lint|typing|infra|docker|benchmarks?|tox|makefile"
@@ -23,7 +38,7 @@ _INWARD_TAG = re.compile(
 _INWARD_WORDS = re.compile(
     r"\b(?:nfci?|tests?|testing|ci|docs?|documentation|docstrings?|comments?|typos?|readme|lint\w*|workflows?|runners?"
     r"|unused|unneeded|unnecessary|redundant|useless|dead|stale|leftover|duplicated?|internal|private|no-?op|todo"
-    r"|uses?(?= of)|usages?|references?|mentions?|calls?|warnings?|workarounds?|guards?|checks? for|manual|if"
+    r"|uses?(?= of)|usages?|references?|mentions?|calls?|warnings?|workarounds?|guards?|checks? for|manual"
     r"|and replace)\b"
     r"|\(\)`? flags?\b"
 )
@@ -39,28 +54,38 @@ _CHANGE = r"(?:chang|switch|flip|rais|lower|increas|decreas|reduc|bump|updat|set
 _WORDINGS: tuple[tuple[Breakage, str], ...] = (
     ("removal", rf"{_START}{_REMOVE} {_THING}(?:{_SWITCH}{_ENDS}|support(?: for |{_ENDS})|(?:\S+-)?deprecated )"),
     ("removal", r"^(?:finali[sz]e|finish|complete|expire)\w* (?:\S+ ){0,3}?deprecations?\b"),
+    ("removal", rf"{_START}phas(?:e[sd]?|ing) out "),
+    (
+        "requirement",
+        r"^(?:bump|rais|increas|updat)\w* (?:the )?min(?:imum|imal)? (?:\S+ ){0,3}?(?:version|requirement)",
+    ),
     ("rename", rf"{_START}renam(?:e[sd]?|ing) {_THING}{_SWITCH}{_ENDS}"),
     ("deprecation", rf"{_START}deprecat(?:es?|ing)\b|^deprecated [`\w]+[.`]|^mark\w* .{{1,80}} deprecated\b"),
     ("default", rf"{_START}{_CHOOSE} .{{1,100}} by default\b"),
     ("default", rf"{_START}{_CHANGE} {_THING}defaults?(?![\w.-])"),
-    ("default", rf"{_START}default(?:s|ing)? (?:\S+ )?to "),
+    ("default", rf"{_START}default(?:s|ing)? (?:\S+ )?to (?!.* (?:if|when) )"),
     ("default", rf"{_START}ma(?:kes?|de|king) {_THING}(?:the (?:new )?default\b(?! value)|default$)"),
 )
 _FORMS = [(kind, re.compile(wording)) for kind, wording in _WORDINGS]
 
 
+def own_words(title: str) -> str:
+    """Without its tags, type and review."""
+    return _HEADING.sub("", without_review(plain_title(title[:300])), count=1)
+
+
 def breakage(commit: Commit) -> Breakage | None:
     """A mark is believed. Short of one, the title must name the act: "Fix a deprecation warning" breaks nothing."""
     title = commit.title[:300]
-    if heading(commit.title).is_breaking or _MARK.search(title) or breaking_footer(commit):
+    if breaking_footer(commit):
         return "marked"
-    if not _HINT.search(title.lower()):
+    if not any(map(title.lower().__contains__, _HINTS)):
         return None
-    title = without_review(plain_title(title)).lower()
-    words = _HEADING.sub("", title, count=1)
+    if heading(commit.title).is_breaking or _MARK.search(title):
+        return "marked"
+    words = own_words(_RELAND.sub("", title)).lower()
     if words.startswith(("revert", "merge ")) or _INWARD_WORDS.search(words) or _is_tagged_inward(commit.title):
         return None
-    words = re.sub(r"^(?:re-?apply|re-?land)\W+(?:\[[^\[\]]{1,80}\] ?)*", "", words)
     return next((kind for kind, form in _FORMS if form.search(words)), None)
 
 

@@ -108,7 +108,7 @@ KINDS = {
         Kind("breaking", "breaking changes", ("breaking",), test=lambda commit, _: breakage(commit) is not None),
         Kind("bot", "bots", ("bots",), ("bot",), lambda commit, habits: habits.is_bot(commit.author)),
         Kind("nfc", "NFC", ("nfc", "nfcs"), test=lambda commit, _: is_nfc(commit.title)),
-        Kind("bump", "dependency bumps", ("bumps", "integrates"), ("bump", "integrate"), _moves_a_dependency),
+        Kind("bump", "bumps", ("bumps", "integrates"), ("bump", "integrate"), _moves_a_dependency),
         Kind("merge", "merges", (), ("merges",), lambda commit, _: commit.is_merge),
         Kind("unrouted", "outside every area"),
         *(Kind(f"type:{name}", f"type:{name}", (f"type:{name}",)) for name in dict.fromkeys(TYPES.values())),

@@ -21,12 +21,17 @@ def tokens(text: str) -> list[str]:
     return _TOKEN.findall(unicodedata.normalize("NFC", text))
 
 
+def parts_of(token: str) -> list[str]:
+    """Those of CamelCase, in lower case."""
+    return _HUMP.sub(" ", token).casefold().split()
+
+
 def words_of(token: str) -> tuple[str, ...]:
     """The words that find a token: itself, and for CamelCase each run of its parts."""
     whole = token.casefold()[:MAX_WORD_LENGTH]
     if token[1:] == whole[1:] or len(token) > MAX_WORD_LENGTH:
         return (whole,)
-    parts = _HUMP.sub(" ", token).casefold().split()
+    parts = parts_of(token)
     if not 1 < len(parts) <= _MAX_PARTS:
         return (whole,)
     count = len(parts)

@@ -41,6 +41,8 @@ class TypedQuestion:
     repos: tuple[str, ...] | None = None
     # The asker has been told of a doubt, and wants it all the same.
     is_confirmed: bool = False
+    # For pasting elsewhere.
+    as_markdown: bool = False
 
     def dump(self) -> str:
         whole = self._encoded(is_marked=_has_an_address)

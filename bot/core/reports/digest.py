@@ -135,7 +135,7 @@ def _grouped(ranked: list[Change]) -> list[Group]:
     if len(ranked) <= _UNGROUPED_UP_TO:
         return [Group(None, len(ranked), ranked)] if ranked else []
     by_area = len({name for change in ranked for name in change.relevance.here}) > 1
-    topics = [topics_of(change, by_area) for change in ranked]
+    topics = [_topics(change, by_area) for change in ranked]
     popularity = Counter(topic.casefold() for own in topics for topic in own)
     members: dict[str, list[Change]] = defaultdict(list)
     spelling: dict[str, str] = {}
@@ -155,7 +155,7 @@ def _grouped(ranked: list[Change]) -> list[Group]:
     return [Group(title, len(group), group[: room[place]]) for place, (title, group) in enumerate(groups)]
 
 
-def topics_of(change: Change, by_area: bool) -> list[str]:
+def _topics(change: Change, by_area: bool) -> list[str]:
     """What it could be filed under, the most telling first."""
     relevance = change.relevance
     tags = [tag for tag in reversed(title_tags(change.entry.commit.title)) if tag.casefold() not in _COMMIT_TYPES]

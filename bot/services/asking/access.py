@@ -50,7 +50,7 @@ class Access:
             zone = self._context.config.zone
         addresses = (place.channel_id, "#" + place.channel_name.lower())
         repos = self._context.public_repos if user.is_outsider else None
-        return Asker(zone, repos, Identity(user.name, user.email), mentioned, addresses)
+        return Asker(zone, repos, Identity(user.name, user.email), mentioned, addresses, user_id=place.user_id)
 
     async def in_private(self, user_id: str) -> Place:
         """The DM between the user and the bot, which is where their watches go."""

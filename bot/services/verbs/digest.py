@@ -20,7 +20,7 @@ def answer(question: Question, query: Query, limit: int) -> Digest | Listing:
     if question.typed.as_list:
         return listing.answer(question, query, limit)
     filters, window = question.filters(query), _period(question, query)
-    if found := question.scope.find(filters, question.candidates(window)):
+    if found := question.scope.find(filters, question.candidates(window, filters)):
         return digest(question.scope, question.typed, question.restated(filters, window), filters, found)
     return listing.nothing(question, filters, window)
 

@@ -6,7 +6,21 @@ from bot.core.errors import QuestionError
 from bot.core.language.query import Query
 from bot.render.blocks import Json
 from bot.services.asking.question import Question
-from bot.services.verbs import areas, card, digest, help, listing, status, subscribe, subscriptions, unsubscribe, who
+from bot.services.verbs import (
+    areas,
+    card,
+    catch_up,
+    digest,
+    help,
+    listing,
+    notes,
+    status,
+    subscribe,
+    subscriptions,
+    suspects,
+    unsubscribe,
+    who,
+)
 from bot.services.verbs.verb import ActingVerb, ReadingVerb, Verb
 
 # In the order of the help.
@@ -14,7 +28,10 @@ VERBS: tuple[Verb, ...] = (
     listing.VERB,
     card.VERB,
     who.VERB,
+    suspects.VERB,
     digest.VERB,
+    catch_up.VERB,
+    notes.VERB,
     subscribe.VERB,
     unsubscribe.VERB,
     subscriptions.VERB,

@@ -4,10 +4,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from bot.core.errors import QuestionError
 from bot.core.language.query import Query
 from bot.core.language.typed_question import PAGE_SIZE
 from bot.core.language.verb_words import VerbWords
-from bot.render.blocks import Json
+from bot.render import markdown
+from bot.render.blocks import Json, as_text, context
 from bot.render.remarks import with_remarks
 from bot.render.wording import Wording
 from bot.services.asking.question import Question
@@ -29,9 +31,26 @@ class ReadingVerb(Generic[Answer]):
     data: Callable[[Question, Query, int], Json]
     # Whether its message may be shown to a whole channel.
     may_be_shared: bool
+    # How many rows its message has, if not a page's.
+    rows: int | None = None
+    # For an answer that is longer than a message: all of it, as Markdown or as plain text.
+    document: Callable[[Wording, Answer, bool], str] | None = None
 
-    def reply(self, wording: Wording, question: Question, query: Query, limit: int = PAGE_SIZE) -> Json:
-        made = self.message(wording, self.answer(question, query, limit))
+    def reply(self, wording: Wording, question: Question, query: Query, limit: int | None = None) -> Json:
+        found = self.answer(question, query, (self.rows or PAGE_SIZE) if limit is None else limit)
+        return self._with_remarks(self.message(wording, found), question, query)
+
+    def text(self, wording: Wording, question: Question, query: Query, limit: int, as_markdown: bool) -> str:
+        """For a terminal."""
+        if not self.document:
+            if as_markdown:
+                raise QuestionError("--markdown is for release notes.", "notes since last release")
+            return as_text(self.reply(wording, question, query, limit))
+        whole = self.document(wording, self.answer(question, query, limit), as_markdown)
+        remarks = as_text(self._with_remarks({"blocks": context(" ")}, question, query)).strip()
+        return f"{markdown.paragraphs(remarks) if as_markdown else remarks}\n\n{whole}".lstrip()
+
+    def _with_remarks(self, made: Json, question: Question, query: Query) -> Json:
         return with_remarks(made, remarks_on(question, query, lambda other: self.data(question, other, 0)))
 
 

@@ -42,6 +42,20 @@ def click_in_home(block: Json, button: Json, user: User, view: Json) -> Json:
     return _click(block, button, user) | place
 
 
+def shortcut(callback_id: str, about: Json, exchange: Exchange) -> Json:
+    user, channel = exchange.user, exchange.channel
+    return {
+        "type": "message_action",
+        "callback_id": callback_id,
+        "team": {"id": TEAM_ID, "domain": "local"},
+        "user": {"id": user.id, "name": user.handle},
+        "channel": {"id": channel.id, "name": _name(channel)},
+        "message": {"type": "message", "ts": f"{time.time():.6f}"} | about,
+        "response_url": exchange.url,
+        "trigger_id": secrets.token_hex(8),
+    }
+
+
 def message(text: str, channel: Channel, user: User, ts: str, thread: str | None) -> Json:
     """An app hears of all that is written in its DMs, and elsewhere only of what mentions it."""
     kind = {"type": "message", "channel_type": "im"} if channel.direct_with else {"type": "app_mention"}

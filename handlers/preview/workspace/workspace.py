@@ -99,6 +99,12 @@ class Workspace(State):
         await self._send("interactive", payloads.click_in_message(block, button, exchange, clicked.ts))
         return await self._first_response(exchange) if wait and "url" not in button else {}
 
+    async def shortcut(self, callback_id: str, about: Json, channel: Channel | str, user: User | None = None) -> Json:
+        """Picks a shortcut from a message's menu, and returns the first response."""
+        exchange = self._answers.expect(self.channel(channel), user or self.you)
+        await self._send("interactive", payloads.shortcut(callback_id, about, exchange))
+        return await self._first_response(exchange)
+
     async def write(
         self, text: str, channel: Channel | str, user: User | None = None, thread: str | None = None
     ) -> Json:

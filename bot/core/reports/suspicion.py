@@ -1,0 +1,200 @@
+"""How likely each commit of a range is to have caused a symptom, from messages and paths alone."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from pyroaring import BitMap
+
+from bot.core.commits.commit import Commit
+from bot.core.commits.words import parts_of, tokens, words_of
+from bot.core.language.symptom import forms_of, stem
+from bot.core.reports.relevance import is_build_file, is_test
+
+# What each signal adds to the logarithm of a commit's odds. docs/jobs.md says how they were chosen.
+WEIGHTS = {
+    "words": 0.35,
+    "message": 3.0,
+    "title": 1.5,
+    "paths": 1.25,
+    "file name": 3.0,
+    "precedent": 0.5,
+    "size": 0.4,
+    "explanation": 0.35,
+    "recency": 1.5,
+    "named file": 4.0,
+    "cancelled": -1.0,
+}
+# These count by how near a commit comes to the best of the range, which must itself be worth more than this.
+_RELATIVE = ("message", "title", "paths", "file name")
+_WEAK_MATCH = 3.0
+_MOST_PATHS = 200
+_LARGE = 30
+_LONG = 3000
+_RECENT = 30
+_LATEST = 10
+# A precedent counts e times less for each so much by which it matches worse than the best.
+_PRECEDENT_SCALE = 3.0
+_DOCUMENT = re.compile(r"(?:^|/)(?:docs?|documentation)/|\.(?:md|rst|adoc)$", re.IGNORECASE)
+
+
+class Clue(NamedTuple):
+    """A word of the symptom, and the commits that have it in any form."""
+
+    word: str
+    rarity: float
+    in_message: BitMap
+    in_path: BitMap
+
+
+@dataclass(slots=True)
+class Suspicion:
+    """What speaks against one commit."""
+
+    commit_id: int
+    score: float = 0.0
+    signals: dict[str, float] = field(default_factory=dict)
+    # The symptom's words that it has, the rarest first.
+    in_title: list[str] = field(default_factory=list)
+    in_body: list[str] = field(default_factory=list)
+    in_paths: list[str] = field(default_factory=list)
+    # Its files that the symptom names; the one whose name is most like it; one that commits with its words changed.
+    named_files: list[str] = field(default_factory=list)
+    like_file: str | None = None
+    precedent_file: str | None = None
+    is_recent: bool = False
+
+    @property
+    def is_tied_to_symptom(self) -> bool:
+        return bool(self.in_title or self.in_body or self.in_paths or self.named_files or self.precedent_file)
+
+
+def weigh(
+    commits: Sequence[Commit],
+    newer: Mapping[int, int],
+    clues: Sequence[Clue],
+    files: frozenset[str],
+    precedents: Sequence[tuple[Commit, float]],
+    cancelled: BitMap,
+) -> list[Suspicion]:
+    """The likeliest first. `newer` says how many of the range came after each commit.
+
+    `precedents` are the earlier commits that match the symptom best, each with how well. The `cancelled`
+    ones went in and out again within the range, or took such a change out.
+    """
+    reader = _Reader(clues, sum(len(commit.message) for commit in commits) / max(1, len(commits)))
+    found = [reader.read(commit) for commit in commits]
+    for name in _RELATIVE:
+        best = max((each.signals[name] for each in found), default=0)
+        for each in found:
+            each.signals[name] /= best + _WEAK_MATCH
+    for each, commit in zip(found, commits, strict=True):
+        code = islice(filter(_is_code, commit.paths[:_MOST_PATHS]), _LARGE)
+        each.signals["size"] = math.log1p(len(list(code)))
+        each.signals["explanation"] = math.log1p(min(len(commit.message), _LONG))
+        # A fault is mostly noticed soon, but when it is not, any age is as likely as another.
+        each.signals["recency"] = math.log1p(_RECENT / (newer[commit.id] + 3))
+        each.is_recent = newer[commit.id] < min(_LATEST, len(commits) / 4)
+        each.signals["cancelled"] = float(commit.id in cancelled)
+    _add_precedents(found, commits, precedents)
+    _add_named_files(found, commits, files)
+    for each in found:
+        each.score = sum([WEIGHTS[name] * value for name, value in each.signals.items()])
+    return sorted(found, key=lambda each: (-each.score, newer[each.commit_id]))
+
+
+def share_of_the_odds(ranked: Sequence[Suspicion], first: int) -> float:
+    """How much of all the suspicion falls on so many of the first."""
+    odds = [math.exp(each.score - ranked[0].score) for each in ranked]
+    return sum(odds[:first]) / sum(odds) if odds else 0.0
+
+
+@lru_cache(1 << 14)
+def _is_code(path: str) -> bool:
+    return not (is_test(path) or is_build_file(path) or _DOCUMENT.search(path))
+
+
+class _Reader:
+    """Finds the clues in one commit after another."""
+
+    def __init__(self, clues: Sequence[Clue], mean_length: float) -> None:
+        self._clues = [(clue, stem(clue.word), forms_of(clue.word)) for clue in sorted(clues, key=lambda c: -c.rarity)]
+        self._by_form = {form: clue for clue, _, forms in self._clues for form in forms}
+        self._mean_length = max(1.0, mean_length)
+        self._likeness: dict[str, float] = {}
+
+    def read(self, commit: Commit) -> Suspicion:
+        found = Suspicion(commit.id, signals=dict.fromkeys(("words", *_RELATIVE), 0.0))
+        signals, number = found.signals, commit.id
+        if said := [each for each in self._clues if number in each[0].in_message]:
+            self._read_message(commit, said, found)
+        paths, alike = commit.paths[:_MOST_PATHS], set[str]()
+        for clue, root, _ in self._clues:
+            if number in clue.in_path:
+                having = [path for path in paths if root in path.casefold()]
+                signals["paths"] += clue.rarity * math.sqrt(len(having) / len(paths))
+                found.in_paths.append(clue.word)
+                alike.update(having)
+            if number in clue.in_path or number in clue.in_message:
+                signals["words"] += clue.rarity / math.sqrt(len(self._clues))
+        names = (path.rpartition("/")[2] for path in paths if path in alike)
+        if (name := max(names, key=self._likeness_of, default=None)) and self._likeness_of(name):
+            signals["file name"], found.like_file = self._likeness_of(name), name
+        return found
+
+    def _read_message(self, commit: Commit, said: Iterable[tuple[Clue, str, set[str]]], found: Suspicion) -> None:
+        message = commit.message.casefold()
+        title = {word for token in tokens(commit.title[:300]) for word in words_of(token)}
+        # As in BM25: repeats count for less and less, and for less in a long message.
+        saturation = 0.3 + 0.9 * len(message) / self._mean_length
+        for clue, root, forms in said:
+            uses = max(1, message.count(root)) if len(root) > 2 else 1
+            found.signals["message"] += clue.rarity * uses / (uses + saturation)
+            if title.isdisjoint(forms):
+                found.in_body.append(clue.word)
+            else:
+                found.signals["title"] += clue.rarity
+                found.in_title.append(clue.word)
+
+    def _likeness_of(self, name: str) -> float:
+        """The weight of the symptom's words in a file's name, by the share of the name that they make up."""
+        if name not in self._likeness:
+            parts = [part for token in tokens(name.lstrip(".").partition(".")[0]) for part in parts_of(token)]
+            known = [self._by_form[part] for part in parts if part in self._by_form]
+            weight = sum({clue.word: clue.rarity for clue in known}.values())
+            self._likeness[name] = weight * len(known) / max(1, len(parts))
+        return self._likeness[name]
+
+
+def _add_precedents(
+    found: Sequence[Suspicion], commits: Sequence[Commit], precedents: Sequence[tuple[Commit, float]]
+) -> None:
+    """Earlier commits tell which files a word is about, though no file is named after it."""
+    best = max((match for _, match in precedents), default=0)
+    bearing: dict[str, float] = defaultdict(float)
+    for precedent, match in precedents:
+        for path in precedent.paths if len(precedent.paths) <= _MOST_PATHS else ():
+            bearing[path] += math.exp((match - best) / _PRECEDENT_SCALE) / len(precedent.paths)
+    touched = [[path for path in commit.paths if path in bearing] for commit in commits]
+    changes = Counter(path for paths in touched for path in paths)
+    closest = [max(((bearing[p] / math.sqrt(changes[p]), p) for p in paths), default=(0.0, "")) for paths in touched]
+    total = sum(value for value, _ in closest)
+    for each, (value, path) in zip(found, closest, strict=True):
+        times_the_mean = value and value * len(found) / total
+        each.signals["precedent"] = math.log1p(times_the_mean)
+        each.precedent_file = path.rpartition("/")[2] if times_the_mean > 2 else None
+
+
+def _add_named_files(found: Sequence[Suspicion], commits: Sequence[Commit], files: frozenset[str]) -> None:
+    """A file that many of the commits change, such as a build file, singles out none of them."""
+    for each, commit in zip(found, commits, strict=True):
+        names = (path.rpartition("/")[2] for path in commit.paths) if files else ()
+        each.named_files = list(dict.fromkeys(name for name in names if name.casefold() in files))
+    changes = Counter(name for each in found for name in each.named_files)
+    for each in found:
+        each.signals["named file"] = max((1 / math.sqrt(changes[name]) for name in each.named_files), default=0.0)

@@ -1,0 +1,68 @@
+"""`notes`: what a release or any range brought, ready to paste."""
+
+from dataclasses import replace
+
+from bot.core.errors import QuestionError
+from bot.core.language.query import LAST_RELEASE, RELEASE_BEFORE, Query, has_kind, only
+from bot.core.language.timespans import Window
+from bot.core.language.verb_words import Usage, VerbWords
+from bot.core.reports.notes import Notes
+from bot.core.reports.results import Listing
+from bot.render import answers, markdown
+from bot.render import notes as messages
+from bot.render.blocks import Json, as_text
+from bot.render.wording import Wording
+from bot.services.asking.question import Question
+from bot.services.history.notes import notes
+from bot.services.verbs import listing
+from bot.services.verbs.commit_data import commit_data
+from bot.services.verbs.verb import ReadingVerb
+
+
+def answer(question: Question, query: Query, limit: int) -> Notes | Listing:
+    """They are complete, whatever the limit."""
+    if query.count:
+        raise QuestionError("Notes have every change of a release, a range or a time, so they take no count.")
+    if query.window == Window() and not has_kind(query.filter, "range"):
+        query = replace(query, filter=(*query.filter, only("range", f"{RELEASE_BEFORE}..{LAST_RELEASE}")))
+    filters, window = [query.filter], query.window
+    if found := question.scope.find(filters, question.candidates(window, filters)):
+        return notes(question.scope, question.typed, question.restated(filters, window), filters, found)
+    return listing.nothing(question, filters, window)
+
+
+def message(wording: Wording, found: Notes | Listing) -> Json:
+    match found:
+        case Notes():
+            return messages.notes(wording, found)
+        case Listing():
+            return answers.listing(wording, found)
+
+
+def document(wording: Wording, found: Notes | Listing, as_markdown: bool) -> str:
+    match found:
+        case Notes():
+            return messages.document(wording, found, as_markdown)
+        case Listing():
+            said = as_text(answers.listing(wording, found))
+            return markdown.paragraphs(said) if as_markdown else said
+
+
+def data(question: Question, query: Query, limit: int) -> Json:
+    covered = found.covered if isinstance(found := answer(question, query, limit), Notes) else []
+    scope, zone = question.scope, question.asker.zone
+    return {
+        "total": len(covered),
+        "commits": [commit_data(scope, entry, zone) | {"section": section} for section, entry in covered[:limit]],
+    }
+
+
+_USAGE = Usage(("notes {area} in v1.1.0", "notes since last release"), "release notes, complete and ready to paste")
+VERB = ReadingVerb(
+    VerbWords("notes", (_USAGE,), ("notes", "release notes", "relnotes")),
+    answer,
+    message,
+    data,
+    may_be_shared=True,
+    document=document,
+)

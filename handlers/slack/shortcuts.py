@@ -1,0 +1,36 @@
+"""What each shortcut in a message's menu does."""
+
+from collections.abc import Iterator
+
+from bot.core.errors import QuestionError
+from bot.core.language.free_text import MAX_FREE_TEXT_LENGTH
+from bot.core.language.typed_question import TypedQuestion
+from bot.render.blocks import Json
+from bot.services.asking.access import Place
+from handlers.slack.conversation import Conversation
+from handlers.slack.replies import Origin, Replies
+
+# A CI bot's `text` is often a mere notification, and its report is in blocks, attachments or a file's preview.
+_WORDS = ("text", "title", "pretext", "value", "preview")
+_PARTS = ("blocks", "attachments", "files", "elements", "fields", "text")
+
+
+async def find_suspects(conversation: Conversation, replies: Replies, origin: Origin, body: Json) -> None:
+    """All of the message is the symptom: its "today" says when the fault was seen, not when it came in."""
+    if not (symptom := "\n".join(dict.fromkeys(_words_in(body.get("message")))).strip()):
+        raise QuestionError("That message has no text that I can read. Paste the log after /commits suspects.")
+    if len(symptom) > MAX_FREE_TEXT_LENGTH - 10:
+        half = MAX_FREE_TEXT_LENGTH // 2 - 10
+        symptom = f"{symptom[:half]}\n{symptom[-half:]}"
+    place = Place(origin.user_id, origin.channel_id, (body.get("channel") or {}).get("name") or "")
+    await replies.privately(origin, await conversation.answer(place, TypedQuestion(f"suspects ```{symptom}```")))
+
+
+def _words_in(part: object) -> Iterator[str]:
+    if isinstance(part, list):
+        for each in part:
+            yield from _words_in(each)
+    elif isinstance(part, dict) and part.get("type") not in ("actions", "button"):
+        yield from (part[key] for key in _WORDS if isinstance(part.get(key), str))
+        for key in _PARTS:
+            yield from _words_in(part.get(key))
