@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from bot.core.commits.commit import Commit
-from bot.core.commits.conventions import review_of
+from bot.core.commits.conventions import review_of, without_review
 from bot.core.commits.kinds import Habits, kinds_of
 from bot.core.links import proof
 from bot.core.links.case import Case
@@ -53,9 +53,8 @@ def examine(past: Past, batch: Sequence[Commit], customs: Mapping[str, Customs])
     for case in cases:
         _note(case, customs[case.commit.repo].habits)
     for case in cases:
+        _mark_if_recurring(case)
         _find(case, customs)
-        if not case.has("revert") and not case.has("reland"):
-            _mark_if_recurring(case)
     for commit in _overtaken(past, ledger, cases):
         if commit.repo in customs:
             ledger.found.settled.append(commit.id)
@@ -102,15 +101,23 @@ def _overtaken(past: Past, ledger: Ledger, cases: Sequence[Case]) -> list[Commit
     return ledger.commits(sorted(ids))
 
 
+def _subject(commit: Commit) -> str:
+    """A long hash often wraps to the second line."""
+    return without_review(" ".join(commit.message.lstrip()[:300].partition("\n\n")[0].split()[:40])).lower()
+
+
 def _mark_if_recurring(case: Case) -> None:
     """The same title on the same file, again and again with another hash or version, moves a dependency."""
     ledger, commit = case.ledger, case.commit
-    shape, count = _HASH_OR_VERSION.subn("0", case.title) if _DIGIT.search(case.title) else ("", 0)
-    if not count or commit.is_merge or case.has("backport"):
+    subject = _subject(commit)
+    shape, count = _HASH_OR_VERSION.subn("0", subject) if _DIGIT.search(subject) else ("", 0)
+    if not count or commit.is_merge or case.undo:
         return
     key = clue("shape", f"{commit.repo} {shape}")
     earlier = [each for each in ledger.others_with(key, commit) if not set(each.paths).isdisjoint(commit.paths)]
-    if len({each.title for each in earlier} | {commit.title}) < _RECURRING:
+    # A series that lands together, such as one that drops old versions one by one, does not recur.
+    landings = {each.brought_by or each.sha: _subject(each) for each in [*earlier, commit]}
+    if len(set(landings.values())) < _RECURRING:
         ledger.note(key, commit)
         return
     for each in [*earlier, commit]:

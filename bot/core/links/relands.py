@@ -61,7 +61,7 @@ def _named(case: Case) -> list[Commit]:
         for target in ledger.targets(cited, "reverts") if ledger.is_removal(cited) else [cited]:
             if _is_out(case, target):
                 is_said = says_reland or statements.speaks_of_reland(citation) or statements.says_again(commit)
-                is_meant = is_said or (proof.likeness(commit, target) >= 0.6 and not case.has("bump"))
+                is_meant = is_said or _is_much_the_same(case, target)
             else:  # its revert may be one that nothing shows
                 is_said = says_reland and (citation.is_in_title or statements.speaks_of_reland(citation))
                 is_meant = is_said and target is cited and not ledger.is_beside(target, commit)
@@ -71,12 +71,20 @@ def _named(case: Case) -> list[Commit]:
     return found
 
 
+def _is_much_the_same(case: Case, other: Commit) -> bool:
+    """For a reverted commit that it cites."""
+    commit = case.commit
+    is_soon = commit.landed - other.landed <= _LIKELY_DAYS * DAY
+    return is_soon and len(other.paths) > 1 and proof.likeness(commit, other) >= 0.6 and not case.has("bump")
+
+
 def _is_alike(case: Case, other: Commit) -> bool:
     commit = case.commit
     likeness = proof.likeness(commit, other)
-    if likeness < 0.3 or case.has("bump"):
+    # What was put back calmly was meant to go, and nobody is waiting to try it again.
+    if likeness < 0.3 or case.has("bump") or any(link.nuance == "calm" for link in case.ledger.links(other.id)):
         return False
-    if 2 * proof.repeated_files(commit, other) >= len(other.paths) and likeness >= 0.5:
+    if (repeated := proof.repeated_files(commit, other)) > 1 and 2 * repeated >= len(other.paths) and likeness >= 0.5:
         return True
     is_retitled = statements.resembles(case.title, other)
     if statements.says_again(commit):

@@ -2,6 +2,7 @@
 
 import re
 
+from bot.core.commits.citations import Citation
 from bot.core.commits.commit import Commit
 from bot.core.links import proof, statements
 from bot.core.links.case import DAY, Case, Cited
@@ -21,8 +22,8 @@ def find_reverts(case: Case) -> None:
     stated = [cited.target for cited in case.cited if _is_stated(case, cited)]
     exact = _exactly_undone(case, stated, says_revert)
     if exact:
-        # A reworded pick, or a merge, may be what the message names.
-        stated = [target for target in stated if exact.id in {part.id for part in case.parts(target)}]
+        # Proof outranks what is stated, which stays only where the files agree with it too.
+        stated = [each for each in stated if any(proof.restored_files(case.commit, part) for part in case.parts(each))]
     targets = {part.id: part for target in [*filter(None, [exact]), *stated] for part in case.parts(target)}
     if not exact and (says_revert or (not stated and "revert" in case.commit.title.lower())):
         targets |= {each.id: each for each in _unwound(case, is_sure=says_revert and not stated)}
@@ -61,10 +62,20 @@ def _is_stated(case: Case, cited: Cited) -> bool:
         return case.overlaps(target) or (
             citation.form == "sha" and citation.line_before.startswith(("This", "Reverts"))
         )
-    if says_revert and (statements.speaks_of_revert(citation) or citation.line_before.startswith("Refs:")):
+    is_titled = (
+        undo is not None
+        and citation.is_in_title
+        and (statements.resembles(undo.subject, target) or _is_source(citation))
+    )
+    if says_revert and (is_titled or statements.speaks_of_revert(citation) or citation.line_before.startswith("Refs:")):
         return case.overlaps(target)
     is_about_reverting = "revert" in commit.title.lower() or says_revert or statements.speaks_of_revert(citation)
     return is_about_reverting and restored > 0 and 2 * proof.shared_files(commit, target) >= len(target.paths)
+
+
+def _is_source(citation: Citation) -> bool:
+    """As in "Revert the new default from #12"."""
+    return citation.is_in_title and citation.before.endswith((" from ", " of ", " introduced in ", " added in "))
 
 
 def _exactly_undone(case: Case, stated: list[Commit], says_revert: bool) -> Commit | None:
@@ -118,6 +129,12 @@ def _nuance(case: Case, target: Commit, is_stated: bool) -> Nuance:
     touched = len(files.intersection(commit.paths))
     sentences = [cited.citation.before for cited in case.cited if cited.target.id == target.id]
     is_said = any(map(statements.says_partly, [commit.title, *sentences]))
+    # Naming one thing of a commit, with none of its files put back whole, is no sign that all of it is gone.
+    is_said |= not proof.restored_files(commit, target) and any(
+        _is_source(cited.citation) and not statements.speaks_of_revert(cited.citation)
+        for cited in case.cited
+        if cited.target.id == target.id
+    )
     return "partial" if is_said or 0 < 2 * touched < len(files) else ""
 
 

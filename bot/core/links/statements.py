@@ -27,6 +27,7 @@ _VERB = re.compile(
 _EVERYDAY_VERB = re.compile("roll|back|commit|appl|submit", re.IGNORECASE)
 _NAMES_A_COMMIT = re.compile(r"[\"“]|[#!]\d|\b[0-9a-f]{7,}\b|/pull/|\b(?:cl|changelist)\b", re.IGNORECASE)
 _QUOTED = re.compile(r"[\"“](.*)[\"”]|[\"“](.*)")
+_TAGS = re.compile(r"\A(?:\[[^\[\]]{1,80}\]:?\s*|\S{1,80}: )+")
 _PICK_TAG = re.compile(
     r"(?:(?:\[[^\[\]]*(?:\d\.[\dx]|release|backport|stable|pick)[^\[\]]*\]|backport|cherry[ -]?pick):?\s*)+",
     re.IGNORECASE,
@@ -105,7 +106,10 @@ def undoing(title: str) -> Undoing | None:
     says_revert = not verb["reland"]
     undoes = says_revert and int(verb["times"] or 1) % 2 == 1
     is_reland = not undoes if inner is None or inner.is_reland else undoes
-    is_plain = bool(_NAMES_A_COMMIT.search(rest)) or not (verb["colon"] or _EVERYDAY_VERB.search(verb["verb"]))
+    if verb["colon"] or rest.startswith("-"):  # `revert: fix a leak` and `revert --abort` are about a feature
+        is_plain = bool(quoted or _NAMES_A_COMMIT.search(rest.replace('"', "")))
+    else:
+        is_plain = not _EVERYDAY_VERB.search(verb["verb"]) or bool(_NAMES_A_COMMIT.search(rest))
     return Undoing(says_revert, is_reland, inner.subject if inner else subject, bool(quoted), is_plain)
 
 
@@ -150,8 +154,10 @@ def bare_title(commit: Commit) -> str:
 
 def resembles(subject: str, target: Commit) -> bool:
     """Whether a title is the target's, though it may be cut short or reworded a little."""
-    ours, theirs = bare(subject).partition("…")[0].rstrip(". ")[:200], bare_title(target)[:200]
-    return bool(ours) and (theirs.startswith(ours) or SequenceMatcher(None, ours, theirs).ratio() > 0.6)
+    # Tags are left out: two unrelated titles of one area share them.
+    ours, theirs = (_TAGS.sub("", title)[:200] for title in (bare(subject).partition("…")[0], bare_title(target)))
+    ours = ours.rstrip(". ")
+    return bool(ours) and (theirs.startswith(ours) or SequenceMatcher(None, ours, theirs).ratio() > 0.7)
 
 
 def reasons(commit: Commit) -> list[str]:
