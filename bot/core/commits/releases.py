@@ -30,7 +30,7 @@ class Version(NamedTuple):
 
 
 def series_name(prefix: str) -> str:
-    return re.sub(r"(?:(?<![a-z])v)?[\W_]*$", "", prefix.lower(), count=1)
+    return re.sub(r"[\W_]*(?:(?<![a-z])v[\W_]*)?$", "", prefix.lower(), count=1)
 
 
 def version_of(tag: str) -> Version:

@@ -1,0 +1,161 @@
+"""What is derived follows the version of the code and settings, whenever that changes and whatever happens meanwhile."""
+
+import random
+import time
+
+import pytest
+from sqlalchemy import func, select
+
+from bot.core.commits import kinds
+from bot.core.errors import RebuildingError
+from bot.core.index import postings
+from bot.core.links import examine
+from bot.services.context import Context
+from bot.services.intake import routing
+from bot.store import derivations, outbox, upkeep, writer
+from bot.store.schema import metadata
+from bot.store.schema.derived import clues, segments
+from tests.support.bot import AREAS, make_config
+from tests.support.history import NOW, ask, store
+from tests.support.records import record
+
+
+@pytest.fixture(autouse=True)
+def _small(monkeypatch):
+    monkeypatch.setattr(writer, "SEAL_AT", 8)
+    monkeypatch.setattr(writer, "_EXAMINED_AT_ONCE", 7)
+    monkeypatch.setattr(writer, "_MAX_SEGMENT", 13)
+    monkeypatch.setattr(derivations, "SMALL_LAG", 10)
+
+
+def history(count=60):
+    rng, made = random.Random(0), []
+    for number in range(1, count + 1):
+        target = number - rng.randint(1, 9)
+        title = f'Revert "Tidy part {target} (#{target})"' if number % 10 == 0 else f"Tidy part {number}"
+        made.append(record(f"{title} (#{number})", "cpu/a.c", when=NOW - 1000 + number))
+    return made
+
+
+def findings(context):
+    entries = ask(context, "repo:quill").entries
+    return [(entry.commit.sha, entry.links, entry.is_standing) for entry in entries], ask(context, "nfc").total
+
+
+def tidy_is_nfc(monkeypatch):
+    monkeypatch.setattr(kinds, "is_nfc", lambda title: title.startswith("Tidy"))
+    monkeypatch.setattr(examine, "VERSION", examine.VERSION + 1)
+
+
+def queued(context):
+    with context.database.read() as connection:
+        return [item[:3] for item in outbox.queued(connection, outbox.busy_addresses(connection)).values()]
+
+
+def test_a_changed_recogniser_applies_to_all_history_and_announces_nothing(context, monkeypatch):
+    for made in history():
+        store(context, made)
+    links, nfc = findings(context)
+    tidy_is_nfc(monkeypatch)
+    with Context.open(context.config) as upgraded:
+        assert (nfc, findings(upgraded), queued(upgraded)) == (0, (links, 54), [])
+
+
+def test_no_answer_is_wrong_during_a_rebuild_that_is_killed_after_every_step(context, monkeypatch):
+    store(context, *history())
+    tidy_is_nfc(monkeypatch)
+    answers = []
+    while True:
+        with Context.open(context.config, patience=0) as reborn:
+            listing = ask(reborn, "cpu part")
+            assert listing.total == 60
+            assert all(entry.is_provisional for entry in listing.entries) or any(e.links for e in listing.entries)
+            try:
+                answers.append(ask(reborn, "nfc").total)
+            except RebuildingError:
+                answers.append("wait")
+            if not upkeep.rebuild_step(reborn.database, reborn.cache):
+                break
+    assert answers == ["wait"] * 8 + [54] * 2
+
+
+def test_a_new_version_of_the_words_indexes_them_again(context, monkeypatch):
+    store(context, *history())
+    monkeypatch.setattr(postings, "words_of", lambda token: (token.lower(), token.lower()[::-1]))
+    monkeypatch.setattr(postings, "VERSION", postings.VERSION + 1)
+    with Context.open(context.config, patience=0) as upgraded:
+        with pytest.raises(RebuildingError):
+            ask(upgraded, '"ydit"')
+        while upkeep.rebuild_step(upgraded.database, upgraded.cache):
+            pass
+        assert ask(upgraded, '"ydit"').total == 60
+
+
+def test_what_lands_during_a_rebuild_is_routed_once_and_in_order(context, monkeypatch):
+    store(context, *history())
+    tidy_is_nfc(monkeypatch)
+    with Context.open(context.config, patience=0) as upgraded:
+        store(upgraded, record("Early", "cpu/a.c"), announce=True)
+        assert queued(upgraded) == []
+        while upkeep.rebuild_step(upgraded.database, upgraded.cache):
+            pass
+        store(upgraded, record("Late", "cpu/a.c"), announce=True)
+        assert not routing.route_waiting(upgraded)
+        assert queued(upgraded) == [("#cpu", "commit", 61), ("#cpu", "commit", 62)]
+
+
+def test_replicas_with_different_settings_each_answer_by_their_own(context, tmp_path, database_url):
+    with Context.open(make_config(tmp_path, repo={"bumps": ["^tidy"]}, database=database_url)) as other:
+        for number, made in enumerate(history(30)):
+            store(other if number % 7 < 3 else context, made)
+        assert (ask(context, "bumps").total, ask(other, "bumps").total) == (0, 27)
+        assert findings(context) == findings(other)
+
+
+def test_a_read_never_takes_the_write_lock(context, tmp_path, database_url, monkeypatch):
+    store(context, *history(9))
+    changed = make_config(
+        tmp_path, repo={"areas": [AREAS[1] | {"globs": ["*.c"]}], "bots": ["Ada Quill"]}, database=database_url
+    )
+    with Context.open(changed, patience=0) as reader:
+        monkeypatch.setattr(reader.database, "write", None)
+        assert [ask(reader, text).total for text in ("area:cpu", "bots")] == [9, 9]
+
+
+def test_what_no_process_uses_is_cleared_away(context, monkeypatch):
+    def sizes():
+        with context.database.read() as connection:
+            return [connection.scalar(select(func.count()).select_from(table)) for table in (clues, segments)]
+
+    store(context, *history())
+    before = sizes()
+    tidy_is_nfc(monkeypatch)
+    monkeypatch.setattr(postings, "VERSION", postings.VERSION + 1)
+    with Context.open(context.config) as upgraded:
+        expected = findings(upgraded)
+        assert not upkeep.tidy_step(upgraded.database, upgraded.cache) and sizes()[0] == 2 * before[0]
+        later = time.time() + 2 * derivations.UNUSED_SECONDS
+        monkeypatch.setattr(time, "time", lambda: later)
+        for _ in range(20):
+            upkeep.tidy_step(upgraded.database, upgraded.cache)
+        assert (sizes(), findings(upgraded)) == (before, expected)
+
+
+def test_a_database_that_is_put_back_under_a_running_process(context):
+    store(context, *history(20))
+    with context.database.read() as connection:
+        saved = {
+            table: [row._asdict() for row in connection.execute(select(table))] for table in metadata.sorted_tables
+        }
+    store(
+        context, *(record("Lost work", "gpu/amd/a.c", when=NOW, author="Zoe Lost <z@example.org>") for _ in range(10))
+    )
+    assert ask(context, "amd").total == 10
+    with context.database.write() as connection:
+        for table, rows in saved.items():
+            connection.execute(table.delete())
+            if rows:
+                connection.execute(table.insert(), rows)
+    with Context.open(context.config) as other:
+        store(other, *(record("Other work", "cpu/b.c", when=NOW, author="Ravi Rao <r@example.org>") for _ in range(10)))
+    assert [ask(context, text).total for text in ("amd", "b.c", "by ravi")] == [0, 10, 10]
