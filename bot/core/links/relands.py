@@ -1,5 +1,7 @@
 """Finds the reverted change that a commit puts back, exactly or mended, whatever its title."""
 
+import re
+
 from bot.core.commits.commit import Commit
 from bot.core.links import proof, statements
 from bot.core.links.case import DAY, Case
@@ -89,4 +91,5 @@ def _is_alike(case: Case, other: Commit) -> bool:
     is_retitled = statements.resembles(case.title, other)
     if statements.says_again(commit):
         return is_retitled or (likeness > 0.6 and len(other.paths) > 1)
-    return is_retitled and likeness >= 0.6 and commit.author == other.author
+    is_next_part = re.findall("[0-9]+", case.title) != re.findall("[0-9]+", statements.bare_title(other))
+    return is_retitled and not is_next_part and likeness >= 0.6 and commit.author == other.author

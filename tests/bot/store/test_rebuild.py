@@ -1,4 +1,4 @@
-"""What is derived follows the version of the code and settings, whenever that changes and whatever happens meanwhile."""
+"""What is derived follows the version of the code and settings, whatever happens while it is rebuilt."""
 
 import random
 import time
