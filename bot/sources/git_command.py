@@ -17,6 +17,8 @@ from typing import IO, Self
 from bot.core.errors import SourceError
 
 OLDEST_VERSION = (2, 33)
+# The maintenance releases that took GIT_NO_LAZY_FETCH from 2.45.
+_NO_LAZY_FETCH = (2, 39, 4), (2, 40, 2), (2, 41, 1), (2, 42, 2), (2, 43, 4), (2, 44, 1)
 WRITER_LOCK = "commitcast-writer"
 
 _NOT_INHERITED = re.compile(
@@ -68,11 +70,18 @@ class Git:
             self._env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         self._env |= variables | {"GIT_CONFIG_COUNT": str(self._users_settings + len(self._settings))}
 
+    def version(self) -> tuple[int, ...]:
+        found = re.search(r"(\d+)\.(\d+)\.(\d+)", self.run("version", in_folder=False))
+        return tuple(map(int, found.groups())) if found else OLDEST_VERSION
+
     def check_version(self) -> None:
-        found = re.search(r"(\d+)\.(\d+)", self.run("version", in_folder=False))
-        if found and (int(found[1]), int(found[2])) < OLDEST_VERSION:
+        if (found := self.version()) < OLDEST_VERSION:
             needed = ".".join(map(str, OLDEST_VERSION))
-            raise SourceError(f"git {found[0]} is too old; install git {needed} or later")
+            raise SourceError(f"git {found[0]}.{found[1]} is too old; install git {needed} or later")
+
+    def obeys_no_lazy_fetch(self) -> bool:
+        version = self.version()
+        return version >= (2, 45) or any(version[:2] == fixed[:2] and version >= fixed for fixed in _NO_LAZY_FETCH)
 
     def start(self, *args: str, feed: str = "", in_folder: bool = True, timeout: float | None = None) -> "GitRun":
         if self._stopped:

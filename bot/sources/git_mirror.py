@@ -123,13 +123,20 @@ class Mirror:
             self.discard()
         with self._writing():
             self._git.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}", ".")
+            self._refuse_if_unsafe()
             self._git.run(*_FETCH.split())
+            self._refuse_if_unsafe()
             if (self._folder / "shallow").exists():
                 self._git.run(*_FETCH.split(), "--unshallow")  # takes as much as a shallow remote has
             if head := re.match(r"ref: (refs/heads/.+)\tHEAD\n", listing):
                 self._git.run("symbolic-ref", "HEAD", head[1])
             with suppress(SourceError):  # a mirror that is not repacked is only slower
                 self._git.run("gc", "--auto", "--quiet", timeout=_SILENT_WORK_SECONDS)
+
+    def _refuse_if_unsafe(self) -> None:
+        """An older git that fetches into a shallow partial clone can start further fetches without end."""
+        if (self._folder / "shallow").exists() and not self._git.obeys_no_lazy_fetch():
+            raise SourceError("the remote is shallow, which this git cannot mirror; use git 2.45 or a local path")
 
     def _has_format(self, object_format: str) -> bool:
         is_new = not (self._folder / "HEAD").exists()

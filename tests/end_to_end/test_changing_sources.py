@@ -12,7 +12,7 @@ from sqlalchemy import update
 from bot.core.errors import SourceError, StoreError
 from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import only
-from bot.services.intake import renames, rereading, sync, watching
+from bot.services.intake import pacing, renames, rereading, sync, watching
 from bot.store import commits, subscriptions
 from bot.store.schema import facts, sources
 from tests.support.bot import running_bot, until
@@ -218,7 +218,7 @@ async def test_older_history_gains_blob_ids_silently_across_a_kill(follow, kind,
 
     monkeypatch.setattr(rereading, "_AT_ONCE", 2)
     with monkeypatch.context() as patch:
-        patch.setattr(rereading, "time", SimpleNamespace(time=time.time, sleep=crash_after_a_batch))
+        patch.setattr(pacing, "time", SimpleNamespace(monotonic=time.monotonic, sleep=crash_after_a_batch))
         with pytest.raises(KeyboardInterrupt):
             gain_evidence()
     gain_evidence()

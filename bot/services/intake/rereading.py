@@ -1,7 +1,7 @@
 """Reads stored commits again, silently, where the source now knows better than the store."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from pyroaring import BitMap
@@ -9,6 +9,7 @@ from pyroaring import BitMap
 from bot.config import Repo
 from bot.core.commits.commit import Commit
 from bot.services.context import Context
+from bot.services.intake.pacing import leaving_room
 from bot.services.intake.reading import Reading, last_on_mainline
 from bot.sources.source import Source
 from bot.store import ancestry, batches, commits, repos
@@ -18,7 +19,6 @@ from bot.store.writer import CommitWriter
 
 # Amending holds the write lock, and new commits must not wait long for it.
 _AT_ONCE = 2000
-_PAUSE_SECONDS = 0.02
 
 
 def lacks_evidence(context: Context, repo: Repo) -> bool:
@@ -54,21 +54,22 @@ def _gain_evidence(reading: Reading) -> None:
         if not (sha := reading.source.peel(tip.sha) or listed.branches.get(name)):
             continue
         known = [cursors[each].sha for each in sorted(cursors, key=lambda each: each != name)]
-        for batch in reading.source.commits(sha, known):
-            for start in range(0, len(batch), _AT_ONCE):
-                some = batch[start : start + _AT_ONCE]
-                with reading.writing() as writer:
-                    _amend(writer, repo, some)
-                    if sha == tip.sha:  # the rest is history that a shallow clone lacked then
-                        reading.store(writer, _settled(some), is_whole=False)
-                    if reached := last_on_mainline(some):
-                        cursors[name] = Ref(reached)
-                        repos.save_refs(writer.connection, repo, "reread", {name: cursors[name]})
-                time.sleep(_PAUSE_SECONDS)
+        for batch in leaving_room(_in_pieces(reading.source.commits(sha, known))):
+            with reading.writing() as writer:
+                _amend(writer, repo, batch)
+                if sha == tip.sha:  # what is not stored is history that a shallow clone lacked then
+                    reading.store(writer, _settled(batch), is_whole=False)
+                if reached := last_on_mainline(batch):
+                    cursors[name] = Ref(reached)
+                    repos.save_refs(writer.connection, repo, "reread", {name: cursors[name]})
     with reading.writing() as writer:
         _rework(writer, repo, is_whole=not listed.cuts)
         repos.save_refs(writer.connection, repo, "reread", {}, list(cursors))
         repos.save(writer.connection, repo, lacks_evidence=False, fingerprint="to be settled again")
+
+
+def _in_pieces(read: Iterable[list[Commit]]) -> Iterator[list[Commit]]:
+    return (batch[start : start + _AT_ONCE] for batch in read for start in range(0, len(batch), _AT_ONCE))
 
 
 def deepen(reading: Reading, cuts: frozenset[str]) -> None:

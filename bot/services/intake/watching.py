@@ -11,6 +11,7 @@ from bot.core.commits.weight import in_batches, weight_of
 from bot.core.errors import InputError, SourceError
 from bot.services.context import Context
 from bot.services.intake import ingest, renames
+from bot.services.intake.pacing import leaving_room
 from bot.sources import inbox
 from bot.sources.spool import Spool
 from bot.store import repos
@@ -27,8 +28,6 @@ LARGE_FILE_BYTES = 8 << 20
 _SETTLING_SECONDS = 3
 # No file has this stamp. A fault of the disk can pass without the file changing.
 _READ_AGAIN = ""
-# SQLite has no queue for its write lock, so a writer that never pauses keeps the others out.
-_PAUSE_SECONDS = 0.02
 
 
 def read_inbox(
@@ -79,14 +78,13 @@ class _Look:
         return bool(spool) or was_cut_short
 
     def _store(self, spool: Spool, results: dict[str, InboxFile], vanished: set[str]) -> None:
-        for batch in in_batches(spool.oldest_first(), weight_of):
+        for batch in leaving_room(in_batches(spool.oldest_first(), weight_of)):
             with self._writing() as writer:
                 added = ingest.store_records(self._context, writer, self._repo, batch)
                 if self._announce:
                     waiting = repos.load_unannounced(writer.connection, self._repo, self._lane)
                     waiting.update([commit.id for commit in added])
                     repos.save_unannounced(writer.connection, self._repo, self._lane, waiting)
-            time.sleep(_PAUSE_SECONDS)
         with self._writing() as writer:
             waiting = repos.load_unannounced(writer.connection, self._repo, self._lane)
             ingest.announce_stored(self._context, writer, waiting, branches={})

@@ -73,6 +73,13 @@ def test_a_git_that_is_too_old_is_named(repo, spoil):
         first_batch(repo)
 
 
+def test_a_git_that_would_fetch_without_end_does_not_mirror_a_shallow_remote(repo, spoil, tmp_path):
+    repo.git("clone", "--bare", "--depth=1", repo.folder.as_uri(), tmp_path / "shallow.git")
+    spoil("version", "echo git version 2.40.1")
+    with pytest.raises(SourceError, match="the remote is shallow"):
+        GitSource((tmp_path / "shallow.git").as_uri(), tmp_path / "mirror").refs()
+
+
 def test_git_not_installed(repo, monkeypatch):
     monkeypatch.setenv("PATH", str(repo.folder))
     with pytest.raises(SourceError, match="cannot run git"):

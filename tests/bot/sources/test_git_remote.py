@@ -170,6 +170,17 @@ def test_a_first_fetch_that_is_killed_is_taken_up_again(server, mirror):
     assert not any(file.exists() for file in leftovers)
 
 
+def test_a_failure_of_the_remote_does_not_cost_the_mirror(repo, server, mirror):
+    source = GitSource(server.url, mirror)
+    source.refs()
+    packs = list(mirror.glob("objects/pack/*.pack"))
+    repo.commit("Next", "file")
+    server.faults += [None, None, reply(500)]
+    with pytest.raises(SourceError, match=r"fetch failed.*500"):
+        source.refs()
+    assert list(mirror.glob("objects/pack/*.pack")) == packs
+
+
 def test_two_readers_can_share_a_mirror(server, mirror):
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(titles, [GitSource(server.url, mirror) for _ in range(2)])) == [["Start"]] * 2
