@@ -81,15 +81,17 @@ def _is_much_the_same(case: Case, other: Commit) -> bool:
 
 
 def _is_alike(case: Case, other: Commit) -> bool:
-    commit = case.commit
+    commit, ledger = case.commit, case.ledger
     likeness = proof.likeness(commit, other)
     # What was put back calmly was meant to go, and nobody is waiting to try it again.
-    if likeness < 0.3 or case.has("bump") or any(link.nuance == "calm" for link in case.ledger.links(other.id)):
+    if likeness < 0.3 or case.has("bump") or any(link.nuance == "calm" for link in ledger.links(other.id)):
         return False
-    if (repeated := proof.repeated_files(commit, other)) > 1 and 2 * repeated >= len(other.paths) and likeness >= 0.5:
+    has_its_files = likeness >= 0.5 and len(other.paths) > 1
+    if has_its_files and 2 * proof.repeated_files(commit, other) >= max(4, len(other.paths)):
         return True
-    is_retitled = statements.resembles(case.title, other)
     if statements.says_again(commit):
-        return is_retitled or (likeness > 0.6 and len(other.paths) > 1)
+        return (likeness > 0.6 and has_its_files) or statements.resembles(case.title, other)
+    if likeness < 0.6 or commit.author != other.author:
+        return False
     is_next_part = re.findall("[0-9]+", case.title) != re.findall("[0-9]+", statements.bare_title(other))
-    return is_retitled and not is_next_part and likeness >= 0.6 and commit.author == other.author
+    return not is_next_part and statements.resembles(case.title, other)

@@ -157,7 +157,10 @@ def resembles(subject: str, target: Commit) -> bool:
     # Tags are left out: two unrelated titles of one area share them.
     ours, theirs = (_TAGS.sub("", title)[:200] for title in (bare(subject).partition("…")[0], bare_title(target)))
     ours = ours.rstrip(". ")
-    return bool(ours) and (theirs.startswith(ours) or SequenceMatcher(None, ours, theirs).ratio() > 0.7)
+    if not ours or theirs.startswith(ours):
+        return bool(ours)
+    shares_words = 3 * len(set(ours.split()).intersection(theirs.split())) >= len(ours.split())  # far cheaper
+    return shares_words and SequenceMatcher(None, ours, theirs).ratio() > 0.7
 
 
 def reasons(commit: Commit) -> list[str]:
