@@ -9,6 +9,7 @@ from pyroaring import BitMap
 from bot.core.commits.commit import Commit
 from bot.core.commits.releases import series_name
 from bot.core.errors import QuestionError
+from bot.core.language.timespans import DAY
 from bot.core.links.story import Story
 from bot.core.reports.entry import Entry, Shipping
 from bot.services.history.entries import load_entries
@@ -30,12 +31,20 @@ class _Sequence:
         for name, ref in reversed(releases.items()):
             containing = (time for other, time in times.items() if time < ref.time and reach[name] <= reach[other])
             times[name] = min(containing, default=ref.time)
-        self.releases = [(name, reach[name]) for name in sorted(releases, key=times.__getitem__)]
-        self._so_far = list(accumulate((members for _, members in self.releases), or_))
+        self._releases = [(name, reach[name]) for name in sorted(releases, key=times.__getitem__)]
+        self._so_far = list(accumulate((members for _, members in self._releases), or_))
+        self._times, self._ranks = times, {name: rank for rank, name in enumerate(releases)}
 
     def first_with(self, story: Story) -> str | None:
-        first = bisect_left(self._so_far, True, key=lambda members: any(each in members for each in story.members))
-        return next((name for name, members in islice(self.releases, first, None) if story.is_in(members)), None)
+        """Of several on one day, the lowest: a plain tag is dated only by its commit."""
+        start = bisect_left(self._so_far, True, key=lambda members: any(each in members for each in story.members))
+        found: list[str] = []
+        for name, members in islice(self._releases, start, None):
+            if found and self._times[name] > self._times[found[0]] + DAY:
+                break
+            if story.is_in(members):
+                found.append(name)
+        return min(found, key=self._ranks.__getitem__, default=None)
 
 
 def series_of(scope: Scope, commit: Commit) -> str:
