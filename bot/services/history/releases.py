@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Mapping
 from pyroaring import BitMap
 
 from bot.config import Repo
-from bot.core.commits.releases import Version, floating, series_name, version_of
+from bot.core.commits.releases import floating, series_name, version_of
 from bot.store.repos import Ref
 
 _YEAR = 365 * 86_400
-_TYPED_VERSION = re.compile(r"(?:.*[^0-9._-]|.*[^0-9][._-])?[0-9]+(?:[._-][0-9]+)*")
+_TYPED_VERSION = re.compile(r"(?:[^.]*[^0-9.])?[0-9]+(?:[._-][0-9]+)*")
 
 
 class Releases:
@@ -63,22 +63,19 @@ class Releases:
         return next(iter(exact or in_series or (found if is_only else ())), None)
 
     def before(self, name: str, ref: Ref, reach: Callable[[Ref], BitMap]) -> str | None:
-        """What a tag is compared with: the version before it in its series, or for a nightly, the one before it."""
-        if (version := self._versions.get(name)) or (version := self._leads_to(name)):
+        """What a tag is compared with: the version before it in its series, or else the latest tag like it."""
+        if version := self._versions.get(name):
             earlier = [
                 each for each in self._series[version.series] if self._versions[each].significant < version.significant
             ]
             return earlier[-1] if earlier else None
         shape, members = re.sub("[0-9]+", "0", name), reach(ref)
         inside = [
-            (max(tag.bases), other)
+            (max(tag.bases), tag.time, other)
             for other, tag in self.fixed_tags
             if tag.bases and tag.sha != ref.sha and tag.time <= (ref.time or tag.time) and BitMap(tag.bases) <= members
         ]
-        alike = [item for item in inside if re.sub("[0-9]+", "0", item[1]) == shape]
-        return max(alike or [item for item in inside if item[1] in self.all], default=(0, None))[1]
-
-    def _leads_to(self, name: str) -> Version | None:
-        """A release candidate has what its release will add."""
-        version = version_of(name)
-        return version if len(version.numbers) > 1 and version.series in self._series else None
+        # A first release candidate follows the last release; a nightly is in no series, and follows the last nightly.
+        series = self._series.get(version_of(name).series, {})
+        alike = [item for item in inside if item[2] in series or re.sub("[0-9]+", "0", item[2]) == shape]
+        return max(alike or [item for item in inside if item[2] in self.all], default=(0, 0, None))[2]

@@ -126,7 +126,9 @@ class Revisions:
             ):
                 return commit.short_sha, Ref(commit.sha, (commit.id,))
         named = [*self.tags.items(), *self.branches.items()]
-        return self.releases.numbered(name) or next((item for item in named if item[0].lower() == lowered), None)
+        return self.releases.numbered(name) or next(
+            (item for item in named if item[0].lower() in (lowered, "v" + lowered)), None
+        )
 
     def span(self, text: str, branches: Sequence[str], series: str | None = None) -> tuple[str, BitMap] | None:
         """A `FROM..TO` range spelt out, and its commits; None if this repository lacks one of its ends."""

@@ -227,6 +227,14 @@ def test_series_nightlies_and_floating_tags(git):
     assert git.card(made["cli@1.1.0"])["release"] == "cli@1.1.0" and not git.shas("cpu since last release")
 
 
+def test_a_release_candidate_is_not_its_release(git):
+    made = {}
+    for tag in ("v0.9.0-beta.1", "v0.9.0", "v1.0.0-beta.1", "v1.0.0-beta.2", "v1.0.0"):
+        made[tag] = git.add("Work", "cpu/a.c")
+        git.git("tag", tag)
+    assert [git.shas(f"in 1.0.0-beta.{n}") for n in (1, 2)] == [{made["v1.0.0-beta.1"]}, {made["v1.0.0-beta.2"]}]
+
+
 def test_an_issue_lists_the_commits_that_cite_it(git):
     citing = {
         git.add("Round (#31)", "a", body="Part of #30."),
