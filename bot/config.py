@@ -31,6 +31,7 @@ from bot.core.commits.kinds import Habits
 from bot.core.commits.paths import folded
 from bot.core.commits.releases import is_final
 from bot.core.errors import InputError
+from bot.core.language.query import owner_name
 from bot.core.language.schedule import WEEKDAYS, Cadence, Schedule
 from bot.core.language.vocabulary import VERBS
 
@@ -81,6 +82,18 @@ def _prefix(text: str) -> str:
     if "*" in text or "?" in text:
         raise ValueError(f"{text!r} has a wildcard; move it to globs")
     return "/".join(part for part in text.replace("\\", "/").split("/") if part not in ("", "."))
+
+
+def _owner(text: str) -> str:
+    if not re.fullmatch(r"[^\s,]*[^\s,@]", text):
+        raise ValueError(f"{text!r} is not one owner, such as '@org/team', '@user' or an address")
+    return owner_name(text)
+
+
+def _branch_pattern(text: str) -> str:
+    if not (pattern := text.removeprefix("!").strip()):
+        raise ValueError("'!' needs a branch's name or a pattern after it")
+    return "!" + pattern if text.startswith("!") else pattern
 
 
 def _zone(name: str) -> str:
@@ -141,6 +154,7 @@ _Name = Annotated[str, Field(min_length=1, max_length=64)]
 _Words = Annotated[list[_Word], BeforeValidator(_listed)]
 _Channel = Annotated[str, AfterValidator(_channel)]
 _Globs = Annotated[list[Annotated[_Word, AfterValidator(check_glob)]], BeforeValidator(_listed)]
+_Branches = Annotated[list[Annotated[_Word, AfterValidator(_branch_pattern)]], BeforeValidator(_listed)]
 _Regex = Annotated[_Word, AfterValidator(_regex)]
 _Duration = Annotated[float, BeforeValidator(_seconds), Field(ge=0.05, le=366 * 86400)]
 _Url = Annotated[str, AfterValidator(_web_address)]
@@ -157,6 +171,8 @@ class Area(_Table):
     prefixes: Annotated[list[Annotated[_Word, AfterValidator(_prefix)]], BeforeValidator(_listed)] = []
     globs: _Globs = []
     exclude: _Globs = []
+    owners: Annotated[list[Annotated[_Word, AfterValidator(_owner)]], BeforeValidator(_listed)] = []
+    branches: _Branches = []
     tags: _Words = []
     keywords: _Words = []
     shared: bool = False
@@ -167,14 +183,22 @@ class Area(_Table):
     def _can_be_used(self) -> Self:
         if verbs := [name for name in (self.name, *self.aliases) if name.casefold() in VERBS]:
             raise ValueError(f"{verbs[0]!r} is a verb of /commits, so nobody could ask for this area; rename it")
-        if not (self.prefixes or self.globs or self.tags):
-            raise ValueError(f"area {self.name!r} can match nothing; give it prefixes, globs or tags")
+        if not (self.prefixes or self.globs or self.owners or self.tags):
+            raise ValueError(f"area {self.name!r} can match nothing; give it prefixes, globs, owners or tags")
         return self
 
     def rule(self, repo: str) -> AreaRule:
-        lists = self.model_dump(include={"aliases", "prefixes", "globs", "exclude", "tags", "keywords"})
+        lists = self.model_dump(include={"aliases", "prefixes", "globs", "exclude", "owners", "tags", "keywords"})
         lowered = {key: tuple(map(folded, texts)) for key, texts in lists.items()}
-        return AreaRule(repo, self.name, shared=self.shared, **lowered)
+        return AreaRule(repo, self.name, branches=tuple(self.branches), shared=self.shared, **lowered)
+
+
+def _check_names(areas: list[Area]) -> None:
+    owners: dict[str, Area] = {}
+    for area in areas:
+        for name in (area.name, *area.aliases):
+            if (owner := owners.setdefault(name.casefold(), area)) is not area:
+                raise ValueError(f"areas {owner.name!r} and {area.name!r} both answer to {name!r}; rename one")
 
 
 class Repo(_Table):
@@ -184,7 +208,7 @@ class Repo(_Table):
     inbox: _Word | None = None
     url: _Url | None = None
     host: Annotated[HostKind, BeforeValidator(_lower)] | None = None
-    branches: _Words = []
+    branches: _Branches = []
     poll: _Duration = 30
     timeout: _Duration = 120
     fallback_channel: _Channel | None = None
@@ -203,11 +227,7 @@ class Repo(_Table):
     def _is_unambiguous(self) -> Self:
         if self.git and self.gitiles:
             raise ValueError("git and gitiles are both set; keep one")
-        owners: dict[str, Area] = {}
-        for area in self.areas:
-            for name in (area.name, *area.aliases):
-                if (owner := owners.setdefault(name.casefold(), area)) is not area:
-                    raise ValueError(f"areas {owner.name!r} and {area.name!r} both answer to {name!r}; rename one")
+        _check_names(self.areas)
         return self
 
     @property
@@ -265,6 +285,8 @@ class Config(_Table):
     timezone: Annotated[str, AfterValidator(_zone)] = "UTC"
     mirrors: _Word = ".commitcast/mirrors"
     digest: Digest = Field(default_factory=lambda: Digest.model_validate({}))
+    # The common ones, which each repository has among its own.
+    areas: list[Area] = []
     repos: list[Repo] = Field(min_length=1)
     _folder: Path = PrivateAttr()
     _secrets: Secrets = PrivateAttr()
@@ -275,6 +297,14 @@ class Config(_Table):
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"repos: two are named {repeated[0]!r}; rename one")
         return self
+
+    def is_common(self, area: Area) -> bool:
+        """Whether it is one of those at the top of the file, whatever a repository has changed in it."""
+        return any(common.name.casefold() == area.name.casefold() for common in self.areas)
+
+    @property
+    def area_count(self) -> int:
+        return len(self.areas) + sum(not self.is_common(area) for repo in self.repos for area in repo.areas)
 
     @property
     def secrets(self) -> Secrets:
@@ -336,11 +366,56 @@ def build_config(document: dict[str, Any], folder: Path, variables: Mapping[str,
     secrets = Secrets(variables)
     overrides = {key: value for key in ("database", "listen") if (value := secrets.get(f"COMMITCAST_{key.upper()}"))}
     try:
-        config = Config.model_validate(document | overrides)
+        _Common.model_validate(_common(document))
+        config = Config.model_validate(_spelt_out(document) | overrides)
     except ValidationError as error:
         raise InputError("\n".join(_explain(problem) for problem in error.errors())) from None
     config._folder, config._secrets = folder, secrets
     return config
+
+
+class _Common(_Table):
+    """What every repository inherits, checked once under its own place in the file."""
+
+    defaults: Repo
+    areas: list[Area] = []
+
+    @model_validator(mode="after")
+    def _is_unambiguous(self) -> Self:
+        _check_names(self.areas)
+        return self
+
+
+def _common(document: dict[str, Any]) -> dict[str, Any]:
+    defaults = document.get("defaults", {})
+    if isinstance(defaults, dict) and "name" in defaults:
+        raise InputError("defaults.name: each repository needs a name of its own")
+    named = defaults | {"name": "any"} if isinstance(defaults, dict) else defaults
+    return {"defaults": named, "areas": document.get("areas", [])}
+
+
+def _spelt_out(document: dict[str, Any]) -> dict[str, Any]:
+    """With the defaults and the common areas in each repository. What is malformed is left for validation."""
+    rest = {key: value for key, value in document.items() if key != "defaults"}
+    if not isinstance(repos := document.get("repos"), list):
+        return rest
+    defaults, common = document.get("defaults", {}), document.get("areas", [])
+    return rest | {"repos": [_inheriting(repo, defaults, common) if isinstance(repo, dict) else repo for repo in repos]}
+
+
+def _inheriting(repo: dict[str, Any], defaults: dict[str, Any], common: list[dict[str, Any]]) -> dict[str, Any]:
+    sources = {"git", "gitiles"}
+    repo = {key: value for key, value in defaults.items() if key not in sources or sources.isdisjoint(repo)} | repo
+    if not isinstance(own := repo.get("areas", []), list):
+        return repo
+
+    def name_of(area: dict[str, Any]) -> str:
+        return str(area.get("name")).strip().casefold()
+
+    unused = {name_of(area): area for area in common}
+    # Its own come first, so that their places in an error are those in the file.
+    areas = [unused.pop(name_of(area), {}) | area if isinstance(area, dict) else area for area in own]
+    return repo | {"areas": [*areas, *unused.values()]}
 
 
 def _explain(problem: ErrorDetails) -> str:
@@ -348,11 +423,12 @@ def _explain(problem: ErrorDetails) -> str:
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
         *tables, key = (part for part in problem["loc"] if isinstance(part, str))
-        model: Any = Config
+        model: Any = _Common if tables[:1] == ["defaults"] else Config
         for table in tables:
             annotation = model.model_fields[table].annotation
             model = (get_args(annotation) or [annotation])[0]
         keys = [field.alias or name for name, field in model.model_fields.items()]
+        keys += [] if tables else ["defaults"]
         close = difflib.get_close_matches(key.lower(), keys, 1)
         message = "unknown key; " + (f"did you mean {close[0]!r}?" if close else f"the keys here are {', '.join(keys)}")
     return f"{place}: {message}" if place else message

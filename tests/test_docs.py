@@ -89,7 +89,8 @@ def test_each_example_of_the_language_is_understood_as_its_kind(tmp_path):
         git.commit("Work", "cpu/Tiling.cpp", when=NOW - DAY)
         git.git("tag", version)
     kinds = {
-        "Area": {"area"}, "Path": {"path"}, "Word": {"text"}, "Phrase": {"text"}, "Recent time": set(),
+        "Area": {"area"}, "Owner": {"owner"},
+        "Path": {"path"}, "Word": {"text"}, "Phrase": {"text"}, "Recent time": set(),
         "Calendar time": set(), "Count": set(),
         "Range": {"range"}, "Author": {"author"}, "Kind of commit": {"flag"},
         "Place": {"repo", "branch"}, "Negation": {"flag", "path", "author"}, "Choice": {"text"},

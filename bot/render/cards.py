@@ -12,6 +12,7 @@ from bot.core.reports.entry import Entry
 from bot.render import blocks as b
 from bot.render.answers import share_button
 from bot.render.blocks import Inline, Json
+from bot.render.moves import whereabouts
 from bot.render.phrases import count, day, some
 from bot.render.posts import upstream_links
 from bot.render.wording import Wording, authors, file_names, passive, title_of
@@ -127,6 +128,7 @@ def _step(wording: Wording, found: Card, step: Step) -> Inline:
 
 def _reason(reason: Reason) -> Inline:
     why = [f"tag [{b.clip(reason.tag, 80)}]" if reason.tag else "", file_names(reason.files, 2) if reason.files else ""]
+    why += [f"owned by {some(reason.owners, 2)}" if reason.owners else "", *map(whereabouts, reason.moves[:2])]
     channels = f" → {some(reason.channels, 3)}" if reason.channels else ""
     return b.text(reason.area, bold=True) + b.text(f"{channels}: {'; '.join(filter(None, why))}")
 

@@ -7,9 +7,11 @@ from bot.core.reports.results import Activity, AreaActivity, Help
 from bot.render import blocks as b
 from bot.render import following
 from bot.render.blocks import Inline, Json
+from bot.render.moves import whereabouts
 from bot.render.phrases import count, day, some
 from bot.render.wording import Wording
 
+_MOVES_SHOWN = 2
 _AREAS_SHOWN = 40
 _DIVIDER = {"type": "divider"}
 
@@ -43,8 +45,12 @@ def _areas(wording: Wording, found: Activity) -> list[Json]:
         aliases = f" ({some(area.aliases, 3)})" if area.aliases else ""
         recent = f"{area.week:,} in 7 days, {area.month:,} in 30" if area.month else ""
         latest = f"last on {day(area.latest, found.zone)}" if area.latest else "no commits yet"
-        facts = [area.repo if wording.has_several_repos else "", recent or latest, some(area.channels, 2)]
-        return b.text(area.name, bold=True) + b.text(aliases + "".join(f" · {fact}" for fact in facts if fact))
+        where = area.repo or count(len(area.repos), "repository", "repositories")
+        facts = [where if wording.has_several_repos else "", recent or latest, some(area.channels, 2)]
+        top = b.text(area.name, bold=True) + b.text(aliases + "".join(f" · {fact}" for fact in facts if fact))
+        moves = [whereabouts(each, most=2) for each in area.moves[:_MOVES_SHOWN]]
+        moves += [f"and {len(area.moves) - _MOVES_SHOWN:,} more have moved"] if area.moves[_MOVES_SHOWN:] else []
+        return top + b.text("".join(f"\n{line}" for line in moves), italic=True)
 
     ordered = sorted(found.areas, key=lambda area: (-area.month, -(area.latest or 0)))
     rest = [area.name for area in ordered[_AREAS_SHOWN:]]

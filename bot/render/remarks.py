@@ -6,7 +6,10 @@ from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.results import Remarks
 from bot.render import blocks as b
 from bot.render.blocks import Json
+from bot.render.moves import whereabouts
 from bot.render.phrases import count, some
+
+_MOVES_SHOWN = 3
 
 
 def quoted(words: Iterable[str]) -> str:
@@ -17,6 +20,7 @@ def with_remarks(made: Json, remarks: Remarks) -> Json:
     lines = [_searched(remarks)] if remarks.loose else []
     if remarks.set_aside:
         lines.append(f"I left out {quoted(remarks.set_aside)}. To look for a word, put it in quotes.")
+    lines += [f"{whereabouts(each)}." for each in remarks.moves[:_MOVES_SHOWN]]
     if not lines:
         return made
     offers = [
@@ -24,6 +28,8 @@ def with_remarks(made: Json, remarks: Remarks) -> Json:
         for each in remarks.alternatives
         if each.total
     ]
+    if remarks.with_moves:
+        offers.append(b.button("Include those places", "ask", TypedQuestion(remarks.with_moves)))
     blocks = made["blocks"]
     has_buttons = blocks[-1]["type"] == "actions"
     buttons = (

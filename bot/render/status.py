@@ -11,8 +11,9 @@ _PROBLEMS_SHOWN = 10
 def status(found: Status) -> Json:
     def source(each: SourceStatus) -> Inline:
         read = f"read {duration(max(0, found.now - each.read_at))} ago" if each.read_at else "not fully read yet"
-        problems = [f"\n⚠ {b.clip(problem, 400)}" for problem in each.problems[:_PROBLEMS_SHOWN]]
-        more = f"\nand {len(each.problems) - _PROBLEMS_SHOWN:,} more" if each.problems[_PROBLEMS_SHOWN:] else ""
+        troubles = each.problems + found.stale_rules.get(each.repo, [])
+        problems = [f"\n⚠ {b.clip(problem, 400)}" for problem in troubles[:_PROBLEMS_SHOWN]]
+        more = f"\nand {len(troubles) - _PROBLEMS_SHOWN:,} more" if troubles[_PROBLEMS_SHOWN:] else ""
         facts = f" · {count(each.commits, 'commit')}" + (f" · {read}" if each.is_polled else "")
         return b.text(each.repo, bold=True) + b.text(facts + "".join(problems) + more)
 

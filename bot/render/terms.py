@@ -36,6 +36,8 @@ def describe_term(term: Term) -> str:
             return FLAG_WORDS[value]
         case "author":
             return "by " + value.partition(" <")[0]
+        case "owner":
+            return f"owned by {value}"
         case "branch":
             return f"on {value}"
         case "repo":

@@ -45,7 +45,8 @@ class Context:
         self._subscriptions = -1, Subscriptions([])
         self.database, self.leases = database, Leases(database)
         customs = {repo.name: Customs(repo.habits, repo.links.slug) for repo in config.repos}
-        self.cache = IndexCache(Recipe(self.areas, customs))
+        on_gitlab = {name for name, host in self.hosts.items() if host.kind == "gitlab"}
+        self.cache = IndexCache(Recipe(self.areas, customs, on_gitlab))
 
     @classmethod
     def open(cls, config: Config, patience: float = math.inf) -> Self:

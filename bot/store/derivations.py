@@ -3,11 +3,12 @@
 import hashlib
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, true, update
 
+from bot.core.areas import moves
 from bot.core.areas.rules import Areas
 from bot.core.index import postings
 from bot.core.links import examine
@@ -15,7 +16,7 @@ from bot.core.links.examine import Customs
 from bot.store.schema.derived import derivations
 from bot.store.schema.facts import commits, state
 
-Part = Literal["words", "findings"]
+Part = Literal["words", "moves", "findings"]
 
 # A reader works out so many of the latest commits in memory, and a writer in passing. More than that is a rebuild.
 SMALL_LAG = 4000
@@ -45,16 +46,23 @@ class Versions(NamedTuple):
     subscriptions_version: int
     facts_version: int
     words: Derivation
+    moves: Derivation
     findings: Derivation
 
 
 class Recipe:
     """All in the configuration that decides what is derived."""
 
-    def __init__(self, areas: Mapping[str, Areas], customs: Mapping[str, Customs]) -> None:
-        self.areas, self.customs = areas, customs
+    def __init__(self, areas: Mapping[str, Areas], customs: Mapping[str, Customs], on_gitlab: Set[str]) -> None:
+        self.areas, self.customs, self.on_gitlab = areas, customs, on_gitlab
         settings = sorted((name, sorted(habits.bots), habits.bumps, slug) for name, (habits, slug) in customs.items())
         self._settings = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
+
+    def with_areas(self, other: "Recipe") -> "Recipe":
+        """One that finds the same stored parts as this, and matches the other's rules."""
+        mixed = Recipe(other.areas, {**other.customs, **self.customs}, other.on_gitlab)
+        mixed._settings = self._settings
+        return mixed
 
     def versions(self, connection: Connection) -> Versions:
         rows = connection.execute(_VERSIONS).all()
@@ -66,7 +74,9 @@ class Recipe:
         last, stamp, refs, subscriptions, facts, evidence = rows[0][:6]
         words = find("words", str(postings.VERSION))
         findings = find("findings", f"{examine.VERSION} {self._settings} {evidence}")
-        return Versions(last, stamp, refs, subscriptions, facts, words, findings)
+        return Versions(
+            last, stamp, refs, subscriptions, facts, words, find("moves", f"{moves.VERSION} {evidence}"), findings
+        )
 
 
 def begun(connection: Connection, derivation: Derivation) -> Derivation:

@@ -2,14 +2,20 @@
 
 import math
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from pyroaring import BitMap
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from bot.core.areas.rules import AreaRule
+from bot.core.areas.atlas import Atlas
+from bot.core.areas.codeowners import Codeowners
+from bot.core.areas.lineage import Lineage
+from bot.core.areas.moves import MoveFinder
+from bot.core.areas.rules import AreaRule, Areas
+from bot.core.areas.tree import Tree
+from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern, has_wildcard, longest_literal
 from bot.core.commits.people import People
 from bot.core.commits.words import Phrase, has_word
@@ -17,17 +23,16 @@ from bot.core.errors import QuestionError, RebuildingError
 from bot.core.index.postings import (
     IN_A_PATH,
     NOTHING,
-    area_members,
     extension_label,
     repo_label,
     union,
 )
 from bot.core.links.examine import examine
 from bot.core.links.ledger import Found
-from bot.store import commits, derivations, repo_files, segments
+from bot.store import area_members, commits, derivations, repo_files, segments
 from bot.store.findings import Findings
+from bot.store.layouts import Layout, by_repo
 from bot.store.memory import CACHE_SIZE, IndexCache
-from bot.store.schema.facts import state
 from bot.store.segments import Segment
 
 _Result = TypeVar("_Result")
@@ -41,6 +46,7 @@ class History:
         self._deadline = time.monotonic() + seconds
         self._memory, self.versions, self._snapshot = cache.for_reading(connection)
         self.timeline, self.last_id = self._memory.timeline, self._snapshot.last_commit
+        self._trees: dict[str, Tree] = {}
 
     def check_time(
         self, doing: str = "That search was taking too long, so I stopped it. Add a time or an area."
@@ -60,10 +66,7 @@ class History:
 
     def lasting(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
         """Remembers a result that no later commit can change."""
-        found: list[_Result] = self._memory.recall(key, [])
-        if not found:
-            self._memory.keep(key, found := [compute()])
-        return found[0]
+        return self._memory.lasting(key, compute)
 
     def findings(self) -> Findings:
         """Raises `RebuildingError` while most of them are missing."""
@@ -78,6 +81,36 @@ class History:
             return examine(Findings(self.connection, stored), rest, self._memory.recipe.customs)
 
         return Findings(self.connection, stored, self.memo("unstored findings", examine_the_rest))
+
+    def atlas(self, repo: str) -> Atlas:
+        """Raises `RebuildingError` while most commits have yet to be searched for moves."""
+
+        def find() -> Atlas:
+            layout, unstored = self.layout(repo)
+            lineage = Lineage(unstored.moves) if unstored else self._memory.lineage(layout)
+            return self._memory.atlas(repo, lineage, self.codeowners(repo))
+
+        return self.memo(("atlas", repo), find)
+
+    def layout(self, repo: str) -> tuple[Layout, MoveFinder | None]:
+        """What is stored of a repository's files and moves, and what follows from any commits after that."""
+        stored, last = self.versions.moves, self.last_id
+        if last - stored.done_to > derivations.SMALL_LAG:
+            raise RebuildingError("folder moves", stored.done_to, last)
+        layout = Layout(self.connection, stored.id, repo)
+        if stored.done_to >= last:
+            return layout, None
+        rest = self.memo("unsearched", lambda: by_repo(commits.between(self.connection, stored.done_to + 1, last)))
+        return layout, layout.after(rest[repo]) if repo in rest else None
+
+    def tree(self, repo: str) -> Tree:
+        if repo not in self._trees:
+            layout, unstored = self.layout(repo)
+            self._trees[repo] = unstored.tree if unstored else Tree(layout.folders)
+        return self._trees[repo]
+
+    def codeowners(self, repo: str) -> Codeowners:
+        return self.memo(("codeowners", repo), lambda: self._memory.codeowners(self.connection, repo))
 
     def people(self, repos: tuple[str, ...]) -> People:
         """As these repositories alone know them."""
@@ -105,19 +138,32 @@ class History:
         found = self._sealed(pattern, find, among) | self._snapshot.tail.path(pattern)
         return found | self.label(IN_A_PATH + word) if word else found
 
+    def at(self, place: str) -> BitMap:
+        """The commits that touch one file or folder, given from the root and in lower case."""
+        sealed = self._sealed(("at", place), lambda new: segments.at(self.connection, _ids(new), place))
+        return sealed | self._snapshot.tail.at(place)
+
     def area(self, rule: AreaRule, among: BitMap) -> BitMap:
         sealed = self._sealed(rule.key, lambda new: self._area_in(rule, new), among)
         return sealed | BitMap(self._snapshot.tail_areas.get(rule.key))
 
     def having(self, phrase: Phrase, candidates: BitMap) -> BitMap:
-        checked, found = self._memory.recall(phrase, (NOTHING, NOTHING))
+        return self._sifted(phrase, candidates, lambda some: commits.having(self.connection, phrase, some))
+
+    def confirmed(self, key: Hashable, candidates: BitMap, holds: Callable[[Commit], bool]) -> BitMap:
+        """Those for which it holds, and any that were found under this key before."""
+        return self._sifted(
+            key, candidates, lambda some: [each.id for each in commits.by_id(self.connection, some) if holds(each)]
+        )
+
+    def _sifted(self, key: Hashable, candidates: BitMap, keep: Callable[[Iterable[int]], list[int]]) -> BitMap:
+        checked, found = self._memory.recall(key, (NOTHING, NOTHING))
         unread = (candidates - checked).to_array()
         for start in range(0, len(unread), 1000):
             self.check_time()
             some = unread[start : start + 1000]
-            found = found | BitMap(commits.having(self.connection, phrase, some))
-            checked = checked | BitMap(some)
-            self._memory.keep(phrase, (checked, found))
+            found, checked = found | BitMap(keep(some)), checked | BitMap(some)
+            self._memory.keep(key, (checked, found))
         return found
 
     def _named(self, pattern: PathPattern, without_word: str | None) -> list[str]:
@@ -163,26 +209,19 @@ class History:
     def _area_in(self, rule: AreaRule, wanted: Sequence[Segment]) -> BitMap:
         stored = segments.in_area(self.connection, rule.key)
         return union(
-            BitMap.deserialize(stored[each.id])
-            if each.id in stored
-            else self._apply_rules(rule.repo, each).get(rule.key, NOTHING)
+            BitMap.deserialize(stored[each.id]) if each.id in stored else self._apply(rule, each)
             for each in reversed(wanted)
         )
 
-    def _apply_rules(self, repo: str, segment: Segment) -> dict[str, BitMap]:
-        """For rules that are new or changed, and not stored yet."""
+    def _apply(self, rule: AreaRule, segment: Segment) -> BitMap:
+        """For a rule that is new or changed, and not stored yet."""
 
-        def match() -> dict[str, BitMap]:
+        def match() -> BitMap:
             self.check_time("Changed area rules are still being applied to the history. Try again in a moment.")
-            found = commits.between(self.connection, segment.first, segment.last)
-            return {key: BitMap(ids) for key, ids in area_members(self._memory.recipe.areas[repo], found).items()}
+            return area_members.in_segment(self.connection, segment, Areas([rule]))[rule.key]
 
-        return self.lasting(("areas", repo, segment), match)
+        return self.lasting((rule.key, segment), match)
 
 
 def _ids(some: Sequence[Segment]) -> list[int]:
     return [segment.id for segment in some]
-
-
-def versions(connection: Connection) -> Any:
-    return connection.execute(select(state)).one()

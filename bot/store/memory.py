@@ -3,21 +3,25 @@
 import threading
 from array import array
 from collections import Counter, OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar, cast
 
 from pyroaring import BitMap
 from sqlalchemy import Connection
 
+from bot.core.areas.atlas import Atlas
+from bot.core.areas.codeowners import Codeowners
+from bot.core.areas.lineage import Lineage
 from bot.core.commits.commit import Identity
 from bot.core.commits.mailmap import Mailmap
 from bot.core.commits.people import People
 from bot.core.errors import RebuildingError
 from bot.core.index.postings import NOTHING, Postings, area_members, merged
 from bot.core.index.timeline import Timeline
-from bot.store import commits, derivations, segments
+from bot.store import commits, derivations, repo_files, segments
 from bot.store.derivations import Recipe, Versions
+from bot.store.layouts import Layout
 from bot.store.segments import Segment
 
 _Result = TypeVar("_Result")
@@ -110,6 +114,27 @@ class Memory:
                 people = People(identities, counts, Mailmap(mailmap), lambda who: any(h.is_bot(who) for h in habits))
             self._censuses[repos] = _Census(known.counted | ids, counts, mailmap, people)
             return people
+
+    def lineage(self, layout: Layout) -> Lineage:
+        """Kept by what the moves are, so that a transaction that fails leaves nothing wrong here."""
+        if known := self.recall(("lineage", layout.digest()), list[Lineage]()):
+            return known[0]
+        _, digest, moves = layout.load()  # they may have changed again meanwhile
+        return self.lasting(("lineage", digest), lambda: Lineage(moves))
+
+    def codeowners(self, connection: Connection, repo: str) -> Codeowners:
+        text = repo_files.load(connection, repo_files.CODEOWNERS, [repo]).get(repo, "")
+        return self.lasting(("codeowners", repo, text), lambda: Codeowners(text, repo in self.recipe.on_gitlab))
+
+    def atlas(self, repo: str, lineage: Lineage, codeowners: Codeowners) -> Atlas:
+        return self.lasting((repo, lineage, codeowners), lambda: Atlas(self.recipe.areas[repo], lineage, codeowners))
+
+    def lasting(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
+        """Remembers a result that no later commit can change."""
+        found: list[_Result] = self.recall(key, [])
+        if not found:
+            self.keep(key, found := [compute()])
+        return found[0]
 
     def recall(self, key: Hashable, default: _Result) -> _Result:
         with self._finding:

@@ -1,7 +1,7 @@
 """The stored index: postings for one stretch of ids at a time."""
 
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -43,6 +43,9 @@ _PATHS = select(path_postings.c.folder, path_postings.c.name, path_postings.c.id
 )
 _PATHS_NAMED = _PATHS.where(among(path_postings.c.name, "names"))
 _PATHS_LIKE = _PATHS.where(path_postings.c.name.like(bindparam("like"), escape="\\"))
+_IDS_IN = select(path_postings.c.ids).where(among(path_postings.c.segment, "segments"))
+_AT = _IDS_IN.where(path_postings.c.name == bindparam("name"), path_postings.c.folder == bindparam("folder"))
+_NAMED_WITH = _IDS_IN.where(path_postings.c.name.like(bindparam("like"), escape="\\"))
 
 
 class Segment(NamedTuple):
@@ -71,11 +74,11 @@ def seal(connection: Connection, derivation: int, commits: Sequence[Commit], are
         store_areas(connection, segment, rules, area_members(rules, commits))
 
 
-def _packed(ids: list[int]) -> bytes:
+def _packed(ids: Iterable[int]) -> bytes:
     return BitMap(ids).serialize()
 
 
-def store_areas(connection: Connection, segment: int, areas: Areas, members: dict[str, list[int]]) -> None:
+def store_areas(connection: Connection, segment: int, areas: Areas, members: Mapping[str, Iterable[int]]) -> None:
     """A row for every rule, so that a missing one means that the rule is new."""
     keys = {rule.key for rule in areas.rules}
     rows = [{"rule": key, "segment": segment, "ids": _packed(members.get(key, []))} for key in keys]
@@ -124,6 +127,19 @@ def relabel(connection: Connection, old: str, new: str) -> None:
 
 def with_label(connection: Connection, among_segments: Sequence[int], term: str) -> BitMap:
     return union(map(BitMap.deserialize, connection.scalars(_TERM, {"segments": among_segments, "term": term})))
+
+
+def at(connection: Connection, among_segments: Sequence[int], place: str) -> BitMap:
+    """The commits that touch one file or folder, given from the root and in lower case."""
+    folder, _, name = ("/" + place).rpartition("/")
+    values = {"segments": among_segments, "name": name[:_MAX_NAME_LENGTH], "folder": folder}
+    return union(map(BitMap.deserialize, connection.scalars(_AT, values)))
+
+
+def named_with(connection: Connection, among_segments: Sequence[int], text: str) -> BitMap:
+    """The commits that touch a file or folder with this in its name."""
+    values = {"segments": among_segments, "like": f"%{as_like(text)}%"}
+    return union(map(BitMap.deserialize, connection.scalars(_NAMED_WITH, values)))
 
 
 def in_area(connection: Connection, key: str) -> dict[int, bytes]:

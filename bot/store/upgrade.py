@@ -11,12 +11,15 @@ from bot.store.database import Database
 version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
-def upgrade(database: Database) -> None:
+def is_current(database: Database) -> bool:
     with database.read() as connection:
-        if revision(connection) == schema.REVISION:
-            return
-    with database.write() as connection:
-        bring_up_to_date(connection, database.name)
+        return revision(connection) == schema.REVISION
+
+
+def upgrade(database: Database) -> None:
+    if not is_current(database):
+        with database.write() as connection:
+            bring_up_to_date(connection, database.name)
 
 
 def bring_up_to_date(connection: Connection, name: str) -> None:

@@ -3,8 +3,7 @@
 import time
 
 from bot.core.areas.rules import Areas
-from bot.core.index.postings import area_members
-from bot.store import commits, derivations, findings, segments, writer
+from bot.store import area_members, derivations, findings, layouts, segments, writer
 from bot.store.database import Database
 from bot.store.memory import IndexCache
 from bot.store.writer import CommitWriter
@@ -16,7 +15,9 @@ def rebuild_step(database: Database, cache: IndexCache) -> bool:
     """False if there was nothing to do, which it finds out without the write lock."""
     with database.read() as connection:
         now = cache.recipe.versions(connection)
-    if now.last_commit - now.words.done_to < writer.SEAL_AT and now.last_commit <= now.findings.done_to:
+    if now.last_commit - now.words.done_to < writer.SEAL_AT and now.last_commit <= min(
+        now.moves.done_to, now.findings.done_to
+    ):
         return False
     with database.write() as connection:
         CommitWriter(cache, connection).rebuild_some()
@@ -30,9 +31,8 @@ def areas_step(database: Database, cache: IndexCache) -> bool:
         if not (missing := segments.rules_missing(connection, cache.recipe.versions(connection).words.id, rules)):
             return False
         segment, rules = missing.popitem()
-        members = commits.between(connection, segment.first, segment.last)
-    changed = [Areas(rule for rule in rules if rule.repo == repo) for repo in {rule.repo for rule in rules}]
-    matched = [(areas, area_members(areas, members)) for areas in changed]
+        changed = [Areas(rule for rule in rules if rule.repo == repo) for repo in {rule.repo for rule in rules}]
+        matched = [(areas, area_members.in_segment(connection, segment, areas)) for areas in changed]
     with database.write() as connection:
         for areas, found in matched:
             segments.store_areas(connection, segment.id, areas, found)
@@ -44,19 +44,23 @@ def tidy_step(database: Database, cache: IndexCache) -> bool:
     with database.read() as connection:
         now, used = cache.recipe.versions(connection), derivations.last_used(connection)
         old_segments, old_findings = segments.unused(connection), findings.stored_derivations(connection)
-        old_findings -= derivations.last_used(connection).keys()
-    ours = {now.words.id, now.findings.id}
+        old_layouts, in_use = layouts.stored_derivations(connection), derivations.last_used(connection).keys()
+        old_findings, old_layouts = old_findings - in_use, old_layouts - in_use
+    ours = {now.words.id, now.moves.id, now.findings.id}
     age = {number: abs(time.time() - moment) for number, moment in used.items()}
     unused = [number for number in used if number not in ours and age[number] > derivations.UNUSED_SECONDS]
-    if not (unused or old_segments or old_findings or any(age.get(number, 0) > _TOUCH_SECONDS for number in ours)):
+    is_due = any(age.get(number, 0) > _TOUCH_SECONDS for number in ours)
+    if not (unused or old_segments or old_findings or old_layouts or is_due):
         return False
     with database.write() as connection:
         now = cache.recipe.versions(connection)
-        for derivation in (now.words, now.findings):
+        for derivation in (now.words, now.moves, now.findings):
             derivations.advance(connection, derivation, derivation.done_to)
         derivations.drop(connection, unused)
         if old_findings:
             findings.clear_some(connection, min(old_findings))
+        elif old_layouts:
+            layouts.clear_some(connection, min(old_layouts))
         elif old_segments:
             segments.clear(connection, old_segments[0])
     # What has just been dropped is left for the next round, since a reader may be in the middle of it.

@@ -1,6 +1,6 @@
 """Adds commits to the store and keeps what is derived from them up to date, inside the caller's transaction."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -8,15 +8,18 @@ from typing import NamedTuple
 from pyroaring import BitMap
 from sqlalchemy import Connection, update
 
+from bot.core.areas.atlas import Atlas
+from bot.core.areas.tree import Tree
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.weight import HEAVIEST_BATCH, weight_of
 from bot.core.errors import RebuildingError
 from bot.core.index.postings import repo_label
 from bot.core.links.examine import examine
 from bot.core.links.link import Link
-from bot.store import ancestry, batches, commits, derivations, findings, repo_files, segments
+from bot.store import ancestry, batches, commits, derivations, findings, layouts, repo_files, segments
 from bot.store.database import insert_rows
 from bot.store.findings import Findings
+from bot.store.layouts import Layout
 from bot.store.memory import IndexCache
 from bot.store.schema.facts import authors, state
 
@@ -42,9 +45,6 @@ class CommitWriter:
         self._memory, self.versions = cache.for_writing(connection)
         self._authors = self._memory.authors(connection)
 
-    def add(self, repo: str, arrived: Sequence[Commit], _: Collection[str], is_whole: bool) -> Added:
-        return self.store(repo, arrived, is_whole)
-
     def store(self, repo: str, arrived: Sequence[Commit], is_whole: bool) -> Added:
         """Stores those that are new, and gives them their ids. `is_whole`: all their ancestors are stored or here."""
         if not (new := self._unknown(repo, arrived)):
@@ -58,6 +58,8 @@ class CommitWriter:
         self.connection.execute(_ADVANCE, {"last_commit": new[-1].id})
         self.versions = before._replace(last_commit=new[-1].id)
         links = []
+        if before.last_commit - before.moves.done_to <= derivations.SMALL_LAG:
+            self._find_moves(self._between(before.moves.done_to, before.last_commit) + new)
         if before.last_commit - before.findings.done_to <= derivations.SMALL_LAG:
             links = self._examine(self._between(before.findings.done_to, before.last_commit) + new)
         if before.last_commit - before.words.done_to <= derivations.SMALL_LAG and self._is_tail_full(new):
@@ -105,11 +107,30 @@ class CommitWriter:
             self._examine(self._between(done, last))
         return Findings(self.connection, self.versions.findings)
 
+    def atlas(self, repo: str) -> Atlas:
+        """After every stored commit. Raises `RebuildingError` while most of them have yet to be looked at."""
+        done, last = self.versions.moves.done_to, self.versions.last_commit
+        if last - done > derivations.SMALL_LAG:
+            raise RebuildingError("folder moves", done, last)
+        if last > done:
+            self._find_moves(self._between(done, last))
+        lineage = self._memory.lineage(self._layout(repo))
+        return self._memory.atlas(repo, lineage, self._memory.codeowners(self.connection, repo))
+
+    def tree(self, repo: str) -> Tree:
+        """As `atlas` has left it."""
+        return Tree(self._layout(repo).folders)
+
+    def _layout(self, repo: str) -> Layout:
+        return Layout(self.connection, self.versions.moves.id, repo)
+
     def rebuild_some(self) -> None:
         """Takes the derivation that is behind one batch further."""
         last, words, found = self.versions.last_commit, self.versions.words, self.versions.findings
         if last - words.done_to >= SEAL_AT:
             self._seal(self._some_after(words.done_to, _MAX_SEGMENT))
+        elif last > self.versions.moves.done_to:
+            self._find_moves(self._some_after(self.versions.moves.done_to, _MAX_SEGMENT))
         elif last > found.done_to:
             self._examine(self._some_after(found.done_to, _EXAMINED_AT_ONCE))
 
@@ -119,6 +140,12 @@ class CommitWriter:
         findings.store(self.connection, derivation.id, found)
         self.versions = self.versions._replace(findings=derivations.advance(self.connection, derivation, batch[-1].id))
         return found.links
+
+    def _find_moves(self, batch: list[Commit]) -> None:
+        derivation = derivations.begun(self.connection, self.versions.moves)
+        for repo, some in layouts.by_repo(batch).items():
+            Layout(self.connection, derivation.id, repo).store(some)
+        self.versions = self.versions._replace(moves=derivations.advance(self.connection, derivation, batch[-1].id))
 
     def _seal(self, batch: list[Commit]) -> None:
         derivation = derivations.begun(self.connection, self.versions.words)
@@ -151,7 +178,7 @@ class CommitWriter:
         self._raise("facts_version")
 
     def rederive(self) -> None:
-        """Has links and kinds worked out again, once commits have been amended."""
+        """Has moves, links and kinds worked out again, once commits have been amended."""
         self._raise("facts_version", "evidence_version")
 
     def rename(self, old: str, new: str) -> None:

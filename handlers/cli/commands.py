@@ -106,6 +106,22 @@ def retry(*, config: ConfigFile = None) -> None:
 
 
 @app.command
+def diff(
+    new: Annotated[Path, Parameter(help="The configuration that would take the place of the present one.")],
+    /,
+    *,
+    config: ConfigFile = None,
+    limit: Annotated[
+        int, Parameter(help="How many commits to show of each gain and loss.", validator=validators.Number(gte=0))
+    ] = 10,
+) -> None:
+    """Show what each channel would have gained and lost over the last 90 days. It changes nothing."""
+    from handlers.cli import comparing
+
+    comparing.diff(config, new, limit)
+
+
+@app.command
 def backup(
     file: Annotated[Path, Parameter(help="Where to write it. An earlier backup there is replaced.")],
     /,

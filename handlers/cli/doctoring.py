@@ -26,7 +26,7 @@ def doctor(config_file: Path | None, live_channel: str | None) -> int:
 def _findings(config_file: Path | None, live_channel: str | None) -> Iterator[Finding]:
     try:
         config = load_config(config_file)
-        yield Finding("ok", "configuration", count(sum(len(repo.areas) for repo in config.repos), "area"))
+        yield Finding("ok", "configuration", count(config.area_count, "area"))
         yield from examine(config)
     except InputError as error:
         yield Finding("problem", "configuration", str(error))

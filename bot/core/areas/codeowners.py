@@ -1,12 +1,94 @@
-"""The paths that a CODEOWNERS file gives owners, in GitHub's, GitLab's or Bitbucket's dialect."""
+"""Who owns which files by a CODEOWNERS file, in GitHub's, GitLab's or Bitbucket's dialect."""
 
 import re
+from collections import defaultdict
+from functools import lru_cache
+from typing import NamedTuple
+
+from bot.core.commits.paths import PathPattern, folded, has_wildcard
+from bot.core.language.query import owner_name
 
 # In the order in which the hosts look.
 PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS", ".bitbucket/CODEOWNERS")
 
-_SECTION = re.compile(r"\^?\[[^\]]+\](?:\[\d+\])?(\s.*)?")
+_SECTION = re.compile(r"\^?\[([^\]]+)\](?:\[\d+\])?(\s.*)?")
 _ENTRY = re.compile(r"((?:\\.|[^\s\\])+)(.*)")
+
+
+class Line(NamedTuple):
+    written: str  # without escapes, or the `!` of an exclusion
+    owners: tuple[str, ...]
+    section: str
+    is_exclusion: bool
+
+
+def _lines(text: str) -> list[Line]:
+    lines, section, section_owners = [], "", list[str]()
+    for raw in text.removeprefix("\ufeff").splitlines():
+        line = re.split(r"(?:^|\s)#", raw, maxsplit=1)[0].strip()
+        if heading := _SECTION.fullmatch(line):
+            section, section_owners = folded(heading[1].strip()), (heading[2] or "").split()
+        elif entry := _ENTRY.match(line.removeprefix("!")):
+            owners = tuple(entry[2].split() or section_owners)
+            lines.append(Line(re.sub(r"\\(.)", r"\1", entry[1]), owners, section, line.startswith("!")))
+    return lines
+
+
+class Rule:
+    """One line, ready to be matched."""
+
+    def __init__(self, line: Line, is_gitlab: bool) -> None:
+        self.owners, self.is_exclusion = frozenset(map(owner_name, line.owners)), line.is_exclusion
+        path = line.written.strip("/")
+        # GitHub ties a pattern to the root by a slash anywhere but at its end, as gitignore does.
+        is_rooted = line.written.startswith("/") or ("/" in path and not is_gitlab)
+        self.pattern = PathPattern(("/" if is_rooted else "") + path)
+        self.is_everything = path in ("", "**", "**/*") or line.written == "*"
+        self._files_only = line.written.endswith("/*") and not line.written.endswith("**/*")
+        self._folders_only = line.written.endswith(("/", "/**")) and (not is_rooted or has_wildcard(path))
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it matches all that its pattern covers."""
+        return not (self._files_only or self._folders_only)
+
+    def matches(self, path: str) -> bool:
+        if self.is_everything:
+            return True
+        if self.pattern.clue not in path:
+            return False
+        if self._files_only:
+            return self.pattern.matches(path)
+        return self.pattern.covers(path.rpartition("/")[0] if self._folders_only else path)
+
+
+class Codeowners:
+    """In each section the last line that matches a file decides, and every section has its say. Case is ignored."""
+
+    def __init__(self, text: str = "", is_gitlab: bool = False) -> None:
+        lines = _lines(text)
+        is_gitlab = is_gitlab or any(line.section for line in lines)
+        self._sections: dict[str, list[Rule]] = defaultdict(list)
+        for line in lines:
+            if is_gitlab or not line.is_exclusion:  # GitHub skips such a line
+                self._sections[line.section].append(Rule(line, is_gitlab))
+        for rules in self._sections.values():
+            rules.sort(key=lambda rule: rule.is_exclusion)  # no later line undoes one
+        self.owners = frozenset(owner for rules in self._sections.values() for rule in rules for owner in rule.owners)
+        self.of = lru_cache(1 << 14)(self._of)
+
+    def _of(self, path: str) -> frozenset[str]:
+        path = folded(path)
+        last = (next((r for r in reversed(rules) if r.matches(path)), None) for rules in self._sections.values())
+        return frozenset(owner for rule in last if rule and not rule.is_exclusion for owner in rule.owners)
+
+    def grants(self, owner: str) -> list[tuple[Rule, bool]]:
+        """The lines that bear on an owner, each with whether it gives files or takes them, a section at a time."""
+        found: list[tuple[Rule, bool]] = []
+        for rules in self._sections.values():
+            gives = [(rule, owner in rule.owners and not rule.is_exclusion) for rule in rules]
+            found += gives[next((place for place, (_, does) in enumerate(gives) if does), len(gives)) :]
+        return found
 
 
 def owned_paths(text: str) -> dict[str, list[str]]:
@@ -15,17 +97,10 @@ def owned_paths(text: str) -> dict[str, list[str]]:
     File types (`*.md`) give none.
     """
     paths: dict[str, list[str]] = {}
-    section_owners: list[str] = []
-    for raw in text.removeprefix("\ufeff").splitlines():
-        line = re.split(r"(?:^|\s)#", raw, maxsplit=1)[0].strip()
-        if section := _SECTION.fullmatch(line):
-            section_owners = (section[1] or "").split()
-        elif (entry := _ENTRY.match(line)) and (entry[2] or section_owners) and not line.startswith("!"):
-            path = re.sub(r"(?:/\**)+$", "", re.sub(r"\\(.)", r"\1", entry[1]))
-            if path and not path.rpartition("/")[2].startswith("*"):
-                # As in gitignore, a slash anywhere but at the end ties a pattern to the root.
-                is_rooted = "/" in entry[1].rstrip("/")
-                path = "/" + path.lstrip("/") if is_rooted else path
-                paths.pop(path, None)  # a later line wins, so order matters
-                paths[path] = entry[2].split() or section_owners
+    for line in _lines(text):
+        path = re.sub(r"(?:/\**)+$", "", line.written)
+        if line.owners and not line.is_exclusion and path and not path.rpartition("/")[2].startswith("*"):
+            path = "/" + path.lstrip("/") if "/" in line.written.rstrip("/") else path
+            paths.pop(path, None)  # a later line wins, so order matters
+            paths[path] = list(line.owners)
     return paths

@@ -1,4 +1,4 @@
-"""Which areas a commit belongs to: by prefix, glob or title tag, less excluded files, ignoring case."""
+"""What the rules of areas match as they are written: prefixes, globs and title tags, less excluded files."""
 
 import hashlib
 import re
@@ -14,7 +14,7 @@ from bot.core.commits.conventions import title_tags
 from bot.core.commits.paths import folded, longest_literal
 
 # Raise it with any change to what a rule matches, or to how a title's tags are read.
-VERSION = 2
+VERSION = 3
 
 
 def check_glob(pattern: str) -> str:
@@ -29,7 +29,7 @@ def check_glob(pattern: str) -> str:
 
 @dataclass(eq=False)
 class AreaRule:
-    """All but `repo` and `name` are in lower case."""
+    """All but `repo`, `name` and `branches` are in lower case."""
 
     repo: str
     name: str
@@ -39,6 +39,8 @@ class AreaRule:
     exclude: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
+    owners: tuple[str, ...] = ()
+    branches: tuple[str, ...] = ()
     shared: bool = False
     # Its label in the index. A changed rule has a new one, so what the old rule matched is never served.
     key: str = field(init=False)
@@ -55,12 +57,17 @@ class AreaRule:
         starts = "|".join(map(re.escape, self.keywords))
         return bool(starts and re.search(f"(?<![a-z0-9])(?:{starts})", folded(text)))
 
-    def tag_in(self, title: str) -> str | None:
-        return next((tag for tag in title_tags(title) if folded(tag) in self.tags), None)
+    def excludes(self, path: str) -> bool:
+        return bool(self.exclude) and self.exclude_spec.match_file(folded(path))
+
+    def tag_of(self, commit: Commit) -> str | None:
+        """The tag of its title that routes it here. None does where most of its files are excluded."""
+        tag = next((tag for tag in title_tags(commit.title) if folded(tag) in self.tags), None)
+        return None if tag and self.exclude and 2 * sum(map(self.excludes, commit.paths)) > len(commit.paths) else tag
 
 
 class Areas:
-    """The rules of one repository."""
+    """The rules of one repository, as they are written. An `Atlas` adds moves, owners and branches."""
 
     def __init__(self, rules: Iterable[AreaRule]) -> None:
         self.rules = tuple(rules)
@@ -86,18 +93,9 @@ class Areas:
         for clue, rule in self._clues:
             if clue in path and rule not in found and rule.glob_spec.match_file(path):
                 found |= {rule}
-        return tuple([rule for rule in found if not (rule.exclude and rule.exclude_spec.match_file(path))])
+        return tuple([rule for rule in found if not rule.excludes(path)])
 
-    def of_title(self, title: str) -> list[AreaRule]:
-        return [rule for tag in title_tags(title) for rule in self._by_tag.get(folded(tag), ())] if self._by_tag else []
-
-    def of(self, commit: Commit) -> list[AreaRule]:
-        """In the configuration's order. An empty merge is in none."""
-        if commit.is_empty_merge:
-            return []
-        found = set(self.of_title(commit.title)).union(*map(self.of_path, commit.paths))
-        return [rule for rule in self.rules if rule in found]
-
-    def files(self, commit: Commit, rules: Iterable[AreaRule]) -> list[str]:
-        wanted = set(rules)
-        return [path for path in commit.paths if not wanted.isdisjoint(self.of_path(path))]
+    def by_tag(self, commit: Commit) -> list[AreaRule]:
+        tags = title_tags(commit.title) if self._by_tag else ()
+        named = [rule for tag in tags for rule in self._by_tag.get(folded(tag), ())]
+        return [rule for rule in named if not rule.exclude or rule.tag_of(commit)]

@@ -15,7 +15,7 @@ def explain(merge: Commit, brought: Iterable[Commit]) -> dict[str, str]:
     `brought` has parents first. Gives the folder of each of them that the merge put under one, as with a subtree.
     """
     alike: dict[tuple[str, int], list[str]] = defaultdict(list)
-    for path, essence in _files(merge, bool(merge.blobs)):
+    for path, essence in _files(merge, merge.has_blob_ids):
         alike[essence].append(path)
     # Commits that descend from each other by first parents lay their files out alike, and so move together.
     line_of: dict[str, str] = {}
@@ -24,7 +24,7 @@ def explain(merge: Commit, brought: Iterable[Commit]) -> dict[str, str]:
     for commit in brought:
         line = line_of[commit.sha] = line_of.get(commit.parents[0], commit.sha) if commit.parents else commit.sha
         touched[line].update(commit.paths)
-        for path, essence in _files(commit, bool(merge.blobs)):
+        for path, essence in _files(commit, merge.has_blob_ids):
             places = alike.get(essence, ())
             if len(places) <= _MOST_ALIKE:
                 below = [place for place in places if place.endswith("/" + path)]

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, ValidationError
 
-from bot.core.commits.commit import Commit, Identity, pack_blobs
+from bot.core.commits.commit import UNKNOWN_BLOB, Commit, Identity, pack_blobs
 from bot.core.commits.json_stream import TOO_LARGE, JsonStream, Readable
 from bot.core.commits.landing import arrival_order
 from bot.core.errors import InputError
@@ -121,7 +121,7 @@ class _Files:
         """Raises `ValueError`, with the field's name."""
         self._blobs: dict[str, bytes] = {}
         self._submodules: set[str] = set()
-        self._has_every_id, self._characters = True, 0
+        self._characters = 0
         for place, entry in enumerate(entries):
             try:
                 change = _Change.model_validate(entry)
@@ -129,7 +129,9 @@ class _Files:
                 raise ValueError(_complaint(error, "tree_diff", place)) from None
             if not (sides := list(change.sides())):
                 raise ValueError(f"tree_diff.{place}: names no file in old_path or new_path")
-            self._has_every_id &= change.type != "modify" or len(sides) == 2
+            if change.type == "modify" and len(sides) == 1:
+                path, is_new, *_ = sides[0]
+                self._add(path, not is_new, None, None)
             for side in sides:
                 self._add(*side)
 
@@ -138,15 +140,14 @@ class _Files:
             self._characters += len(path)
             if len(self._blobs) == MAX_PATHS or self._characters > MAX_PATH_CHARACTERS:
                 raise ValueError(f"tree_diff: over {MAX_PATHS:,} paths, or {MAX_PATH_CHARACTERS >> 20} MB of them")
-        self._has_every_id &= blob is not None
-        pair, packed = self._blobs.get(path, _NO_FILES), pack_blobs([blob or _ABSENT])
+        pair, packed = self._blobs.get(path, _NO_FILES), pack_blobs([blob or UNKNOWN_BLOB])
         self._blobs[sys.intern(path)] = pair[: len(packed)] + packed if is_new else packed + pair[len(packed) :]
         if mode == _SUBMODULE_MODE:
             self._submodules.add(path)
 
     def give_to(self, commit: Commit) -> None:
         commit.paths, commit.submodules = tuple(sorted(self._blobs)), tuple(sorted(self._submodules))
-        commit.blobs = b"".join(map(self._blobs.__getitem__, commit.paths)) if self._has_every_id else b""
+        commit.blobs = b"".join(map(self._blobs.__getitem__, commit.paths))
 
 
 class RecordReader:

@@ -9,7 +9,7 @@ from bot.core.areas.rules import AreaRule
 from bot.core.commits.paths import PathPattern, path_pattern
 from bot.core.commits.people import People
 from bot.core.commits.words import Phrase, phrase
-from bot.core.index.postings import IN_A_PATH, NOTHING, author_label, repo_label, union
+from bot.core.index.postings import IN_A_PATH, MERGE_WITH_PATHS, NOTHING, author_label, repo_label, union
 from bot.core.language.query import Clause, Filter, Term
 
 
@@ -37,11 +37,24 @@ class Matcher(ABC):
     def in_area(self, rule: AreaRule, among: BitMap) -> BitMap: ...
 
     @abstractmethod
+    def by_moves(self, typed_path: str) -> BitMap:
+        """What a path has in its other places, if it is a subscription's. That of a question stays where it is."""
+
+    @abstractmethod
+    def of_owner(self, owner: str, among: BitMap) -> BitMap: ...
+
+    @abstractmethod
     def with_phrase(self, wanted: Phrase, candidates: BitMap) -> BitMap: ...
 
     @abstractmethod
     def by_graph(self, term: Term, clauses: Filter) -> BitMap:
         """For branches, ranges and single commits. A range depends on the filter that it is in."""
+
+    def find(self, filters: Iterable[Filter], among: BitMap) -> BitMap:
+        """What is listed or posted for any of the filters. A merge is, only where its own paths are asked about."""
+        merges = self.with_label(MERGE_WITH_PATHS)
+        others = among - merges if merges else among
+        return union(self.select(clauses, among if _takes_merges(clauses) else others) for clauses in filters)
 
     def select(self, clauses: Filter, among: BitMap) -> BitMap:
         # Phrases go last, since they read the message of each commit that is left.
@@ -66,7 +79,10 @@ class Matcher(ABC):
                 people = self.people.find(value)
                 return union(self.with_label(author_label(number)) for person in people for number in person.author_ids)
             case "path":
-                return self.with_path(path_pattern(value), among)
+                found, moved = self.with_path(path_pattern(value), among), self.by_moves(value)
+                return found | moved if moved else found
+            case "owner":
+                return self.of_owner(value, among)
             case "text":
                 wanted = phrase(value)
                 for word in wanted.words:
@@ -80,3 +96,12 @@ class Matcher(ABC):
 
 def _has_text(clause: Clause) -> bool:
     return any(term.kind == "text" for term in clause.terms)
+
+
+def _takes_merges(clauses: Filter) -> bool:
+    return any(
+        term.kind in ("area", "path", "owner", "commit") or term in (("flag", "unrouted"), ("flag", "merge"))
+        for clause in clauses
+        if not clause.negated
+        for term in clause.terms
+    )

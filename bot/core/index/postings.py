@@ -28,15 +28,13 @@ def union(bitmaps: Iterable[BitMap]) -> BitMap:
 IN_A_PATH = "/"
 # A merge with no paths of its own is in no list: the commits that it brought are.
 EMPTY_MERGE = "is:merge"
+# Any other merge is listed only for what it changes.
+MERGE_WITH_PATHS = "is:merge-with-paths"
 OFF_BRANCH = "is:off-branch"
 
 
 def extension_label(extension: str) -> str:
     return f".{extension[:MAX_WORD_LENGTH]}"
-
-
-def flag_label(flag: str) -> str:
-    return f"is:{flag}"
 
 
 def repo_label(repo: str) -> str:
@@ -68,8 +66,8 @@ class Postings:
                 by_token[token].append(number)
             by_label[repo_label(commit.repo)].append(number)
             by_label[author_label(commit.author_id)].append(number)
-            if commit.is_empty_merge:
-                by_label[EMPTY_MERGE].append(number)
+            if commit.is_merge:
+                by_label[MERGE_WITH_PATHS if commit.paths else EMPTY_MERGE].append(number)
             if commit.off_branch:
                 by_label[OFF_BRANCH].append(number)
         paths: dict[str, list[int]] = {}
@@ -94,12 +92,11 @@ class Postings:
     def plus(self, other: "Postings") -> "Postings":
         return Postings(merged(self.labels, other.labels), merged(self.paths, other.paths))
 
-    @property
-    def terms(self) -> dict[str, list[int]]:
-        return self.labels
-
     def label(self, label: str) -> BitMap:
         return BitMap(self.labels[label]) if label in self.labels else NOTHING
+
+    def at(self, place: str) -> BitMap:
+        return BitMap(self.paths.get(place))
 
     def path(self, pattern: PathPattern) -> BitMap:
         clue = pattern.clue
@@ -142,6 +139,6 @@ def area_members(areas: Areas, commits: Sequence[Commit]) -> dict[str, list[int]
             for rule in areas.of_path(path):
                 members[rule.key] += numbers
         for commit in commits:
-            for rule in areas.of_title(commit.title):
+            for rule in areas.by_tag(commit):
                 members[rule.key].append(commit.id)
     return dict(members)

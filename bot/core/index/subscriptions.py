@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
+from bot.core.areas.lineage import Lineage
 from bot.core.commits.paths import has_wildcard, path_pattern
 from bot.core.commits.words import phrase
 from bot.core.index.postings import IN_A_PATH, Postings
-from bot.core.language.query import Filter, Term
+from bot.core.language.query import Filter, Term, terms_of
 from bot.core.language.schedule import Cadence
 
 
@@ -29,6 +31,11 @@ class Subscription:
     def is_configured(self) -> bool:
         return self.id is None
 
+    @property
+    def is_of_a_change(self) -> bool:
+        """Whether it waits for what becomes of one change, and not for commits that match."""
+        return bool(terms_of(self.filter, "commit"))
+
 
 class Subscriptions:
     """All of them, arranged for finding those of a channel and those that a new commit could match."""
@@ -38,26 +45,38 @@ class Subscriptions:
         self._by_address: dict[str, list[Subscription]] = defaultdict(list)
         for subscription in subscriptions:
             self._by_address[subscription.address].append(subscription)
-        live = [subscription for subscription in subscriptions if subscription.cadence == "live"]
+        self.of_changes = [each for each in subscriptions if each.is_of_a_change]
+        live = [each for each in subscriptions if each.cadence == "live" and not each.is_of_a_change]
         self.has_live_subscriptions = not all(subscription.is_configured for subscription in live)
         self._live_by_need = _by_need(live)
         self.authors = frozenset(need.value for need in self._live_by_need if need.kind == "author")
         self._clues = [need.value[1:] for need in self._live_by_need if need.kind == "path" and need.value[0] == "*"]
+        self._paths = {path for subscription in live for path in terms_of(subscription.filter, "path")}
+        self._moved: WeakKeyDictionary[Lineage, list[str]] = WeakKeyDictionary()
 
     def of(self, addresses: Iterable[str]) -> list[Subscription]:
         return [
             subscription for address in sorted(set(addresses)) for subscription in self._by_address.get(address, ())
         ]
 
-    def worth_trying(self, postings: Postings, areas: Iterable[str], authors: Iterable[str]) -> list[Subscription]:
-        """The live follows that commits with these postings, areas and authors could match."""
+    def with_moves(self, lineage: Lineage) -> list[str]:
+        """The paths of live subscriptions that these moves bear on."""
+        if lineage not in self._moved:
+            self._moved[lineage] = [path for path in self._paths if lineage.of_pattern(path)]
+        return self._moved[lineage]
+
+    def worth_trying(
+        self, postings: Postings, areas: Iterable[str], authors: Iterable[str], moved_paths: Iterable[str] = ()
+    ) -> list[Subscription]:
+        """The live ones that commits with these postings, areas and authors could match, or those paths by a move."""
         paths = "\n".join(postings.paths)
         present = [
             _ANYTHING,
             *(Term("area", name.casefold()) for name in areas),
             *(Term("author", author) for author in authors),
-            *(Term("text", word.removeprefix(IN_A_PATH)) for word in postings.terms),
+            *(Term("text", word.removeprefix(IN_A_PATH)) for word in postings.labels),
             *(Term("path", "/" + path.rpartition("/")[2]) for path in postings.paths),
+            *(_need(Term("path", path)) for path in moved_paths),
             *(Term("path", "*" + clue) for clue in self._clues if clue in paths),
         ]
         found = {
@@ -90,5 +109,5 @@ def _need(term: Term) -> Term:
         case "path":
             pattern = path_pattern(term.value)
             return Term("path", "*" + pattern.clue if has_wildcard(pattern.name) else "/" + pattern.name)
-        case "repo" | "flag" | "branch" | "range" | "commit":
+        case "repo" | "owner" | "flag" | "branch" | "range" | "commit":
             return _ANYTHING

@@ -58,7 +58,7 @@ def _term(term: Term, people: Mapping[str, str], is_prefixed: bool) -> str:
             return value
         case "path" if _EVIDENTLY_A_PATH.fullmatch(value) and not is_prefixed:
             return value
-        case "area" | "path" | "repo" | "branch":
+        case "area" | "owner" | "path" | "repo" | "branch":
             return (
                 f"{term.kind}:{value}"
                 if _PLAIN_VALUE.fullmatch(value) and ".." not in value

@@ -8,7 +8,7 @@ from bot.core.language.query import RELEASE_BEFORE, Clause, Filter, Kind, Term
 from bot.core.language.sentence import Sentence
 
 # A commit has one author and one repository, and several areas or branches mean any of them.
-ANY_OF: frozenset[Kind] = frozenset(("area", "author", "repo", "branch", "commit"))
+ANY_OF: frozenset[Kind] = frozenset(("area", "owner", "author", "repo", "branch", "commit"))
 _JOINTS = ("or", "nor", "and", "plus", ",")
 _OPENING_A_LIST = ("except", "excluding", "exclude", "without")
 # "Dma and tiling" is a list, but commits "mentioning dma and tiling" have both, and "tile and fuse" is one thing.

@@ -55,7 +55,7 @@ def parse_free_text(words: Sequence[Word], vocabulary: Vocabulary, now: datetime
 
 def _read_scope(sentence: Sentence, at: int) -> bool:
     key = sentence.keys[at]
-    if key.startswith(("repo:", "branch:", "area:", "path:")):
+    if key.startswith(("repo:", "branch:", "area:", "owner:", "path:")):
         return names.read_prefixed(sentence, at)
     if _read_good_and_bad(sentence, at):
         return True

@@ -10,10 +10,10 @@ from bot.core.language.chat_words import ALWAYS_CHAT, AUXILIARIES, PREPOSITIONS
 from bot.core.language.pasted import pasted_path
 from bot.core.language.periods import SECONDS
 from bot.core.language.phrases import word_set
-from bot.core.language.query import Kind, Term
+from bot.core.language.query import Kind, Term, owner_name
 from bot.core.language.sentence import PLACES, QUOTED, Sentence
 
-_PREFIX = re.compile(r"(repo|branch|area|path|file|dir|author|by):(?!:|//)(.*)", re.IGNORECASE)
+_PREFIX = re.compile(r"(repo|branch|area|owner|path|file|dir|author|by):(?!:|//)(.*)", re.IGNORECASE)
 _PREFIXED: dict[str, Kind] = {"repo": "repo", "branch": "branch", "area": "area"}
 _NUMBER = re.compile(r"(?:(?:pr|mr|cl|gh)[-#!]?|pull/|[#!])([0-9]{1,9})")
 _NUMBER_ELSEWHERE = re.compile(r"(?:([\w.-]+(?:/[\w.-]+)*)[#!])([0-9]{1,9})")
@@ -64,6 +64,8 @@ def read_prefixed(sentence: Sentence, at: int) -> bool:
         raise QuestionError(f"“{found[0]}” needs a name after it.")
     if prefix in ("author", "by"):
         return sentence.mark_term(at, end, author_term(sentence, value))
+    if prefix == "owner":  # a team, a handle or an address, as CODEOWNERS has them
+        return sentence.mark_term(at, end, Term("owner", owner_name(value)))
     name = sentence.vocabulary.area(value) if prefix == "area" else None
     return sentence.mark_term(at, end, Term(_PREFIXED.get(prefix, "path"), name or value))
 

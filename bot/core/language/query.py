@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from bot.core.language.schedule import Cadence
 from bot.core.language.timespans import Window
 
-Kind = Literal["repo", "area", "flag", "author", "path", "branch", "range", "commit", "text"]
+Kind = Literal["repo", "area", "owner", "flag", "author", "path", "branch", "range", "commit", "text"]
 Order = Literal["newest", "oldest", "largest"]
 
 # The ends of a range that are not typed as a name.
@@ -68,6 +68,11 @@ def terms_of(clauses: Filter, kind: Kind) -> list[str]:
 
 def has_kind(clauses: Filter, kind: Kind) -> bool:
     return any(term.kind == kind for clause in clauses for term in clause.terms)
+
+
+def owner_name(text: str) -> str:
+    """As the owners of a CODEOWNERS file are compared: `@org/team`, `@user` or an address, in lower case."""
+    return (text if "@" in text else "@" + text).lower()
 
 
 def names_branch(pattern: str, branch: str) -> bool:

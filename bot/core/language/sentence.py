@@ -14,7 +14,7 @@ from bot.core.language.verb_words import VerbWords
 _MARGIN = 12
 QUOTED = '"'
 # The marks of what is certainly a part of the repository.
-PLACES = frozenset(("AREA", "PATH", "REPO", "BRANCH"))
+PLACES = frozenset(("AREA", "OWNER", "PATH", "REPO", "BRANCH"))
 NAMES = PLACES | {"AUTHOR", "COMMIT", "FLAG", "TEXT"}
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from bot.core.areas.lineage import Whereabouts
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.entry import Entry, Upstream
 
@@ -15,6 +16,9 @@ class Reason(NamedTuple):
     tag: str | None
     files: list[str]
     channels: list[str]
+    # Where the files are not under the area's own paths, what makes them its.
+    owners: list[str]
+    moves: list[Whereabouts]
 
 
 @dataclass

@@ -5,9 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.core.areas.rules import AreaRule, Areas
+from bot.core.areas.atlas import Atlas
+from bot.core.areas.rules import AreaRule
 from bot.core.commits.commit import Commit
-from bot.core.commits.paths import path_pattern
 from bot.core.language.query import Filter, terms_of
 
 Routine = Literal["bump", "bot", "sweep", "nfc", "muted"]
@@ -46,17 +46,24 @@ class Relevance:
     kinds: Collection[str]
 
 
-def relevance(commit: Commit, kinds: Collection[str], areas: Areas, filters: Sequence[Filter]) -> Relevance:
+def relevance(commit: Commit, kinds: Collection[str], areas: Atlas, filters: Sequence[Filter]) -> Relevance:
     """`filters` are those of the channel's that the commit matches."""
     wanted = {name.casefold() for clauses in filters for name in terms_of(clauses, "area")}
-    patterns = [path_pattern(text) for clauses in filters for text in terms_of(clauses, "path")]
+    places = [text for clauses in filters for text in terms_of(clauses, "path")]
+    owners = {owner for clauses in filters for owner in terms_of(clauses, "owner")}
     everywhere = areas.of(commit)
     here = [rule for rule in everywhere if rule.name.casefold() in wanted]
     files: Sequence[str] = commit.paths
-    if filters and all(terms_of(clauses, "area") or terms_of(clauses, "path") for clauses in filters):
+    if filters and all(any(terms_of(clauses, kind) for kind in ("area", "path", "owner")) for clauses in filters):
         in_areas = set(areas.files(commit, here))
-        files = [path for path in commit.paths if path in in_areas or any(p.covers(path) for p in patterns)]
-    tag = next(filter(None, (rule.tag_in(commit.title) for rule in here)), None)
+        files = [
+            path
+            for path in commit.paths
+            if path in in_areas
+            or any(areas.is_at(place, path, commit.id) for place in places)
+            or (owners and not owners.isdisjoint(areas.codeowners.of(path)))
+        ]
+    tag = next(filter(None, (rule.tag_of(commit) for rule in here)), None)
     is_named = bool(tag) or any(_names(commit.title, rule) for rule in here)
 
     routine: Routine | None = None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from bot.core.areas.lineage import Whereabouts
 from bot.core.commits.commit import Commit
 from bot.core.language.query import Filter, Order
 from bot.core.language.timespans import Window
@@ -54,6 +55,9 @@ class Remarks(NamedTuple):
     alternatives: list[Alternative]
     counts_people: bool
     set_aside: tuple[str, ...]
+    # Where its paths were before or went later, and the question that covers those places too.
+    moves: list[Whereabouts]
+    with_moves: str | None
 
 
 class Expert(NamedTuple):
@@ -72,13 +76,15 @@ class Experts:
 
 
 class AreaActivity(NamedTuple):
-    repo: str
+    repo: str | None  # none for an area that several have in common
     name: str
     aliases: list[str]
     channels: list[str]
     week: int
     month: int
     latest: int | None
+    repos: list[str]
+    moves: list[Whereabouts]
 
 
 @dataclass

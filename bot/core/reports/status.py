@@ -1,6 +1,6 @@
 """How the sources and the queues are doing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -27,3 +27,5 @@ class Status:
     channels: list[ChannelStatus]
     paused: str | None
     is_for_guests: bool = False
+    # By repository, the rules of areas that have stopped matching.
+    stale_rules: dict[str, list[str]] = field(default_factory=dict)

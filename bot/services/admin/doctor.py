@@ -7,12 +7,11 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from bot.config import Area, Config, Repo
-from bot.core.areas.rules import Areas
+from bot.config import Config, Repo
 from bot.core.errors import CommitcastError, InputError
-from bot.core.language.query import only
 from bot.render.phrases import count
 from bot.render.wording import Wording
+from bot.services.admin import doctor_rules
 from bot.services.admin.findings import Finding
 from bot.services.context import Context
 from bot.services.history.scope import Scope
@@ -34,9 +33,10 @@ def examine(config: Config) -> Iterator[Finding]:
         yield Finding("note", "channels", "no area names one, so only subscriptions will be posted")
     if config.secrets.get("SLACK_BOT_TOKEN"):
         yield from asyncio.run(_slack(config))
-    yield from _database(config)
+    unread = {repo.name for repo in config.repos}
+    yield from _database(config, unread)
     for repo in config.repos:
-        yield from _source(config, repo)
+        yield from _source(config, repo, repo.name in unread)
 
 
 def _secrets(config: Config) -> Iterator[Finding]:
@@ -116,7 +116,8 @@ async def _channels(config: Config, slack: Slack) -> AsyncIterator[Finding]:
                     yield finding
 
 
-def _database(config: Config) -> Iterator[Finding]:
+def _database(config: Config, unread: set[str]) -> Iterator[Finding]:
+    """Takes the repositories that have stored commits out of `unread`."""
     if (file := file_of(config.database_url)) and not file.exists():
         if os.access(file.parent, os.W_OK):
             yield Finding("ok", "database", f"{file} will be made at the first start")
@@ -129,6 +130,7 @@ def _database(config: Config) -> Iterator[Finding]:
             yield Finding("ok", "database", context.database.name)
             scope = Scope(context, history)
             status = current_status(scope, in_full=True)
+            unread.difference_update(source.repo for source in status.sources if source.commits)
             for source in status.sources:
                 yield from (
                     Finding("note", f"repository {source.repo}", f"at the last read: {problem}")
@@ -140,7 +142,7 @@ def _database(config: Config) -> Iterator[Finding]:
                     words = f"{channel.waiting:,} waiting: {channel.problem}; {fix}"
                     yield Finding("problem" if channel.needs_consent else "note", channel.name, words)
             yield from _lapses(scope)
-            yield from _rules_never_met(scope)
+            yield from doctor_rules.by_history(scope)
     except CommitcastError as error:
         yield Finding("problem", "database", f"{error}; check the database setting and the server")
 
@@ -157,16 +159,7 @@ def _lapses(scope: Scope) -> Iterator[Finding]:
             yield Finding("note", subject, f"only part of it can still fire: {lapse.reason}")
 
 
-def _rules_never_met(scope: Scope) -> Iterator[Finding]:
-    """Without git there is no list of today's files, only of those that stored commits have touched."""
-    for name, repo in scope.context.repos.items():
-        if not repo.git and (own := scope.select((only("repo", name),), scope.commits)):
-            for owner, prefix in [(area.name, prefix) for area in repo.areas for prefix in area.prefixes]:
-                if not scope.select((only("path", "/" + prefix),), own):
-                    yield Finding("note", f"area {owner}", f"no stored commit touches {prefix}; check its spelling")
-
-
-def _source(config: Config, repo: Repo) -> Iterator[Finding]:
+def _source(config: Config, repo: Repo, is_unread: bool) -> Iterator[Finding]:
     subject = f"repository {repo.name}"
     try:
         if not (repo.inbox or repo.is_polled or config.secrets.get("COMMITCAST_INGEST_TOKEN")):
@@ -181,43 +174,14 @@ def _source(config: Config, repo: Repo) -> Iterator[Finding]:
                     yield Finding("note", subject, "fetching its history for the first time, which can take minutes")
                 branches = sync.followed_branches(repo, source.refs())
             yield Finding("ok", subject, f"following {', '.join(list(branches)[:5]) or 'an empty repository'}")
-            if repo.git and branches:
+            if repo.git and branches and is_unread:
                 location = config.location(repo.git)
                 folder = location if isinstance(location, Path) else config.mirror(repo)
                 paths = {path for tip in list(branches.values())[:5] for path in files_at(folder, tip)}
-                yield from (finding for area in repo.areas for finding in _stale_rules(area, paths))
+                yield from doctor_rules.by_files(config, repo, paths)
     except InputError as error:
         yield Finding("problem", subject, str(error))
     except CommitcastError as error:
         yield Finding("problem", subject, f"{error}; check its source in the configuration")
     if not repo.links.url:
         yield Finding("note", subject, "its commits will have no links; set url to its web address")
-
-
-def _stale_rules(area: Area, files: set[str]) -> Iterator[Finding]:
-    """An old rule may be kept for the history's sake, so it is a problem only when the area has no live one."""
-
-    def is_live(prefixes: list[str], globs: list[str]) -> bool:
-        rules = Areas([area.model_copy(update={"prefixes": prefixes, "globs": globs}).rule("")])
-        return any(map(rules.of_path, files))
-
-    globs = [glob for glob in area.globs if not glob.startswith("!")]
-    stale = {prefix: _moved_to(prefix, files) for prefix in area.prefixes if not is_live([prefix], [])}
-    stale |= {glob: None for glob in globs if not is_live([], [glob])}
-    is_dead = len(stale) == len({*area.prefixes, *globs})
-    for rule, new_home in stale.items():
-        fix = f"if it has moved, add {new_home}" if new_home else "add where the code is now"
-        words = f"{rule} matches no file any more; " + (
-            fix if is_dead or new_home else "it only applies to the history"
-        )
-        yield Finding("problem" if is_dead else "note", f"area {area.name}", words)
-
-
-def _moved_to(prefix: str, files: set[str]) -> str | None:
-    """The shortest folder that ends as the prefix does, in as many segments as can be found."""
-    segments = prefix.lower().split("/")
-    for start in range(len(segments)):
-        tail = "/" + "/".join(segments[start:]) + "/"
-        if homes := {path[: path.lower().index(tail) + len(tail) - 1] for path in files if tail in path.lower()}:
-            return min(homes, key=lambda home: (len(home), home))
-    return None

@@ -48,8 +48,9 @@ def names_nothing_hidden(scope: Scope, clauses: Filter, is_by_an_outsider: bool 
 def followed_filters(scope: Scope, addresses: Sequence[str], typed: TypedQuestion) -> list[Filter]:
     """What a question that names nothing is about: what the channel follows, or did when the button was made."""
     if typed.filters is None:
-        wanted = [each for each in subscriptions_in_sight(scope, addresses) if typed.cadence in (None, each.cadence)]
-        return list(dict.fromkeys(subscription.filter for subscription in wanted)) or [()]
+        in_view = [each for each in subscriptions_in_sight(scope, addresses) if not each.is_of_a_change]
+        wanted = [each for each in in_view if typed.cadence in (None, each.cadence)]
+        return scope.following(list(dict.fromkeys(subscription.filter for subscription in wanted))) or [()]
     public = (only("repo", *sorted(scope.context.public_repos)),)
     marked = {
         mark_of(clauses): clauses
@@ -61,5 +62,5 @@ def followed_filters(scope: Scope, addresses: Sequence[str], typed: TypedQuestio
     except KeyError:
         raise QuestionError(OUT_OF_DATE) from None
     if in_sight := without_hidden(scope, filters):
-        return in_sight
+        return scope.following(in_sight)
     raise QuestionError("Nothing that this button asks for is open to you." if scope.is_narrowed else OUT_OF_DATE)

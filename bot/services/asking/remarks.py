@@ -1,13 +1,20 @@
 """What the asker must be told of the words that were left over or set aside."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
-from bot.core.language.query import Query
+from bot.core.areas.lineage import Whereabouts
+from bot.core.errors import RebuildingError
+from bot.core.language.query import Clause, Query, Term, terms_of
 from bot.core.reports.results import Alternative, Remarks
 from bot.services.asking.question import Question
 
 _WORDS_TRIED_SINGLY = 3
+# A name such as `test/` is in many places, and each of those may have moved.
+_MOST_STAYS = 8
 
 
 def remarks_on(question: Question, query: Query, data: Callable[[Query], dict[str, Any]]) -> Remarks:
@@ -19,4 +26,29 @@ def remarks_on(question: Question, query: Query, data: Callable[[Query], dict[st
         found = data(other)
         counts_people = "people" in found
         alternatives.append(Alternative(words, found["total"], question.understood(other)))
-    return Remarks(query.loose, alternatives, counts_people, query.set_aside)
+    moves = _moves(question, query)
+    wider = question.understood(_with_places(query, moves)) if moves else None
+    return Remarks(query.loose, alternatives, counts_people, query.set_aside, moves, wider)
+
+
+def _moves(question: Question, query: Query) -> list[Whereabouts]:
+    """A path in a question means that place alone, so the asker is told of the others."""
+    scope, found = question.scope, []
+    asked = [name for name in scope.repos if name in (terms_of(query.filter, "repo") or [name])]
+    with suppress(RebuildingError):  # the answer is right without it
+        for path, name in product(terms_of(query.filter, "path"), asked):
+            stays = scope.areas(name).lineage.of_pattern(path)[-_MOST_STAYS:]
+            found.append(scope.territory(name).whereabouts(path, stays))
+    return list(filter(None, found))
+
+
+def _with_places(query: Query, moves: list[Whereabouts]) -> Query:
+    def widened(term: Term) -> list[Term]:
+        places = (place for each in moves if term == ("path", each.path) for place in each.before + each.after)
+        return [term, *(Term("path", "/" + place) for place in places)]
+
+    clauses = (
+        clause if clause.negated else Clause(tuple(new for term in clause.terms for new in widened(term)))
+        for clause in query.filter
+    )
+    return replace(query, filter=tuple(clauses))

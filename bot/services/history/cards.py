@@ -2,6 +2,8 @@
 
 from zoneinfo import ZoneInfo
 
+from bot.core.areas.rules import AreaRule
+from bot.core.commits.commit import Commit
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.card import Card, Reason
 from bot.services.history.entries import load_entries, upstreams
@@ -18,7 +20,7 @@ def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, rel
     commit = entry.commit
     repo, areas, revisions = (
         scope.context.repos[commit.repo],
-        scope.context.areas[commit.repo],
+        scope.areas(commit.repo),
         scope.repos[commit.repo],
     )
     channels = {area.name: area.channels for area in repo.areas if "live" in area.notify}
@@ -29,10 +31,7 @@ def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, rel
         typed=typed,
         entry=entry,
         zone=zone,
-        reasons=[
-            Reason(rule.name, rule.tag_in(commit.title), areas.files(commit, [rule]), channels.get(rule.name, []))
-            for rule in areas.of(commit)
-        ],
+        reasons=[_reason(scope, commit, rule, channels.get(rule.name, [])) for rule in areas.of(commit)],
         fallback_channel=repo.fallback_channel,
         release=first_release(scope, entry),
         has_releases=bool(revisions.releases.of(series_of(scope, commit))),
@@ -43,6 +42,14 @@ def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, rel
         brought_count=len(brought),
         upstreams=upstreams(scope, commit),
     )
+
+
+def _reason(scope: Scope, commit: Commit, rule: AreaRule, channels: list[str]) -> Reason:
+    atlas = scope.areas(commit.repo)
+    files, stays = atlas.files(commit, [rule]), atlas.stays_of(commit, rule)
+    owners = [owner for path in files for owner in atlas.owners_of(rule, path)]
+    moves = scope.territory(commit.repo).lineage_of(rule, stays) if stays else []
+    return Reason(rule.name, rule.tag_of(commit), files, channels, list(dict.fromkeys(owners)), moves)
 
 
 def _place(revisions: Revisions, commit_id: int) -> str:

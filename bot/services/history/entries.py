@@ -89,7 +89,7 @@ def relevances(scope: Scope, listed: Sequence[Commit], filters: Sequence[Filter]
     for commit in listed:
         scope.check_time()
         matched = [clauses for clauses, members in matches if commit.id in members]
-        found.append(relevance(commit, kinds[commit.id], scope.context.areas[commit.repo], matched))
+        found.append(relevance(commit, kinds[commit.id], scope.areas(commit.repo), matched))
     return found
 
 

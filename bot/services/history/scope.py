@@ -4,19 +4,21 @@ from collections.abc import Collection, Iterable
 
 from pyroaring import BitMap
 
+from bot.core.areas.atlas import Atlas
 from bot.core.areas.rules import AreaRule
 from bot.core.commits.kinds import KINDS
 from bot.core.commits.paths import PathPattern
 from bot.core.commits.people import People
 from bot.core.commits.words import Phrase
 from bot.core.index.matching import Matcher
-from bot.core.index.postings import EMPTY_MERGE, OFF_BRANCH, repo_label, union
+from bot.core.index.postings import EMPTY_MERGE, NOTHING, OFF_BRANCH, repo_label, union
 from bot.core.language.query import Filter, Term, terms_of
 from bot.core.language.timespans import Window
 from bot.core.links.story import Story, Web
 from bot.services.context import Context
 from bot.services.history.references import lookup
 from bot.services.history.revisions import Revisions, unknown_range
+from bot.services.history.territory import Territory
 from bot.store.index import History
 
 
@@ -36,7 +38,7 @@ class Scope(Matcher):
         self.hosts = {name: context.hosts[name] for name in self.repos}
         self.is_narrowed = repos is not None
         self._known_spans: dict[tuple[str, Filter], list[tuple[str, BitMap]]] = {}
-        self.as_of = as_of
+        self.as_of, self.followed_paths = as_of, set[str]()
         # Those on followed branches, with and without empty merges; and those that only a release's tag has.
         self.stored, self.commits, self.tagged = history.memo((*self.repos, as_of), self._visible)
 
@@ -65,7 +67,7 @@ class Scope(Matcher):
         return [rule for rule in self.context.rules_named(name) if rule.repo in self.repos]
 
     def with_label(self, label: str) -> BitMap:
-        return self.of_kind("bump") if label == "is:bump" else self.history.label(label)
+        return self.history.label(label)
 
     def of_kind(self, kind: str) -> BitMap:
         findings = self.history.findings
@@ -103,7 +105,27 @@ class Scope(Matcher):
         return self.history.path(pattern, among)
 
     def in_area(self, rule: AreaRule, among: BitMap) -> BitMap:
-        return self.history.area(rule, among)
+        return self.territory(rule.repo).of_area(rule, among)
+
+    def territory(self, repo: str) -> Territory:
+        return Territory(self.history, repo, self.repos[repo])
+
+    def areas(self, repo: str) -> Atlas:
+        return self.territory(repo).atlas
+
+    def following(self, filters: list[Filter]) -> list[Filter]:
+        """Takes them for subscriptions, whose folders are followed where they move."""
+        terms = (term for clauses in filters for clause in clauses for term in clause.terms)
+        self.followed_paths.update(term.value for term in terms if term.kind == "path")
+        return filters
+
+    def by_moves(self, typed_path: str) -> BitMap:
+        if typed_path not in self.followed_paths:
+            return NOTHING
+        return union(self.territory(name).at(self.areas(name).lineage.of_pattern(typed_path)) for name in self.repos)
+
+    def of_owner(self, owner: str, among: BitMap) -> BitMap:
+        return union(self.territory(name).of_owner(owner, among) for name in self.repos)
 
     def with_phrase(self, wanted: Phrase, candidates: BitMap) -> BitMap:
         return self.history.having(wanted, candidates)
@@ -118,10 +140,6 @@ class Scope(Matcher):
                 return BitMap([commit.id for commit in lookup(self.history, self.hosts, term.value)])
             case _:
                 raise ValueError(f"{term.kind} is not found by the graph")
-
-    def find(self, filters: Iterable[Filter], among: BitMap) -> BitMap:
-        """The commits that match any of the filters."""
-        return union(self.select(clauses, among) for clauses in filters)
 
     def within(self, window: Window, filters: Iterable[Filter] = ()) -> BitMap:
         """What may be listed. A range can also reach the commits that only a release's tag has."""

@@ -50,7 +50,7 @@ class _Sequence:
 def series_of(scope: Scope, commit: Commit) -> str:
     """That of its area if one names a series, or else the one that its files belong to."""
     named = {area.name: area.releases for area in scope.context.repos[commit.repo].areas if area.releases is not None}
-    for rule in scope.context.areas[commit.repo].of(commit) if named else ():
+    for rule in scope.areas(commit.repo).of(commit) if named else ():
         if rule.name in named:
             return series_name(named[rule.name])
     return scope.repos[commit.repo].releases.series_for(commit.paths)

@@ -11,7 +11,6 @@ from pyroaring import BitMap
 
 from bot.core.errors import SourceError
 from bot.core.index.postings import NOTHING, union
-from bot.core.language.query import has_kind
 from bot.services.intake import ingest, routing
 from bot.services.intake.reading import Reading
 from bot.store import ancestry, batches, commits, outbox, repos
@@ -83,7 +82,7 @@ class Move:
                     news |= self._gap(name) & self._reach[name]
         news |= gained & unheard
         ingest.announce_stored(self._context, self._writer, news, self._reach)
-        if any(has_kind(each.filter, "branch") for each in self._context.subscriptions(self._writer).all):
+        if routing.is_any_by_branch(self._context, self._writer):
             for batch in batches.by_id(self._connection, gained - news - returned):
                 routing.announce(self._context, self._writer, batch, self._reach, "by branch")
 

@@ -1,10 +1,12 @@
 """Which channels are to hear of commits that have just landed."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, cast
 
 from pyroaring import BitMap
 
+from bot.core.areas.atlas import Atlas
 from bot.core.areas.rules import AreaRule
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern
@@ -12,20 +14,21 @@ from bot.core.commits.people import People
 from bot.core.commits.words import Phrase
 from bot.core.errors import RebuildingError
 from bot.core.index.matching import Matcher
-from bot.core.index.postings import NOTHING, Postings, area_members, repo_label, union
+from bot.core.index.postings import NOTHING, Postings, repo_label, union
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import Filter, Term, has_kind, names_branch
+from bot.core.language.query import Filter, Term, has_kind, names_branch, terms_of
 from bot.core.links.link import LINKS
 from bot.core.links.statements import reasons
 from bot.core.links.story import Web
 from bot.services.context import Context
-from bot.store import commits as stored_commits
-from bot.store import outbox, unrouted
+from bot.services.history.territory import on_branches
+from bot.services.intake.move_notices import tell_of_moves
+from bot.store import batches, outbox, repos, unrouted
 from bot.store.outbox import Item
 from bot.store.writer import Added, CommitWriter
 
 # Which subscriptions a round of routing is for.
-Wanted = Literal["all", "by branch", "not by branch", "configured"]
+Wanted = Literal["all", "by branch"]
 
 
 def announce(
@@ -33,16 +36,29 @@ def announce(
     writer: CommitWriter,
     commits: Sequence[Commit],
     branches: Mapping[str, BitMap],
-    wanted: Wanted | Callable[[Subscription], bool] = "all",
+    wanted: Wanted = "all",
 ) -> None:
     """Queues commits of one repository for their channels. `branches` has the commits of each branch."""
     if not commits:
         return
     try:
         _route_waiting(context, writer)
-        outbox.enqueue(writer.connection, route(context, writer, commits, branches, wanted))
+        _queue(context, writer, commits, branches, wanted)
     except RebuildingError:
-        unrouted.add(writer.connection, [commit.id for commit in commits], branches, str(wanted))
+        unrouted.add(writer.connection, [commit.id for commit in commits], branches, wanted)
+
+
+def _queue(
+    context: Context, writer: CommitWriter, commits: Sequence[Commit], branches: Mapping[str, BitMap], wanted: Wanted
+) -> None:
+    outbox.enqueue(writer.connection, route(context, writer, commits, branches, wanted))
+    if wanted != "by branch":
+        tell_of_moves(context, writer, commits)
+
+
+def is_any_by_branch(context: Context, writer: CommitWriter) -> bool:
+    """Whether a known commit that reaches another branch can be news to anyone."""
+    return any(_is_wanted(context, each, "by branch") for each in context.subscriptions(writer).all)
 
 
 def route_waiting(context: Context) -> bool:
@@ -58,10 +74,10 @@ def route_waiting(context: Context) -> bool:
 def _route_waiting(context: Context, writer: CommitWriter) -> None:
     for group in unrouted.load(writer.connection):
         if group.repo in context.repos:
-            landed = stored_commits.by_id(writer.connection, group.commit_ids)
-            branches = dict.fromkeys(group.branches, BitMap(group.commit_ids))
-            outbox.enqueue(writer.connection, route(context, writer, landed, branches, cast("Wanted", group.wanted)))
-            mark_originals(writer, Added(landed, writer.findings().links(group.commit_ids)))
+            ids = BitMap(group.commit_ids)
+            for landed in batches.by_id(writer.connection, ids):
+                _queue(context, writer, landed, dict.fromkeys(group.branches, ids), cast("Wanted", group.wanted))
+                mark_originals(writer, Added(landed, writer.findings().links([commit.id for commit in landed])))
             unrouted.remove(writer.connection, group)
 
 
@@ -70,7 +86,7 @@ def route(
     writer: CommitWriter,
     commits: Sequence[Commit],
     branches: Mapping[str, BitMap],
-    wanted: Wanted | Callable[[Subscription], bool] = "all",
+    wanted: Wanted = "all",
 ) -> list[Item]:
     """Where commits of one repository go, without queueing them. Raises `RebuildingError` during a rebuild."""
     if not (commits := [commit for commit in commits if not commit.is_empty_merge]):
@@ -82,17 +98,20 @@ def route(
         Postings.of(commits) if subscriptions.has_live_subscriptions else Postings({repo_label(repo): list(ids)}, {})
     )
     people = _people(context, commits) if subscriptions.has_live_subscriptions else People()
-    batch = _Batch(context, commits, postings, people, branches, kinds)
+    atlas = _atlas(writer, repo, branches, ids)
+    batch = _Batch(context, atlas, commits, postings, people, branches, kinds)
     unmuted = ids - BitMap([commit.id for commit in commits if context.muting[repo].mutes(commit)])
     areas = [name for rule in batch.matched_rules for name in (rule.name, *rule.aliases)]
     authors = people.names_for(subscriptions.authors, {commit.author_id for commit in commits})
 
     told: set[tuple[int, str, int]] = set()
-    for subscription in subscriptions.worth_trying(postings, areas, authors):
-        if _is_wanted(subscription, wanted) and (repo in context.public_repos or not subscription.public_only):
-            matches = batch.select(subscription.filter, unmuted if subscription.is_configured else ids)
+    moved = [path for path in subscriptions.with_moves(atlas.lineage) if batch.by_moves(path)]
+    for subscription in subscriptions.worth_trying(postings, areas, authors, moved):
+        is_open = repo in context.public_repos or not subscription.public_only
+        if is_open and _is_wanted(context, subscription, wanted):
+            matches = batch.find([subscription.filter], unmuted if subscription.is_configured else ids)
             told.update((number, subscription.address, subscription.id or 0) for number in matches)
-    if wanted in ("all", "not by branch") and (reverts := batch.of_kind("revert") & unmuted):
+    if wanted == "all" and (reverts := batch.of_kind("revert") & unmuted):
         told.update((number, address, 0) for number, address in _heard_of_targets(writer, reverts))
     items = []
     for number, address, subscription_id in sorted(told):
@@ -101,24 +120,29 @@ def route(
     return items
 
 
+def _atlas(writer: CommitWriter, repo: str, branches: Mapping[str, BitMap], ids: BitMap) -> Atlas:
+    atlas = writer.atlas(repo)
+    if not (narrowed := [rule for rule in atlas.rules if rule.branches]):
+        return atlas
+    default = repos.load(writer.connection, repo).default_branch
+    return atlas.limited({rule: on_branches(rule, branches, ids, default) for rule in narrowed})
+
+
 def _people(context: Context, commits: Sequence[Commit]) -> People:
     """A name that only a private repository has must not find a public repository's commits."""
     public = context.public_repos
-    repos = tuple(name for name in context.repos if name in public or commits[0].repo not in public)
+    in_sight = tuple(name for name in context.repos if name in public or commits[0].repo not in public)
     with context.reading() as committed:
-        return committed.people(repos).including(commits)
+        return committed.people(in_sight).including(commits)
 
 
-def _is_wanted(subscription: Subscription, wanted: Wanted | Callable[[Subscription], bool]) -> bool:
+def _is_wanted(context: Context, subscription: Subscription, wanted: Wanted) -> bool:
     match wanted:
         case "all":
             return True
-        case "configured":
-            return subscription.is_configured
-        case "by branch" | "not by branch":
-            return has_kind(subscription.filter, "branch") == (wanted == "by branch")
-        case _:
-            return wanted(subscription)
+        case "by branch":
+            rules = (rule for name in terms_of(subscription.filter, "area") for rule in context.rules_named(name))
+            return has_kind(subscription.filter, "branch") or any(rule.branches for rule in rules)
 
 
 def _heard_of_targets(writer: CommitWriter, reverts: BitMap) -> Iterator[tuple[int, str]]:
@@ -145,23 +169,27 @@ class _Batch(Matcher):
     def __init__(
         self,
         context: Context,
+        atlas: Atlas,
         commits: Sequence[Commit],
         postings: Postings,
         people: People,
         branches: Mapping[str, BitMap],
         kinds: Mapping[int, set[str]],
     ) -> None:
-        self._kinds = kinds
+        self._kinds, self._atlas = kinds, atlas
         self._context, self._postings, self._people, self._branches = context, postings, people, branches
         self._commits = {commit.id: commit for commit in commits}
-        areas = context.areas[commits[0].repo]
-        self._members = {key: BitMap(ids) for key, ids in area_members(areas, commits).items()}
+        self._members: dict[AreaRule, BitMap] = defaultdict(BitMap)
+        for commit in commits:
+            for rule in atlas.of(commit):
+                self._members[rule].add(commit.id)
         # A revert is news to whoever its title or reason says that it broke, wherever its files are.
         for commit in map(self._commits.__getitem__, self.of_kind("revert")):
             words = "\n".join([commit.title, *reasons(commit)[:2]])
-            for rule in (rule for rule in areas.rules if rule.keyword_in(words)):
-                self._members[rule.key] = self._members.get(rule.key, NOTHING) | BitMap([commit.id])
-        self.matched_rules = [rule for rule in areas.rules if rule.key in self._members]
+            for rule in atlas.rules:
+                if rule.keyword_in(words) and atlas.is_on_its_branches(rule, commit.id):
+                    self._members[rule].add(commit.id)
+        self.matched_rules = [rule for rule in atlas.rules if rule in self._members]
 
     @property
     def people(self) -> People:
@@ -180,7 +208,15 @@ class _Batch(Matcher):
         return self._postings.path(pattern)
 
     def in_area(self, rule: AreaRule, among: BitMap) -> BitMap:
-        return self._members.get(rule.key, NOTHING)
+        return self._members.get(rule, NOTHING)
+
+    def by_moves(self, typed_path: str) -> BitMap:
+        stays = self._atlas.lineage.of_pattern(typed_path)
+        return BitMap([number for stay in stays for number in self._postings.at(stay.place) if number in stay.ids])
+
+    def of_owner(self, owner: str, among: BitMap) -> BitMap:
+        owners_of = self._atlas.codeowners.of
+        return BitMap([n for n in among if any(owner in owners_of(path) for path in self._commits[n].paths)])
 
     def with_phrase(self, wanted: Phrase, candidates: BitMap) -> BitMap:
         return BitMap([c.id for c in map(self._commits.__getitem__, candidates) if wanted.is_in(c.message, c.paths)])

@@ -4,12 +4,12 @@ import hashlib
 import json
 import time
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 
 from bot.config import Config, Repo
+from bot.core.areas.branches import takes_branch
 from bot.core.errors import SourceError
 from bot.services.context import Context
-from bot.services.intake import renames, rereading, tags
+from bot.services.intake import owners, renames, rereading, tags
 from bot.services.intake.branches import Move
 from bot.services.intake.reading import Reading, last_on_mainline
 from bot.sources.source import ReadAgainError, Refs, Source, Tag
@@ -42,8 +42,7 @@ def followed_branches(repo: Repo, refs: Refs) -> dict[str, str]:
 
 
 def is_followed(branch: str, patterns: list[str], default: str | None) -> bool:
-    patterns = [pattern.removeprefix("refs/heads/") for pattern in patterns]
-    return any(fnmatchcase(branch, pattern) for pattern in patterns) if patterns else branch == default
+    return takes_branch(patterns, branch) if patterns else branch == default
 
 
 def sync(
@@ -109,11 +108,11 @@ class _Read:
         has_changed = fingerprint != self.before.fingerprint or bool(self._cursors)
         trouble = None
         if has_changed:
-            trouble = self._read_files(refs, branches)
             rereading.deepen(self._reading, refs.cuts)
             for name, tip in branches.items():
                 if name not in self._tips or self._tips[name].sha != tip:
                     self._read_branch(name, tip, refs)
+            trouble = self._read_files(refs, branches)
         with self._writing() as writer:
             if has_changed:
                 news_branches = [name for name in branches if self._is_news(name, refs)]
@@ -129,14 +128,15 @@ class _Read:
             self._read_tags(refs, branches, "files to be read" if trouble else fingerprint)
 
     def _read_files(self, refs: Refs, branches: dict[str, str]) -> str | None:
-        """Before the commits, so that their posts name people rightly. Says what failed, which holds up nothing."""
+        """Before the commits are announced, which these bear on. Says what failed, which holds up nothing."""
         if tip := refs.branches.get(refs.default_branch or "") or next(iter(branches.values()), None):
             try:
+                owners.read_codeowners(self._reading, tip, is_whole=not refs.cuts)
                 tags.read_files(self._context.database, self._repo, self._source, tip, self._writing)
             except ReadAgainError:
                 raise
             except SourceError as error:
-                return f"cannot read .mailmap or .gitmodules: {error}"
+                return f"cannot read CODEOWNERS, .mailmap or .gitmodules: {error}"
         return None
 
     def _is_news(self, branch: str, refs: Refs) -> bool:

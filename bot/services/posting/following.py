@@ -15,7 +15,8 @@ def filters_of(scope: Scope, subscriptions: Iterable[Subscription], cadence: Cad
     """Those of one cadence, without what is out of the scope's sight."""
     public = (only("repo", *sorted(scope.context.public_repos)),)
     wanted = (subscription for subscription in subscriptions if subscription.cadence == cadence)
-    return without_hidden(scope, (each.filter + public if each.public_only else each.filter for each in wanted))
+    filters = (each.filter + public if each.public_only else each.filter for each in wanted)
+    return scope.following(without_hidden(scope, filters))
 
 
 def is_promised_private(subscription: Subscription) -> bool:

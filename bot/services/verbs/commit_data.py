@@ -26,7 +26,7 @@ def commit_data(scope: Scope, entry: Entry, zone: ZoneInfo) -> Json:
         "title": commit.title,
         "author": entry.author,
         "landed": datetime.fromtimestamp(commit.landed, zone).isoformat(),
-        "areas": [rule.name for rule in scope.context.areas[commit.repo].of(commit)],
+        "areas": [rule.name for rule in scope.areas(commit.repo).of(commit)],
         "pr": entry.review and entry.review.number,
         "reverts": latest(entry.targets("reverts")),
         "reverted_by": latest(entry.sources("reverts")),

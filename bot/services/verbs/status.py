@@ -5,18 +5,23 @@ from bot.core.reports.status import Status
 from bot.render.blocks import Json
 from bot.render.status import status
 from bot.services.asking.question import Question
+from bot.services.history.stale_rules import stale_rules
 from bot.services.posting.status import current_status
 from bot.services.verbs.verb import ReadingVerb
 
 
 def answer(question: Question, *_: object) -> Status:
-    return current_status(question.scope, in_full=not question.asker.addresses)
+    found = current_status(question.scope, in_full=not question.asker.addresses)
+    for repo in () if found.is_for_guests else question.scope.repos:
+        if stopped := [rule for rule in stale_rules(question.scope, repo) if rule.is_worrying]:
+            found.stale_rules[repo] = [f"area {rule.area}: {rule}" for rule in stopped]
+    return found
 
 
 def data(question: Question, *_: object) -> Json:
     found = answer(question)
     sources, channels = ([row._asdict() for row in rows] for rows in (found.sources, found.channels))
-    return {"sources": sources, "channels": channels, "paused": found.paused}
+    return {"sources": sources, "channels": channels, "paused": found.paused, "stale_rules": found.stale_rules}
 
 
 VERB = ReadingVerb(

@@ -50,6 +50,26 @@ awaiting = Table(
     sqlite_with_rowid=False,
 )
 
+# A repository's folder moves, and how far the search for them has got.
+layouts = Table(
+    "layouts",
+    metadata,
+    key("derivation", Integer),
+    key("repo", Key),
+    required("digest", BigInteger),  # of the moves
+    required("progress", Text),
+    required("moves", Text),
+)
+# When each file of a folder came and went.
+folders = Table(
+    "folders",
+    metadata,
+    key("derivation", Integer),
+    key("repo", Key),
+    key("folder", BigInteger),  # a hash of its path
+    required("entries", Text),
+)
+
 # A segment indexes the commits after the one before it, up to `last`. It is written once, at the end of each table.
 segments = Table(
     "segments",

@@ -42,3 +42,10 @@ def upgrade() -> None:
     op.create_table(
         "awaiting", _key("derivation"), _key("landed", sa.BigInteger), _key("commit_id"), sqlite_with_rowid=False
     )
+    op.create_table(
+        "layouts", _key("derivation"), _key("repo", _Key), _required("digest", sa.BigInteger),
+        _required("progress", sa.Text), _required("moves", sa.Text),
+    )  # fmt: skip
+    op.create_table(
+        "folders", _key("derivation"), _key("repo", _Key), _key("folder", sa.BigInteger), _required("entries", sa.Text)
+    )

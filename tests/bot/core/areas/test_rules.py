@@ -4,13 +4,16 @@ from hypothesis import strategies as st
 from pathspec import GitIgnoreSpec
 
 from bot.config import Area
+from bot.core.areas.atlas import Atlas
+from bot.core.areas.codeowners import Codeowners
+from bot.core.areas.lineage import Lineage
 from bot.core.areas.rules import Areas, check_glob
 from bot.core.commits.paths import PathPattern
 from tests.support.history import commit
 
 
 def areas_of(title, *paths, **rule):
-    return bool(Areas([Area(name="A", **rule).rule("quill")]).of(commit(title, *paths)))
+    return bool(Atlas(Areas([Area(name="A", **rule).rule("quill")]), Lineage(), Codeowners()).of(commit(title, *paths)))
 
 
 @pytest.mark.parametrize(
@@ -85,3 +88,10 @@ def test_the_shortcut_before_a_glob_never_changes_its_result(glob, path):
 )
 def test_paths_in_questions(pattern, path, expected):
     assert PathPattern(pattern).covers(path) is expected
+
+
+@pytest.mark.parametrize(("excluded", "others", "expected"), [(2, 1, False), (1, 1, True), (0, 0, True)])
+def test_a_tag_yields_where_most_files_are_excluded(excluded, others, expected):
+    paths = [*(f"Runtime/{n}.c" for n in range(excluded)), *(f"compiler/{n}.c" for n in range(others))]
+    area = Area(name="A", tags=["amd"], exclude=["/runtime/"])
+    assert bool(Areas([area.rule("quill")]).by_tag(commit("[AMD] Work", *paths))) == expected

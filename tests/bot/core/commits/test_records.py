@@ -1,11 +1,12 @@
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.core.commits.commit import Commit, Identity
+from bot.core.commits.commit import UNKNOWN_BLOB, Commit, Identity, pack_blobs
 from bot.core.commits.records import oldest_first, parse_records
 from bot.core.errors import InputError
 
@@ -55,7 +56,8 @@ FORMS = {
 def test_every_form_reads_the_same_however_it_was_saved(form, start, encoding, line_end):
     data = (start + FORMS[form]).replace("\n", line_end).encode(encoding)
     common = Identity("Zoë 林", "zoe@example.org"), FIRST["message"], ("src/a.c",), NOON
-    assert parse_records(data) == [Commit(sha(10), (), *common), Commit(sha(11), (sha(10),), *common)]
+    expected = [Commit(sha(10), (), *common), Commit(sha(11), (sha(10),), *common)]
+    assert parse_records(data) == [replace(commit, blobs=pack_blobs([UNKNOWN_BLOB] * 2)) for commit in expected]
 
 
 @pytest.mark.parametrize("document", [[], {"log": []}])

@@ -1,18 +1,22 @@
 import pytest
 
 from bot.config import Area
+from bot.core.areas.atlas import Atlas
+from bot.core.areas.codeowners import Codeowners
+from bot.core.areas.lineage import Lineage
 from bot.core.areas.rules import Areas
 from bot.core.commits.kinds import Habits, kinds_of
 from bot.core.language.query import only
 from bot.core.reports.relevance import Muting, relevance
 from tests.support.history import commit
 
-AREAS = Areas(
+RULES = Areas(
     [
         Area(name="AMD", prefixes=["amd"], tags=["rocm"], keywords=["gfx"]).rule("quill"),
         *(Area(name=name, prefixes=[name], shared=name == "gpu").rule("quill") for name in ("a", "b", "c", "gpu")),
     ]
 )
+AREAS = Atlas(RULES, Lineage(), Codeowners())
 MANY = ["amd/x.c", *(f"other/{number}.c" for number in range(30))]
 FEW = MANY[:5]
 

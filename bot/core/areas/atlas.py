@@ -1,0 +1,91 @@
+"""A repository's areas as its folder moves, its CODEOWNERS file and its branches make them."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Self
+
+from pyroaring import BitMap
+
+from bot.core.areas.codeowners import Codeowners
+from bot.core.areas.lineage import Lineage, Stay
+from bot.core.areas.rules import AreaRule, Areas
+from bot.core.areas.tree import and_above, is_under
+from bot.core.commits.commit import Commit
+from bot.core.commits.paths import folded, path_pattern
+
+
+class Atlas:
+    """`Areas` has the rules as they are written. This adds all that they owe to the repository's own state."""
+
+    def __init__(self, areas: Areas, lineage: Lineage, codeowners: Codeowners) -> None:
+        self.rules, self.as_written, self.lineage, self.codeowners = areas.rules, areas, lineage, codeowners
+        self._limits: Mapping[AreaRule, BitMap] = {}
+        self._owned = [rule for rule in self.rules if rule.owners]
+        self._stays = {
+            rule: [
+                stay
+                for stay in dict.fromkeys(stay for prefix in rule.prefixes for stay in lineage.of_prefix(prefix))
+                if not any(is_under(stay.place, prefix) for prefix in rule.prefixes)
+            ]
+            for rule in self.rules
+        }
+        self._by_place: dict[str, list[tuple[AreaRule, Stay]]] = defaultdict(list)
+        for rule, stays in self._stays.items():
+            for stay in stays:
+                self._by_place[stay.place].append((rule, stay))
+        self._stays_over = lru_cache(1 << 14)(self._find_stays_over)
+
+    def limited(self, limits: Mapping[AreaRule, BitMap]) -> Self:
+        """With the commits that are on the branches of each area that names some."""
+        other = copy.copy(self)
+        other._limits = limits
+        return other
+
+    def stays(self, rule: AreaRule) -> list[Stay]:
+        """The places beyond its prefixes that it reaches by moves."""
+        return self._stays[rule]
+
+    def _find_stays_over(self, path: str) -> list[tuple[AreaRule, Stay]]:
+        found = (pair for place in and_above(folded(path)) for pair in self._by_place.get(place, ()))
+        return [(rule, stay) for rule, stay in found if not rule.excludes(path)]
+
+    def of_file(self, path: str, commit_id: int) -> set[AreaRule]:
+        found = set(self.as_written.of_path(path))
+        if self._by_place:
+            found.update(rule for rule, stay in self._stays_over(path) if commit_id in stay.ids)
+        found.update(rule for rule in self._owned if self.owners_of(rule, path))
+        return found
+
+    def owners_of(self, rule: AreaRule, path: str) -> list[str]:
+        """Those of the area's owners who have this file."""
+        owners = [owner for owner in rule.owners if owner in self.codeowners.of(path)]
+        return [] if owners and rule.excludes(path) else owners
+
+    def is_on_its_branches(self, rule: AreaRule, commit_id: int) -> bool:
+        return rule not in self._limits or commit_id in self._limits[rule]
+
+    def of(self, commit: Commit) -> list[AreaRule]:
+        """In the configuration's order. An empty merge is in none."""
+        if commit.is_empty_merge:
+            return []
+        found = set(self.as_written.by_tag(commit)).union(*(self.of_file(path, commit.id) for path in commit.paths))
+        return [rule for rule in self.rules if rule in found and self.is_on_its_branches(rule, commit.id)]
+
+    def files(self, commit: Commit, rules: Iterable[AreaRule]) -> list[str]:
+        wanted = set(rules)
+        return [path for path in commit.paths if not wanted.isdisjoint(self.of_file(path, commit.id))]
+
+    def stays_of(self, commit: Commit, rule: AreaRule) -> list[Stay]:
+        """Those by which files of the commit are the area's, where its own rules do not say so."""
+        paths = (path for path in commit.paths if rule not in self.as_written.of_path(path))
+        pairs = (pair for path in paths for pair in self._stays_over(path))
+        return list(dict.fromkeys(stay for owner, stay in pairs if owner is rule and commit.id in stay.ids))
+
+    def is_at(self, typed_path: str, file: str, commit_id: int) -> bool:
+        """Whether a subscription to the path covers the file."""
+        stays = self.lineage.of_pattern(typed_path)
+        return path_pattern(typed_path).covers(file) or any(
+            commit_id in stay.ids and is_under(folded(file), stay.place) for stay in stays
+        )

@@ -1,0 +1,132 @@
+"""Where the code at a path was before, and where it went afterwards."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from bot.core.areas.moves import Move
+from bot.core.areas.tree import and_above, is_under
+from bot.core.commits.paths import folded, has_wildcard, path_pattern
+
+_FOREVER = 1 << 32
+
+
+class Stay(NamedTuple):
+    """A place that a path stands for because of a move, during the commits with some ids."""
+
+    place: str  # in lower case
+    ids: range
+    is_later: bool
+    move: Move
+    # The place from which that move leads here: where the code went next, if this is an earlier one.
+    neighbour: str
+
+
+class Whereabouts(NamedTuple):
+    """The other places of a path, spelt as in the repository: earlier ones from the latest, later ones up to it."""
+
+    path: str
+    before: list[str]
+    after: list[str]
+
+
+class Lineage:
+    """One repository's moves. A path always stands for its own place too, which is no `Stay`."""
+
+    def __init__(self, moves: Iterable[Move] = ()) -> None:
+        self.moves = sorted(moves, key=_when)
+        self.commits = frozenset(move.commit for move in self.moves)
+        self._from: dict[str, list[Move]] = defaultdict(list)
+        self._to: dict[str, list[Move]] = defaultdict(list)
+        self._ends: dict[str, set[str]] = defaultdict(set)
+        for move in self.moves:
+            for moves_by, end, top in ((self._from, move.old, move.emptied), (self._to, move.new, move.made)):
+                moves_by[folded(top)].append(move)
+                for folder in and_above(folded(end)):
+                    self._ends[folder.rpartition("/")[2]].add(folder)
+        self.of_prefix = lru_cache(1 << 12)(self._of_prefix)
+        self.of_pattern = lru_cache(1 << 14)(self._of_pattern)
+
+    def _of_prefix(self, prefix: str) -> tuple[Stay, ...]:
+        """From the earliest to the latest."""
+        stays = [*self._trace(prefix, is_later=False), *self._trace(prefix, is_later=True)]
+        return tuple(sorted((s for s in stays if not is_under(s.place, prefix)), key=lambda stay: _when(stay.move)))
+
+    def _of_pattern(self, text: str) -> tuple[Stay, ...]:
+        """For a path as it is typed in a question. One with wildcards never follows."""
+        pattern = path_pattern(text)
+        segments = [*pattern.folders, pattern.name]
+        if not self.moves or any(map(has_wildcard, segments)):
+            return ()
+        if pattern.is_rooted:
+            return self.of_prefix("/".join(segments))
+        places = {
+            "/".join([folder, *segments[count:]])
+            for count in range(1, len(segments) + 1)
+            for folder in self._ends.get(segments[count - 1], ())
+            if ("/" + folder).endswith("/" + "/".join(segments[:count]))
+        }
+        stays = {stay for place in places for stay in self.of_prefix(place) if not pattern.covers(stay.place)}
+        return tuple(sorted(stays, key=lambda stay: (_when(stay.move), stay.place)))
+
+    def _trace(self, prefix: str, is_later: bool) -> Iterator[Stay]:
+        waiting: list[tuple[str, list[tuple[Move, str]]]] = [(prefix, self._steps(prefix, is_later))]
+        seen: set[tuple[str, int]] = set()
+        for place, steps in waiting:
+            for move, there in steps:
+                if (there, move.left) in seen:
+                    continue
+                seen.add((there, move.left))
+                # A place is this code's between two departures from it, and for as long as it then stands empty.
+                start, end = self._departures_around(there, move, is_later)
+                first = (start.reused or start.left) if start else 0
+                yield Stay(there, range(first, (end and end.reused) or _FOREVER), is_later, move, place)
+                onward = [
+                    (each, beyond)
+                    for each, beyond in self._steps(there, is_later)
+                    if (_is_within(each, move, end) if is_later else _is_within(each, start, move))
+                    and each.left != move.left
+                ]
+                waiting.append((there, onward))
+
+    def _steps(self, place: str, is_later: bool) -> list[tuple[Move, str]]:
+        """The moves from the place, or else those to it, each with where it leads."""
+        moves_by = self._from if is_later else self._to
+        whole: list[tuple[Move, str]] = []
+        parts: list[tuple[Move, str]] = []
+        # The innermost first: a folder that went another way than its parent has a move of its own.
+        moves = [move for top in and_above(place) for move in moves_by.get(top, ())]
+        for move in sorted(moves, key=lambda move: -len(move.old if is_later else move.new)):
+            near, far = map(folded, (move.old, move.new) if is_later else (move.new, move.old))
+            if not is_under(place, near):
+                if is_under(near, place):
+                    parts.append((move, far))
+            elif not any(_has_taken(inner, move) if is_later else _has_brought(inner, move) for inner, _ in whole):
+                whole.append((move, far + place[len(near) :]))
+        return sorted(whole + parts, key=lambda step: _when(step[0]))
+
+    def _departures_around(self, place: str, move: Move, is_later: bool) -> tuple[Move | None, Move | None]:
+        """The moves that last left the place empty before the code was there, and that took the code from it."""
+        departures = [each for each, _ in self._steps(place, is_later=True) if each.commit == each.left != move.left]
+        before = [each for each in departures if _when(each) < _when(move)]
+        after = [each for each in departures if _when(each) > _when(move)] if is_later else [move]
+        return before[-1] if before else None, after[0] if after else None
+
+
+def _when(move: Move) -> tuple[int, int]:
+    """By time first, since records can arrive out of order."""
+    return move.landed, move.left
+
+
+def _is_within(move: Move, first: Move | None, last: Move | None) -> bool:
+    return (first is None or _when(first) <= _when(move)) and (last is None or _when(move) <= _when(last))
+
+
+def _has_taken(inner: Move, outer: Move) -> bool:
+    """Whether a folder had gone its own way by the time that the one around it moved."""
+    return inner.old != outer.old and _when(inner) <= _when(outer) and (inner.reused or _FOREVER) >= outer.left
+
+
+def _has_brought(inner: Move, outer: Move) -> bool:
+    return inner.new != outer.new and inner.commit == outer.commit

@@ -1,0 +1,194 @@
+"""Finds the folders that have moved, from the files that commits add and remove.
+
+A folder has moved when its last file leaves, and most of what left it lately is now in one other folder.
+"""
+
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple, Protocol
+
+from pyroaring import BitMap
+
+from bot.core.areas.traffic import File, Step, Traffic, by_subfolder
+from bot.core.areas.tree import Folder, Line, Tree, and_above, parent_of
+from bot.core.commits.commit import Commit
+
+# Raise it with any change to what is found here. Every database then works out its moves again.
+VERSION = 1
+
+# The steps of one move lie within so many seconds, and so many commits that add or remove files.
+_STEPS_SECONDS = 30 * 86400
+_STEPS = 400
+_NO_FILE = bytes(8)
+
+
+class Move(NamedTuple):
+    old: str
+    new: str
+    # The highest folder that was left empty with `old`, and the highest that was made with `new`.
+    emptied: str
+    made: str
+    # The commit that took the last file from `old`, and when that landed.
+    left: int
+    landed: int
+    # The commit that left `emptied` empty. Where that is a later one, the move is listed again.
+    commit: int
+    # Whether the history was known from its start, so that no file can have stayed behind unseen.
+    is_proven: bool
+    # The commit that put something at `old` again.
+    reused: int | None = None
+
+
+@dataclass
+class Progress:
+    """What is carried from one batch of a repository's commits to the next."""
+
+    first: int = 0  # its first commit, if that has no parents
+    is_begun: bool = False
+    recent: list[int] = field(default_factory=list)  # those that added or removed files, with `recent_times`
+    recent_times: list[int] = field(default_factory=list)
+
+
+class Past(Protocol):
+    """One repository's stored commits, and what has been worked out from the earlier ones."""
+
+    def folders(self, paths: Collection[str]) -> Mapping[str, Folder]: ...
+    def commits(self, ids: Sequence[int]) -> list[Commit]: ...
+    def ancestors(self, commit_id: int) -> BitMap: ...
+
+
+def adds_or_removes(commit: Commit) -> bool:
+    """Quick, and never wrongly false."""
+    return _NO_FILE in commit.blobs
+
+
+class MoveFinder:
+    """Takes one repository's tree, moves and progress further by a batch of its commits."""
+
+    def __init__(self, past: Past, progress: Progress, moves: Iterable[Move]) -> None:
+        self.tree, self.progress, self.moves = Tree(past.folders), progress, list(moves)
+        self._past = past
+        self._recent = deque(zip(progress.recent, progress.recent_times, strict=True), _STEPS)
+        self._steps: dict[int, Step] = {}
+        self._vacant = {move.old for move in self.moves if move.reused is None}
+
+    def read(self, batch: Sequence[Commit]) -> None:
+        if not self.progress.is_begun:
+            self.progress.first, self.progress.is_begun = 0 if batch[0].parents else batch[0].id, True
+        # Format 0001 did not keep which files a commit added or removed, so the start of such a history is unknown.
+        if any(commit.paths and not commit.blobs for commit in batch):
+            self.progress.first, batch = 0, [commit for commit in batch if commit.blobs]
+        unmet = {path for commit in batch for path in commit.paths}
+        self.tree.fetch({path.rpartition("/")[0] for path in unmet})
+        for commit in batch:
+            if not unmet.isdisjoint(commit.paths) or adds_or_removes(commit):
+                self._read(commit, [path for path in commit.paths if path in unmet and not self.tree.knows(path)])
+                unmet.difference_update(commit.paths)
+        self.progress.recent = [number for number, _ in self._recent]
+        self.progress.recent_times = [landed for _, landed in self._recent]
+
+    def _read(self, commit: Commit, unknown: list[str]) -> None:
+        step, note = Step.of(commit), self.tree.note
+        if unseen := [path for path in unknown if path not in step.added]:
+            self._withdraw(commit, unseen)
+            for path in unseen:
+                if path not in step.removed:
+                    note(path, commit.id)
+        if not (step.added or step.removed):
+            return
+        for path in step.removed:
+            note(path, -commit.id)
+        for path in step.added:
+            note(path, commit.id)
+        self._steps[commit.id] = step
+        self._recent.append((commit.id, commit.landed))
+        if self._vacant and step.added:
+            self._mark_reused(commit, step.added)
+        if step.removed:
+            self._find(commit, step)
+
+    def _vacated_above(self, files: Iterable[str]) -> set[str]:
+        return self._vacant.intersection(above for path in set(map(parent_of, files)) for above in and_above(path))
+
+    def _withdraw(self, commit: Commit, unseen: list[str]) -> None:
+        """A file that was there all along shows that its folder stayed."""
+        if stayed := self._vacant and self._vacated_above(unseen):
+            self.moves = [
+                move
+                for move in self.moves
+                if move.is_proven or move.reused or move.old not in stayed or commit.landed < move.landed
+            ]
+            self._vacant = {move.old for move in self.moves if move.reused is None}
+
+    def _mark_reused(self, commit: Commit, added: Iterable[str]) -> None:
+        """A commit on a branch that has yet to get the move is still at work in the old place."""
+        if places := self._vacated_above(added):
+            line, is_whole = self._line(commit)
+            for number, move in enumerate(self.moves):
+                is_later = move.left in line if is_whole else commit.landed >= move.landed
+                if move.old in places and move.reused is None and is_later:
+                    self.moves[number] = move._replace(reused=commit.id)
+            self._vacant = {move.old for move in self.moves if move.reused is None}
+
+    def _line(self, commit: Commit) -> tuple[Line, bool]:
+        """The commits that made its tree, and whether those are known back to the start."""
+        if self.progress.first and self.progress.first in (ancestors := self._past.ancestors(commit.id)):
+            return ancestors, True
+        return range(commit.id + 1), False
+
+    def _find(self, commit: Commit, step: Step) -> None:
+        # Ancestry is dear, so it waits until a folder is empty but for what a few commits elsewhere may have added.
+        lost = Counter(map(parent_of, step.removed))
+        anywhere = range(commit.id + 1)
+        thinned = [
+            folder
+            for folder, count in lost.items()
+            if folder and not any(islice(self._staying(folder, anywhere, commit), count // 2, None))
+        ]
+        if not thinned:
+            return
+        line, is_whole = self._line(commit)
+        emptied: dict[str, bool] = {}
+        for folder in sorted(thinned):
+            for path in and_above(folder):
+                if path not in emptied:
+                    emptied[path] = not any(self._staying(path, line, commit))
+                if not emptied[path]:
+                    break
+        if tops := [path for path in emptied if emptied[path] and not emptied.get(parent_of(path))]:
+            steps = self._recent_steps(commit, line)
+            found = [move for top in tops for move in self._moves_from(top, commit, steps, line, is_whole)]
+            self.moves += found
+            self._vacant.update(move.old for move in found if move.reused is None)
+
+    def _moves_from(self, top: str, commit: Commit, steps: list[Step], line: Line, is_whole: bool) -> Iterator[Move]:
+        """Of an emptied folder, and of those in it that went another way."""
+        traffic = Traffic(self.tree, top, steps, line, is_whole)
+        waiting: list[tuple[str, dict[str, File], str | None]] = [(top, traffic.gone, None)]
+        while waiting:
+            folder, files, home = waiting.pop()
+            if not (home and traffic.went_to(folder, files, home)):
+                left, move = max(file.commit for file in files.values()), None
+                if left != commit.id:
+                    move = next((each for each in self.moves if each.left == left and each.old == folder), None)
+                elif went := traffic.destination(folder, files):
+                    reused = commit.id if any(self.tree.files(folder, line)) else None
+                    move = Move(folder, went.place, top, went.made, left, commit.landed, left, is_whole, reused)
+                    if any(each[:2] == move[:2] and each.reused is None for each in self.moves):
+                        home, move = went.place, None  # a pick of it to another branch
+                if move:
+                    home = move.new
+                    yield move._replace(emptied=top, commit=commit.id)
+            for name, some in by_subfolder(folder, files):
+                waiting.append((f"{folder}/{name}", some, home and f"{home}/{name}"))
+
+    def _staying(self, folder: str, line: Line, commit: Commit) -> Iterable[int]:
+        return (number for _, number in self.tree.files(folder, line) if number != commit.id)
+
+    def _recent_steps(self, commit: Commit, line: Line) -> list[Step]:
+        ids = [n for n, landed in self._recent if abs(commit.landed - landed) <= _STEPS_SECONDS and n in line]
+        if missing := [number for number in ids if number not in self._steps]:
+            self._steps.update((each.id, Step.of(each)) for each in self._past.commits(missing))
+        return [self._steps[number] for number in ids]

@@ -1,0 +1,158 @@
+"""Where the files of an emptied folder went."""
+
+import struct
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping
+from difflib import SequenceMatcher
+from itertools import islice
+from typing import NamedTuple, Self
+
+from bot.core.areas.tree import Line, Tree, is_under, name_of, parent_of
+from bot.core.commits.commit import NO_FILE, Commit
+
+# More files than this with one name or content say nothing of where one of them went.
+_MOST_ALIKE = 30
+# Where the files that stayed behind may be unknown, fewer than this are no folder's worth.
+_FEWEST_UNPROVEN = 3
+_PLACES_TRIED = 4
+# The ids of no content in particular: that which a source left out, and that of an empty file under either hash.
+_SAYS_NOTHING = frozenset({2**64 - 1, 0xE69DE29BB2D1D643, 0x473A0F4C3BE8A936})
+# Any folder may have files with these names, whatever their extension.
+_COMMON_STEMS = frozenset(
+    ("", "__init__", "build", "cargo", "cmakelists", "dockerfile", "index", "main", "makefile", "meson", "mod",
+     "package", "readme")
+)  # fmt: skip
+
+
+class Step(NamedTuple):
+    """The files that one commit added and removed, with their blob ids."""
+
+    commit: int
+    added: dict[str, int]
+    removed: dict[str, int]
+
+    @classmethod
+    def of(cls, commit: Commit) -> Self:
+        added, removed = {}, {}
+        for path, (old, new) in zip(commit.paths, struct.iter_unpack(">QQ", commit.blobs), strict=False):
+            if old == NO_FILE != new:
+                added[path] = new
+            elif new == NO_FILE != old:
+                removed[path] = old
+        return cls(commit.id, added, removed)
+
+
+class File(NamedTuple):
+    commit: int
+    blob: int
+
+
+class Destination(NamedTuple):
+    place: str
+    made: str  # the highest folder that is new with it
+
+
+class Traffic:
+    """The files that have lately left one folder, and those with their names or content that have arrived anywhere."""
+
+    def __init__(self, tree: Tree, top: str, steps: list[Step], line: Line, is_whole: bool) -> None:
+        """The last step empties `top`. `line` has its ancestors, which `is_whole` says are all known."""
+        self._tree, self._line, self._is_whole = tree, line, is_whole
+        self.gone = {
+            path: File(step.commit, blob) for step in steps for path, blob in _leaving(step, top, step is steps[-1])
+        }
+        self._names_gone = Counter((file.commit, name_of(path)) for path, file in self.gone.items())
+        names, blobs = {name for _, name in self._names_gone}, {blob for _, blob in self.gone.values()} - _SAYS_NOTHING
+        self._arrived: dict[str, File] = {}
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._by_blob: dict[int, list[str]] = defaultdict(list)
+        for step in steps:
+            for path, blob in step.added.items():
+                if ((name := path.rpartition("/")[2]) in names or blob in blobs) and path not in self.gone:
+                    self._arrived[path] = File(step.commit, blob)
+                    self._by_name[name].append(path)
+                    if blob in blobs:
+                        self._by_blob[blob].append(path)
+        # What was simply deleted before the last step is no part of the move, and does not count against it.
+        for path, file in list(self.gone.items()):
+            if file.commit != steps[-1].commit and not (file.blob in self._by_blob or name_of(path) in self._by_name):
+                del self.gone[path]
+
+    def went_to(self, folder: str, files: Mapping[str, File], place: str) -> bool:
+        """Whether most of these files of the folder did."""
+        return 2 * len(self._matches(folder, files, place)) >= len(files)
+
+    def destination(self, folder: str, files: Mapping[str, File]) -> Destination | None:
+        for place in self._likely_places(folder, files):
+            matches = self._matches(folder, files, place)
+            if 2 * len(matches) < len(files) or not self._is_telling(files, matches, name_of(folder) == name_of(place)):
+                continue
+            moved = set(matches.values())
+            began = min(self._arrived[path].commit for path in moved)
+            # Files that join a folder of as many others have not brought their folder with them.
+            is_outnumbered = any(islice(self._older(place, began, moved), len(moved) - 1, None))
+            if not is_outnumbered and any(self._tree.files(place, self._line)):
+                made = place
+                while (above := parent_of(made)) and not any(self._older(above, began, moved)):
+                    made = above
+                return Destination(place, made)
+        return None
+
+    def _likely_places(self, folder: str, files: Mapping[str, File]) -> list[str]:
+        votes: Counter[str] = Counter()
+        for path, file in files.items():
+            within, depth = path[len(folder) :], path.count("/", len(folder))
+            if len(namesakes := self._by_name.get(name_of(path), ())) <= _MOST_ALIKE:
+                votes.update({other.removesuffix(within) for other in namesakes if other.endswith(within)})
+            if len(copies := self._by_blob.get(file.blob, ())) <= _MOST_ALIKE:
+                votes.update({other.rsplit("/", depth)[0] for other in copies if other.count("/") >= depth})
+        del votes[folder]
+        likeness = {place: SequenceMatcher(None, folder, place).quick_ratio() for place in votes}
+        return sorted(votes, key=lambda place: (-votes[place], -likeness[place], place))[:_PLACES_TRIED]
+
+    def _matches(self, folder: str, files: Mapping[str, File], place: str) -> dict[str, str]:
+        """For each file that is now in the place, under its own name or with its own content, its path there."""
+        found = {}
+        for path, file in files.items():
+            if (same := place + path[len(folder) :]) in self._arrived:
+                found[path] = same
+            elif len(copies := self._by_blob.get(file.blob, ())) <= _MOST_ALIKE:
+                found.update((path, other) for other in copies if is_under(other, place))
+        return found
+
+    def _is_telling(self, files: Mapping[str, File], matches: Mapping[str, str], keeps_its_name: bool) -> bool:
+        """Unrelated folders often hold the same names, so a name counts only within one commit, and if it is rare."""
+        telling = 0
+        for path, new_path in matches.items():
+            old, new, name = files[path], self._arrived[new_path], name_of(path)
+            if old.blob == new.blob and old.blob not in _SAYS_NOTHING:
+                telling += 1
+            elif old.commit == new.commit:
+                is_common = name.partition(".")[0].lower() in _COMMON_STEMS or self._names_gone[old.commit, name] > 1
+                is_whole_set = len(matches) == len(files) > _FEWEST_UNPROVEN
+                telling += keeps_its_name or is_whole_set or not is_common
+        return 3 * telling >= len(matches) and (self._is_whole or len(matches) >= _FEWEST_UNPROVEN)
+
+    def _older(self, folder: str, began: int, moved: Container[str]) -> Iterable[int]:
+        """The commits that added those of its files that it had before the move began."""
+        return (n for path, n in self._tree.files(folder, self._line) if n < began and path not in moved)
+
+
+def _leaving(step: Step, top: str, is_last: bool) -> list[tuple[str, int]]:
+    """The files that a step removed from a folder, without those that an earlier one only moved within it."""
+    start = top + "/"
+    removed = [(path, blob) for path, blob in step.removed.items() if path.startswith(start)]
+    if is_last or not removed:
+        return removed
+    within = {name_of(path): blob for path, blob in step.added.items() if path.startswith(start)}
+    blobs = set(within.values()) - _SAYS_NOTHING
+    return [(path, blob) for path, blob in removed if name_of(path) not in within and blob not in blobs]
+
+
+def by_subfolder(folder: str, files: Mapping[str, File]) -> Iterator[tuple[str, dict[str, File]]]:
+    inside: dict[str, dict[str, File]] = defaultdict(dict)
+    for path, file in files.items():
+        name, is_deeper, _ = path[len(folder) + 1 :].partition("/")
+        if is_deeper:
+            inside[name][path] = file
+    return iter(inside.items())

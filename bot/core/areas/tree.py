@@ -1,0 +1,103 @@
+"""Which files a repository has, on any line of its history, as far as its commits tell."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from pyroaring import BitMap
+
+from bot.core.commits.paths import folded
+
+# The commits that made one state of the tree.
+Line = BitMap | range
+
+
+class Folder(NamedTuple):
+    # For each file that was ever here, the ids of the commits that added it and, negated, of those that removed it.
+    files: dict[str, list[int]]
+    folders: list[str]
+
+
+def parent_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def and_above(path: str) -> Iterator[str]:
+    """The path and the folders above it, without the root."""
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
+
+
+def is_under(path: str, folder: str) -> bool:
+    """Or is the folder itself. The root is the empty path."""
+    return path == folder or not folder or path.startswith(folder + "/")
+
+
+def added_by(events: list[int], line: Line) -> int:
+    """The commit by which the file is there after the commits of `line`, or 0 if it is not."""
+    for event in reversed(events):
+        if abs(event) in line:
+            return max(event, 0)
+    return 0
+
+
+class Tree:
+    """Folders are loaded as they are needed, and changed in memory."""
+
+    def __init__(self, load: Callable[[Collection[str]], Mapping[str, Folder]]) -> None:
+        self._load = load
+        self._folders: dict[str, Folder] = {}
+        self.changed: dict[str, Folder] = {}
+
+    def fetch(self, folders: Iterable[str]) -> None:
+        """Loads these and those above them at once."""
+        wanted: set[str] = set()
+        for path in folders:
+            while path not in wanted and path not in self._folders:
+                wanted.add(path)
+                path = parent_of(path)
+        found = self._load(wanted) if wanted else {}
+        self._folders.update((path, found.get(path) or Folder({}, [])) for path in wanted)
+
+    def _folder(self, path: str) -> Folder:
+        if path not in self._folders:
+            self.fetch([path])
+        return self._folders[path]
+
+    def knows(self, file: str) -> bool:
+        folder, _, name = file.rpartition("/")
+        return name in self._folder(folder).files
+
+    def spelling(self, place: str) -> str | None:
+        """How a path in lower case is written, if there has ever been such a file or folder."""
+        found = [""]
+        for wanted in place.split("/"):
+            entries = [(path, name) for path in found for names in self._folder(path) for name in names]
+            found = [f"{path}/{name}".lstrip("/") for path, name in entries if folded(name) == wanted]
+        return found[-1] if found else None
+
+    def note(self, file: str, event: int) -> None:
+        path, _, name = file.rpartition("/")
+        (self.changed.get(path) or self._changing(path)).files.setdefault(name, []).append(event)
+
+    def _changing(self, path: str) -> Folder:
+        folder = self.changed[path] = self._folder(path)
+        if path and not (folder.files or folder.folders):
+            above, _, name = path.rpartition("/")
+            self._changing(above).folders.append(name)
+        return folder
+
+    def files(self, top: str, line: Line) -> Iterator[tuple[str, int]]:
+        """Those under a folder after the commits of `line`, each with the commit that added it."""
+        waiting = [top]
+        while waiting:
+            path = waiting.pop()
+            folder, start = self._folder(path), path + "/" if path else ""
+            for name, events in folder.files.items():
+                if number := added_by(events, line):
+                    yield start + name, number
+            waiting += [start + name for name in folder.folders]

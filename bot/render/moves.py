@@ -1,0 +1,37 @@
+"""What is said of folders that have moved."""
+
+from collections.abc import Sequence
+
+from bot.core.areas.lineage import Whereabouts
+from bot.core.commits.commit import Commit
+from bot.render import blocks as b
+from bot.render.blocks import Json
+from bot.render.phrases import count, some
+from bot.render.wording import Wording
+
+_SHOWN = 8
+_PATH_LENGTH = 120
+
+
+def notice(wording: Wording, commit: Commit, moved: Sequence[tuple[str, str]]) -> Json:
+    """`moved` has old and new paths."""
+    where = f" in {commit.repo}" if wording.has_several_repos else ""
+    subject = "A folder" if len(moved) == 1 else count(len(moved), "folder")
+    heading = f"{subject} followed here {'has' if len(moved) == 1 else 'have'} moved{where}"
+    rows = [_path(old) + b.text(" is now ") + _path(new) for old, new in moved[:_SHOWN]]
+    rest = f"And {len(moved) - _SHOWN:,} more. " if moved[_SHOWN:] else ""
+    outlook = f"{rest}That happened in {commit.short_sha}. Commits in the new place come here; nothing has to change."
+    summary = f"{heading}: {b.clip(moved[0][0], _PATH_LENGTH)} is now {b.clip(moved[0][1], _PATH_LENGTH)}"
+    return b.message(summary, b.rich(b.line(b.text(heading, bold=True)), b.bullets(rows)) + b.context(outlook))
+
+
+def _path(path: str) -> b.Inline:
+    return b.text(b.clip(path, _PATH_LENGTH), code=True)
+
+
+def whereabouts(found: Whereabouts, most: int = 3) -> str:
+    """As in "a/b was in c, and moved to d"."""
+    parts = [f"was in {some(found.before, most, _PATH_LENGTH)}"] if found.before else []
+    if found.after:
+        parts.append(f"moved to {some(found.after[::-1], most, _PATH_LENGTH)}")
+    return f"{b.clip(found.path, _PATH_LENGTH)} {', and '.join(parts)}"

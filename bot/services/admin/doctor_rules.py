@@ -1,0 +1,43 @@
+"""What `doctor` says of rules that match nothing."""
+
+from collections.abc import Collection, Iterator
+
+from bot.config import Config, Repo
+from bot.core.areas.rules import Areas
+from bot.core.areas.tree import name_of
+from bot.core.commits.paths import folded
+from bot.services.admin.findings import Finding
+from bot.services.history.scope import Scope
+from bot.services.history.stale_rules import stale_rules
+
+
+def by_history(scope: Scope) -> Iterator[Finding]:
+    """An old rule may be kept for the history's sake, so it is a problem only when the area has no live one."""
+    for name, repo in scope.context.repos.items():
+        for rule in stale_rules(scope, name):
+            if rule.serves_others and not rule.has_matched:
+                continue
+            # Records show only the files that they touch.
+            is_certain = repo.is_polled or rule.key in ("owners", "branches")
+            is_problem = is_certain and (rule.is_area_dead or rule.key == "branches")
+            if not rule.has_matched:
+                fix = "check its spelling"
+            else:
+                fix = "add where the code is now" if rule.is_area_dead else "it only applies to the history"
+            yield Finding("problem" if is_problem else "note", f"area {rule.area} of {name}", f"{rule}; {fix}")
+
+
+def by_files(config: Config, repo: Repo, files: Collection[str]) -> Iterator[Finding]:
+    """Before the first read, when no move is known yet. A common area need not be in every repository."""
+    folders = {name for path in files for name in folded(path).split("/")[:-1]}
+    for area in (area for area in repo.areas if not config.is_common(area)):
+        alone = {prefix: {"prefixes": [prefix], "globs": []} for prefix in area.prefixes}
+        alone |= {glob: {"prefixes": [], "globs": [glob]} for glob in area.globs if not glob.startswith("!")}
+        matchers = {text: Areas([area.model_copy(update=keys).rule("")]) for text, keys in alone.items()}
+        stale = [text for text, rules in matchers.items() if not any(map(rules.of_path, files))]
+        for text in stale:
+            may_have_moved = text in area.prefixes and name_of(folded(text)) in folders
+            is_problem = len(stale) == len(alone) and not (area.owners or may_have_moved)
+            fix = ", or run `commitcast sync`, which finds moved folders" if text in area.prefixes else ""
+            words = f"{text} matches no file; check its spelling{fix}"
+            yield Finding("problem" if is_problem else "note", f"area {area.name} of {repo.name}", words)

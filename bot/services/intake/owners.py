@@ -1,0 +1,32 @@
+"""Keeps the default branch's CODEOWNERS file."""
+
+from bot.core.areas.codeowners import PLACES
+from bot.core.errors import RebuildingError
+from bot.core.index.postings import repo_label
+from bot.services.intake.reading import Reading
+from bot.store import repo_files
+
+# GitLab does not look under .github, but a repository that is mirrored from GitHub may have only that.
+_ON_GITLAB = tuple(sorted(PLACES, key=lambda place: place.startswith(".github")))
+
+
+def read_codeowners(reading: Reading, tip: str, is_whole: bool) -> None:
+    """Once the commits up to `tip` are stored. `is_whole`: those show every place where the file can be."""
+    repo = reading.repo.name
+    places = _ON_GITLAB if reading.repo.links.kind == "gitlab" else PLACES
+    with reading.context.database.read() as connection:
+        before = repo_files.load(connection, repo_files.CODEOWNERS, [repo]).get(repo, "")
+    texts = (reading.source.file(tip, place) for place in (_ever_used(reading, places) if is_whole else places))
+    if (now := next((text for text in texts if text is not None), "")) != before:
+        with reading.writing() as writer:
+            repo_files.save(writer.connection, repo, {repo_files.CODEOWNERS: now})
+
+
+def _ever_used(reading: Reading, places: tuple[str, ...]) -> tuple[str, ...]:
+    """Each look costs a process or a request, on the way from a push to its post."""
+    try:
+        with reading.context.reading() as history:
+            own = history.label(repo_label(reading.repo.name))
+            return tuple(place for place in places if history.at(place.lower()).intersect(own))
+    except RebuildingError:
+        return places

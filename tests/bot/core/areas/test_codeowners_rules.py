@@ -1,0 +1,71 @@
+import pytest
+
+from bot.core.areas.branches import takes_branch
+from bot.core.areas.codeowners import Codeowners
+
+GITHUB = """\
+# Made up.
+*                 @org/all
+*.js              @org/js   # a remark
+/build/logs/      @Org/Logs
+docs/*            docs@example.org
+apps/             @org/apps
+**/fixtures       @org/tests
+lib/net           @org/net @ada
+/lib/net/vendor
+/my\\ notes/       @org/notes
+!/lib/            @org/nobody
+"""
+GITLAB = """\
+* @all
+[Backend][2] @backend
+lib/net/
+/lib/db/ @dba
+!*.md
+/lib/db/guide.md @dba
+
+^[Docs] @docs
+*.md
+
+[BACKEND]
+/lib/db/old/ @archive
+"""
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", " \r\n\r\n")])
+@pytest.mark.parametrize(
+    ("text", "path", "owners"),
+    [
+        (GITHUB, "README", "@org/all"),
+        (GITHUB, "web/a.js", "@org/js"),
+        (GITHUB, "build/logs/x/a.js", "@org/logs"),
+        (GITHUB, "x/build/logs/a", "@org/all"),
+        (GITHUB, "docs/a.md", "docs@example.org"),
+        (GITHUB, "docs/deep/a.md", "@org/all"),
+        (GITHUB, "x/apps/a", "@org/apps"),
+        (GITHUB, "x/apps", "@org/all"),
+        (GITHUB, "fixtures/a/b", "@org/tests"),
+        (GITHUB, "lib/net/a.c", "@org/net @ada"),
+        (GITHUB, "x/lib/net/a.c", "@org/all"),
+        (GITHUB, "lib/net/vendor/a.c", ""),
+        (GITHUB, "my notes/a", "@org/notes"),
+        (GITLAB, "x/lib/net/a.c", "@all @backend"),
+        (GITLAB, "lib/db/a.c", "@all @dba"),
+        (GITLAB, "lib/db/old/a.c", "@all @archive"),
+        (GITLAB, "lib/db/guide.md", "@all @docs"),
+    ],
+)
+def test_who_owns_a_file(text, path, owners, saved):
+    assert Codeowners(saved(text)).of(path) == set(owners.split())
+
+
+@pytest.mark.parametrize(
+    ("patterns", "taken"),
+    [
+        (["main", "release/*", "!release/tmp"], "main release/1"),
+        (["!release/tmp", "refs/heads/release/*"], "release/1"),
+        (["!release/*"], "main"),
+    ],
+)
+def test_which_branches_patterns_take(patterns, taken):
+    assert [name for name in ("main", "release/1", "release/tmp") if takes_branch(patterns, name)] == taken.split()

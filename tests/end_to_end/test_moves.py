@@ -1,0 +1,269 @@
+"""Areas and subscriptions that follow their folders, from a source to what channels hear."""
+
+import random
+from contextlib import ExitStack
+
+import pytest
+from sqlalchemy import delete, event
+
+from bot.core.areas import moves
+from bot.core.errors import RebuildingError
+from bot.core.index.subscriptions import Subscription
+from bot.core.language.query import only
+from bot.render.blocks import as_text
+from bot.services.context import Context
+from bot.services.history.scope import Scope
+from bot.store import derivations, subscriptions, upkeep, writer
+from bot.store.schema.derived import area_postings
+from handlers.preview.workspace import reading
+from tests.support.bot import make_config
+from tests.support.followed import Followed
+from tests.support.history import DAY, NOW, reply_to, store, titles
+from tests.support.observing import heard, short
+from tests.support.records import record
+
+NAMES = [f"{name}.c" for name in ("loads", "stores", "tiles", "waves")]
+
+
+def under(folder, names=NAMES):
+    return [f"{folder}/{name}" for name in names]
+
+
+class Moving(Followed):
+    def move(self, old, new, title="Move", **options):
+        (self.folder / new).parent.mkdir(parents=True, exist_ok=True)
+        self.git("mv", old, new)
+        return self.commit(title, **options)
+
+    def titles(self, *prefixes, **keys):
+        """What an area with these prefixes has of the commits that are no moves, from the oldest."""
+        self.configure(areas=[{"name": "Asked", "prefixes": list(prefixes), **keys}], branches=["*"])
+        self.read()
+        return [c.title for c in sorted(self.found("Asked").values(), key=lambda c: c.id) if c.title != "Move"]
+
+    def said(self, question):
+        return as_text(reply_to(self.context, question, now=None))
+
+
+@pytest.fixture
+def git(tmp_path, workspace):
+    with ExitStack() as cleanup:
+        yield Moving(tmp_path, workspace, "sqlite:///test.db", "git", cleanup)
+
+
+@pytest.fixture(params=["git, sqlite", "gitiles, postgresql"])
+def repo(request, tmp_path, workspace):
+    kind, database = request.param.split(", ")
+    url = "sqlite:///test.db" if database == "sqlite" else request.getfixturevalue("postgres").new_database()
+    with ExitStack() as cleanup:
+        yield Moving(tmp_path, workspace, url, kind, cleanup)
+
+
+async def test_a_channel_and_a_subscription_go_on_hearing_and_are_told_once(repo, workspace):
+    repo.commit("Add", *under("old/amd"))
+    repo.move("old/amd", "gpu/amd")
+    await repo.tell()
+    with repo.context.database.write() as connection:
+        for path, channel in (("amd/", "#cpu"), ("/gpu/am*", "#general")):
+            subscriptions.add(connection, Subscription(channel, (only("path", path),), "live"))
+    moved = repo.move("gpu/amd", "Targets/ROCm")
+    after, _ = repo.commit("Work", "Targets/ROCm/new.c"), repo.commit("Elsewhere", "Targets/other.c")
+    await repo.tell()
+    later = repo.commit("More work", "Targets/ROCm/new.c")
+    await repo.tell()
+    for channel in ("amd", "cpu"):
+        assert heard(workspace, channel) == short(moved, after, later)
+        (notice,) = repo.notices(channel)
+        assert "gpu/amd is now Targets/ROCm" in reading(notice).replace("`", "")
+    assert heard(workspace, "general") == short(moved) and not repo.notices("general")
+
+
+def test_a_chain_through_a_parent_is_followed_both_ways(git):
+    git.commit("First", *under("a/amd"), *under("a/cpu"))
+    git.move("a/amd", "a/rocm")
+    git.commit("Second", "a/rocm/loads.c")
+    git.move("a", "src/lib")
+    git.commit("Third", "src/lib/rocm/loads.c")
+    git.commit("Beside it", "src/lib/cpu/loads.c")
+    for prefix in ("a/amd", "A/ROCm", "src/lib/rocm", "a/amd/loads.c"):
+        assert git.titles(prefix) == ["First", "Second", "Third"]
+    assert git.titles("src") == ["First", "Second", "Third", "Beside it"]
+
+
+@pytest.mark.parametrize("is_copied_first", [False, True])
+def test_a_move_in_steps_counts_once_the_folder_is_empty(git, is_copied_first):
+    git.commit("Before", *under("amd"))
+    if is_copied_first:
+        (git.folder / "rocm").mkdir()
+        for name in NAMES:
+            (git.folder / "rocm" / name).write_bytes((git.folder / "amd" / name).read_bytes())
+        git.git("add", "rocm")
+        git.commit("Move")
+    else:
+        for name in NAMES[:3]:
+            git.move(f"amd/{name}", f"rocm/{name}")
+    git.commit("Between", "rocm/loads.c")
+    assert git.titles("amd") == ["Before"]
+    git.git("rm", "-r", "amd")
+    git.commit("Move")
+    git.commit("After", "rocm/loads.c")
+    assert git.titles("amd") == git.titles("rocm") == ["Before", "Between", "After"]
+
+
+def test_a_reused_path_is_another_folder(git):
+    git.commit("Earlier tenant", *under("b", ["x.py", "y.py"]))
+    git.move("b", "attic")
+    git.commit("Ours", *under("a"))
+    git.move("a", "b")
+    git.commit("Ours in b", "b/loads.c")
+    git.commit("Stranger in a", "a/other.c")
+    git.move("b", "c")
+    git.commit("Stranger in b", "b/another.c")
+    git.commit("Ours in c", "c/loads.c")
+    assert git.titles("c") == ["Ours", "Ours in b", "Ours in c"]
+    assert git.titles("a") == ["Ours", "Ours in b", "Stranger in a", "Ours in c"]
+
+
+def test_a_move_that_is_reverted_and_made_again_loses_nothing(git):
+    git.commit("0", *under("a"))
+    for number, (old, new) in enumerate(["ab", "ba", "ab", "bc"], 1):
+        git.move(old, new)
+        git.commit(str(number), f"{new}/loads.c")
+    assert git.titles("a") == git.titles("b") == git.titles("c") == list("01234")
+
+
+def test_what_is_no_move(git):
+    git.commit("Add", *under("stays"), "joins/one.h", "joins/two.h", *under("common", list("wxyz")), "gone/BUILD")
+    for name in NAMES[:3]:
+        git.move(f"stays/{name}", f"left/{name}")
+    git.git("mv", "joins/one.h", "joins/two.h", "common")
+    git.git("rm", "gone/BUILD")
+    git.commit("Move", "unrelated/BUILD")
+    git.commit("Elsewhere", "left/loads.c", "common/one.h", "unrelated/BUILD")
+    assert git.titles("stays", "joins", "gone") == ["Add"]
+
+
+def test_a_folder_that_is_split_follows_its_parts(git):
+    git.commit("Add", *under("gpu/amd"), *under("gpu/nv"), *under("gpu/intel"), *under("lib", list("uvwxyz")))
+    for name, place in (("amd", "rocm"), ("nv", "lib/cuda"), ("intel", "xe")):
+        git.move(f"gpu/{name}", place)
+        git.commit(name, f"{place}/loads.c")
+        assert git.titles("gpu") == (["Add", "amd", "nv", "intel"] if name == "intel" else ["Add"])
+    git.commit("Beside it", "lib/u")
+    assert "Beside it" not in git.titles("gpu")
+
+
+def test_branches_that_lack_the_move_neither_hide_it_nor_reuse_the_path(git):
+    git.commit("Add", *under("amd"))
+    git.git("checkout", "-b", "release")
+    git.commit("Only in the release", "amd/backport.c")
+    git.read()
+    git.titles("amd")
+    git.git("checkout", "-b", "topic", "main")
+    git.move("amd", "rocm")
+    git.git("checkout", "main")
+    git.commit("Meanwhile", "cpu/a")
+    git.merge("Move", "topic")
+    git.commit("After", "rocm/loads.c")
+    git.titles("amd")
+    git.git("checkout", "release")
+    git.commit("Late backport", "amd/late.c")
+    git.git("checkout", "main")
+    assert git.titles("amd") == git.titles("rocm") == ["Add", "Only in the release", "After", "Late backport"]
+
+
+def test_exclude_applies_in_the_new_place_and_globs_stay(git):
+    git.commit("Add", *under("amd"))
+    git.move("amd", "rocm")
+    git.commit("Prose", "rocm/a.md")
+    git.commit("Code", "rocm/a.md", "rocm/loads.c")
+    assert git.titles("amd", exclude=["*.md"]) == ["Add", "Code"]
+    assert git.titles(globs=["/amd/"]) == ["Add"]
+
+
+def test_the_lineage_is_shown(git):
+    git.commit("Add", *under("Old/Inner"))
+    git.move("Old", "Middle")
+    git.move("Middle", "New")
+    sha = git.commit("Work", "New/Inner/loads.c")
+    git.titles("middle/inner", "middle/never")
+    assert "Middle/Inner was in Old/Inner, and moved to New/Inner" in git.said("areas")
+    assert "never" not in git.said("areas")
+    assert "Middle/Inner moved to New/Inner" in git.said(sha)
+    assert "New/Inner was in Middle/Inner, Old/Inner" in git.said("New/Inner")
+    assert len(git.found("New/Inner")) == 2
+
+
+def test_status_names_a_rule_that_has_stopped_matching(git):
+    git.commit("Add", *under("moves"), *under("Goes", ["a.py"]))
+    git.move("moves", "moved")
+    git.git("rm", "-r", "Goes")
+    git.commit("Remove")
+    git.titles("moves", "Goes", "future", globs=["/moves/"])
+    said = git.said("status")
+    assert "area Asked: Goes matches no file any more" in said and "/moves/ matches no file any more" in said
+    assert said.count("matches no file") == 2
+
+
+def renames(old, new, names=NAMES, **options):
+    diff = [{"type": "rename", "old_path": f"{old}/{name}", "new_path": f"{new}/{name}"} for name in names]
+    return record("Move", **options) | {"tree_diff": diff}
+
+
+def test_records_need_no_blob_ids_and_no_start(context):
+    store(context, record("Before", "gpu/amd/loads.c"), renames("gpu/amd", "rocm"), renames("cpu", "util", NAMES[:2]))
+    store(context, record("After", "rocm/loads.c"), record("Other", "util/loads.c"))
+    assert sorted(titles(context, "ROCDL", now=None)) == ["After", "Before", "Move"]
+    assert titles(context, "CPU", now=None) == ["Move"]
+    store(context, record("It was there all along", "gpu/amd/unseen.c"))
+    assert "After" not in titles(context, "ROCDL", now=None)
+
+
+def test_moves_are_found_again_for_a_new_version_and_a_read_never_writes(context, monkeypatch):
+    store(context, renames("gpu/amd", "rocm", when=NOW - DAY), record("After", "rocm/loads.c", when=NOW - 1))
+    monkeypatch.setattr(moves, "VERSION", moves.VERSION + 1)
+    with Context(context.config, context.database) as newer:
+        statements = []
+        with newer.reading() as history:
+            event.listen(history.connection, "before_cursor_execute", lambda *call: statements.append(call[2]))
+            scope = Scope(newer, history)
+            assert len(scope.select((only("area", "ROCDL"),), scope.commits)) == 2
+        assert statements and all(text.startswith("SELECT") for text in statements)
+    monkeypatch.setattr(derivations, "SMALL_LAG", 1)
+    monkeypatch.setattr(writer, "SEAL_AT", 1)
+    with Context(context.config, context.database) as newer:
+        assert upkeep.rebuild_step(newer.database, newer.cache)
+        with pytest.raises(RebuildingError, match="folder moves"):
+            titles(newer, "ROCDL")
+        assert upkeep.rebuild_step(newer.database, newer.cache)
+        assert titles(newer, "ROCDL") == ["After", "Move"]
+
+
+def test_the_index_and_single_commits_agree_on_any_rules(tmp_path, monkeypatch):
+    """Changed rules are applied from the index, and a card works a commit's areas out from its paths."""
+    monkeypatch.setattr(writer, "SEAL_AT", 7)
+    rng, folders, made = random.Random(1), ["gpu/amd", "gpu/NV", "cpu", "docs/[id]"], []
+    for number in range(80):
+        place = rng.randrange(len(folders))
+        if number % 9 == 8:
+            old, folders[place] = folders[place], f"{rng.choice(('src', 'lib'))}/m{number}"
+            made.append(renames(old, folders[place], [*NAMES, "a.md"], when=NOW - 999 + number))
+        else:
+            paths = under(folders[place], rng.sample([*NAMES, "a.md"], rng.randint(1, 3)))
+            made.append(record(rng.choice(("[ROCm] ", "spir-v: ", "")) + "Work", *paths, when=NOW - 999 + number))
+    areas = [
+        {"name": "A", "prefixes": ["gpu"], "exclude": ["*.md"], "tags": ["rocm"]},
+        {"name": "B", "prefixes": ["docs/[id]", "cpu/loads.c"], "tags": ["spir-v"]},
+        {"name": "C", "globs": ["/gpu/*/", "*til*", "!lib/**/tiles.c", "*.[m]d"]},
+    ]
+    with Context.open(make_config(tmp_path, repo={"areas": areas})) as context:
+        for start in range(0, len(made), 5):
+            store(context, *made[start : start + 5])
+        with context.database.write() as connection:
+            connection.execute(delete(area_postings))
+        with context.reading() as history:
+            scope = Scope(context, history)
+            commits, atlas = history.layout("quill")[0].commits(list(scope.commits)), scope.areas("quill")
+            assert len({move.left for move in atlas.lineage.moves}) == 8
+            for rule in atlas.rules:
+                assert set(scope.in_area(rule, scope.commits)) == {c.id for c in commits if rule in atlas.of(c)}

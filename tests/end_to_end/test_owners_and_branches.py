@@ -1,0 +1,83 @@
+"""Areas that CODEOWNERS gives, areas of some branches only, and merges with paths of their own."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from bot.render.blocks import as_text
+from tests.support.followed import Followed
+from tests.support.history import reply_to
+from tests.support.observing import heard, short
+
+
+@pytest.fixture(params=["git, sqlite", "gitiles, postgresql"])
+def repo(request, tmp_path, workspace):
+    kind, database = request.param.split(", ")
+    url = "sqlite:///test.db" if database == "sqlite" else request.getfixturevalue("postgres").new_database()
+    with ExitStack() as cleanup:
+        yield Followed(tmp_path, workspace, url, kind, cleanup)
+
+
+def write(repo, path, text):
+    (repo.folder / path).parent.mkdir(exist_ok=True)
+    (repo.folder / path).write_text(text)
+    repo.git("add", path)
+    return repo.commit("Say who owns what")
+
+
+def said(repo, question):
+    return as_text(reply_to(repo.context, question, now=None))
+
+
+async def test_owners_follow_the_file(repo, workspace):
+    repo.configure(areas=[{"name": "Search", "channels": ["#amd"], "owners": ["Org/Search"], "exclude": ["*.md"]}])
+    write(repo, "docs/CODEOWNERS", "* @org/all\n/search/ @org/search\n/search/vendor/ @org/all\n")
+    await repo.tell()
+    ours, mixed = repo.commit("Rank", "search/rank.c"), repo.commit("Both", "search/rank.c", "search/vendor/a.c")
+    prose, index = repo.commit("Prose", "search/a.md"), repo.commit("Index", "index/a.c")
+    repo.commit("Vendor", "search/vendor/a.c")
+    await repo.tell()
+    assert heard(workspace, "amd") == short(ours, mixed)
+    assert repo.found("Search").keys() == {ours, mixed}
+    assert repo.found("owner:@org/search").keys() == {ours, mixed, prose}
+    assert "owned by @org/search" in said(repo, ours)
+
+    write(repo, ".github/CODEOWNERS", "/index/ @org/search\n")
+    gained, _ = repo.commit("More", "index/b.c"), repo.commit("No longer", "search/rank.c")
+    await repo.tell()
+    assert heard(workspace, "amd") == short(ours, mixed, gained)
+    assert repo.found("Search").keys() == {index, gained}
+
+    write(repo, ".github/CODEOWNERS", "/index/ @org/renamed\n")
+    repo.read()
+    assert "area Search: CODEOWNERS gives @org/search no file" in said(repo, "status")
+
+
+async def test_an_area_hears_of_a_commit_when_it_reaches_its_branches(repo, workspace):
+    stable = {"name": "Stable", "channels": ["#amd"], "prefixes": ["cpu"], "branches": ["!main"]}
+    repo.configure(branches=["main", "release/*", "!release/tmp"], areas=[stable], fallback_channel="#cpu")
+    for name in ("release/1", "release/tmp"):
+        repo.git("branch", name)
+    await repo.tell()
+    on_main = repo.commit("Fix", "cpu/a")
+    repo.git("checkout", "release/tmp")
+    repo.commit("Try", "cpu/a")
+    await repo.tell()
+    assert (heard(workspace, "amd"), heard(workspace, "cpu")) == ([], short(on_main))
+    assert repo.found("Stable").keys() == {repo.root}
+    repo.git("branch", "--force", "release/1", "main")
+    await repo.tell()
+    assert (heard(workspace, "amd"), heard(workspace, "cpu")) == (short(on_main), short(on_main))
+    assert repo.found("Stable").keys() == {repo.root, on_main}
+
+
+def test_a_merge_is_listed_only_by_its_own_paths(repo):
+    repo.git("checkout", "-b", "topic")
+    side = repo.commit("Side", "docs/a.md")
+    repo.git("checkout", "main")
+    repo.git("merge", "--no-ff", "--no-commit", "topic")
+    merge = repo.commit("Merge topic", "gpu/amd/edit.c")
+    repo.read()
+    assert repo.found().keys() == repo.found("by ada").keys() == {repo.root, side}
+    assert repo.found("ROCDL").keys() == repo.found("edit.c").keys() == {merge}
+    assert "Merge topic" in said(repo, merge)
