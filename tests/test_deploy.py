@@ -64,7 +64,7 @@ def test_every_dependency_is_pinned_within_its_range():
         ("compiler/src/iree/compiler/Codegen/LLVMGPU/ROCDLNewPass.cpp", {"ROCDL", "LLVMGPU"}),
         ("compiler/src/iree/compiler/Codegen/SPIRV/AMDTuning.cpp", {"SPIRV"}),
         ("runtime/src/iree/hal/drivers/amdgpu/queue.c", {"HIP"}),
-        ("iree/compiler/Codegen/LLVMCPU/Old.cpp", {"LLVMCPU"}),
+        ("runtime/src/iree/builtins/ukernel/arch/arm_64/pack.c", {"LLVMCPU"}),
         ("docs/bare-metal/index.md", set()),
     ],
 )

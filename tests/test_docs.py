@@ -40,7 +40,7 @@ def section(name, heading):
 def test_the_configurations_load(tmp_path):
     assert [bool(build_config(tomllib.loads(block), tmp_path, {}).repos[0].areas) for block in blocks("toml")] == [
         True
-    ] * 2
+    ] * 3
 
 
 def test_the_record_parses():

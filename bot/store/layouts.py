@@ -10,7 +10,7 @@ from pyroaring import BitMap
 from sqlalchemy import Connection, bindparam, delete, select
 
 from bot.core.areas.moves import Move, MoveFinder, Progress, adds_or_removes
-from bot.core.areas.tree import Folder, Tree, parent_of
+from bot.core.areas.tree import Folder, Tree
 from bot.core.commits.commit import Commit
 from bot.store import ancestry, commits
 from bot.store.database import among, upsert
@@ -71,13 +71,10 @@ class Layout:
             finder.read(batch)
         return finder
 
-    def _knows_files_of(self, batch: Sequence[Commit]) -> bool:
-        tree, paths = Tree(self.folders), {path for commit in batch for path in commit.paths}
-        tree.fetch(map(parent_of, paths))
-        return bool(paths) and all(map(tree.knows, paths))
-
     def store(self, batch: Sequence[Commit]) -> None:
-        if not any(map(adds_or_removes, batch)) and self._knows_files_of(batch):
+        # Most commits only edit files that are known, and change nothing here.
+        paths = {path for commit in batch for path in commit.paths}
+        if paths and not any(map(adds_or_removes, batch)) and not Tree(self.folders).unknown(paths):
             return
         finder, which = self.after(batch), {"derivation": self._derivation, "repo": self._repo}
         rows = [

@@ -216,11 +216,22 @@ async def test_databases(doctor, closed_port, url, words):
 
 
 @pytest.mark.parametrize("is_remote", [False, True])
-async def test_an_area_whose_code_has_moved_is_told_where_to(doctor, game, is_remote):
+async def test_before_the_first_read_a_folder_that_may_have_moved_is_only_noted(doctor, game, is_remote):
     location = game.folder.as_uri() if is_remote else "game"
     examined = await doctor(f'{REPO}git = "{location}"\n' + area('prefixes = ["src/audio"]'))
-    assert_says(examined.lines("problem"), ["Sound", "src/audio", "engine/audio"])
+    assert examined.status == 0
+    assert_says([line for line in examined.lines("note") if "Sound" in line], ["src/audio", "commitcast sync"])
     assert ("first time" in examined.said) == is_remote
+
+
+async def test_a_rule_is_a_problem_once_its_files_are_gone_and_not_when_they_move(commitcast, doctor, game):
+    text = SOURCE + area('prefixes = ["engine/audio"]')
+    assert (await doctor(text)).status == 0
+    for change, problems in [(("mv", "engine/audio", "sound"), []), (("rm", "-r", "sound"), [["engine/audio"]])]:
+        game.git(*change)
+        game.commit("Rearrange")
+        assert (await commitcast("sync")).status == 0
+        assert_says((await doctor(text)).lines("problem"), *(["area Sound of game", *words] for words in problems))
 
 
 async def test_an_old_rule_beside_a_live_one_is_only_noted(doctor):

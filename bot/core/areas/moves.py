@@ -80,12 +80,11 @@ class MoveFinder:
         # Format 0001 did not keep which files a commit added or removed, so the start of such a history is unknown.
         if any(commit.paths and not commit.blobs for commit in batch):
             self.progress.first, batch = 0, [commit for commit in batch if commit.blobs]
-        unmet = {path for commit in batch for path in commit.paths}
-        self.tree.fetch({path.rpartition("/")[0] for path in unmet})
+        unknown = self.tree.unknown({path for commit in batch for path in commit.paths})
         for commit in batch:
-            if not unmet.isdisjoint(commit.paths) or adds_or_removes(commit):
-                self._read(commit, [path for path in commit.paths if path in unmet and not self.tree.knows(path)])
-                unmet.difference_update(commit.paths)
+            if not unknown.isdisjoint(commit.paths) or adds_or_removes(commit):
+                self._read(commit, [path for path in commit.paths if path in unknown])
+                unknown.difference_update(commit.paths)
         self.progress.recent = [number for number, _ in self._recent]
         self.progress.recent_times = [landed for _, landed in self._recent]
 
@@ -103,6 +102,8 @@ class MoveFinder:
         for path in step.added:
             note(path, commit.id)
         self._steps[commit.id] = step
+        if len(self._recent) == _STEPS:
+            self._steps.pop(self._recent[0][0], None)
         self._recent.append((commit.id, commit.landed))
         if self._vacant and step.added:
             self._mark_reused(commit, step.added)

@@ -1,10 +1,10 @@
 """Where the files of an emptied folder went."""
 
+import re
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
-from difflib import SequenceMatcher
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple, Self
 
 from bot.core.areas.tree import Line, Tree, is_under, name_of, parent_of
@@ -14,7 +14,8 @@ from bot.core.commits.commit import NO_FILE, Commit
 _MOST_ALIKE = 30
 # Where the files that stayed behind may be unknown, fewer than this are no folder's worth.
 _FEWEST_UNPROVEN = 3
-_PLACES_TRIED = 4
+_FILES_ASKED, _PLACES_TRIED = 200, 4
+_WORD = re.compile(r"[^\W_]+")
 # The ids of no content in particular: that which a source left out, and that of an empty file under either hash.
 _SAYS_NOTHING = frozenset({2**64 - 1, 0xE69DE29BB2D1D643, 0x473A0F4C3BE8A936})
 # Any folder may have files with these names, whatever their extension.
@@ -30,16 +31,28 @@ class Step(NamedTuple):
     commit: int
     added: dict[str, int]
     removed: dict[str, int]
+    # For looking through many steps quickly: the added paths by name and by blob id, the removed ones by id and as text.
+    by_name: dict[str, list[str]]
+    by_blob: dict[int, list[str]]
+    sources: dict[int, list[str]]
+    listing: str
 
     @classmethod
     def of(cls, commit: Commit) -> Self:
         added, removed = {}, {}
+        by_name: dict[str, list[str]] = {}
+        by_blob: dict[int, list[str]] = {}
+        sources: dict[int, list[str]] = {}
         for path, (old, new) in zip(commit.paths, struct.iter_unpack(">QQ", commit.blobs), strict=False):
             if old == NO_FILE != new:
                 added[path] = new
+                by_name.setdefault(path.rpartition("/")[2], []).append(path)
+                by_blob.setdefault(new, []).append(path)
             elif new == NO_FILE != old:
                 removed[path] = old
-        return cls(commit.id, added, removed)
+                if old not in _SAYS_NOTHING:
+                    sources.setdefault(old, []).append(path)
+        return cls(commit.id, added, removed, by_name, by_blob, sources, "\0" + "\0".join(removed))
 
 
 class File(NamedTuple):
@@ -58,8 +71,10 @@ class Traffic:
     def __init__(self, tree: Tree, top: str, steps: list[Step], line: Line, is_whole: bool) -> None:
         """The last step empties `top`. `line` has its ancestors, which `is_whole` says are all known."""
         self._tree, self._line, self._is_whole = tree, line, is_whole
+        start = top + "/"
+        leaving = (step for step in steps if "\0" + start in step.listing)
         self.gone = {
-            path: File(step.commit, blob) for step in steps for path, blob in _leaving(step, top, step is steps[-1])
+            path: File(step.commit, blob) for step in leaving for path, blob in _leaving(step, top, step is steps[-1])
         }
         self._names_gone = Counter((file.commit, name_of(path)) for path, file in self.gone.items())
         names, blobs = {name for _, name in self._names_gone}, {blob for _, blob in self.gone.values()} - _SAYS_NOTHING
@@ -67,12 +82,18 @@ class Traffic:
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self._by_blob: dict[int, list[str]] = defaultdict(list)
         for step in steps:
-            for path, blob in step.added.items():
-                if ((name := path.rpartition("/")[2]) in names or blob in blobs) and path not in self.gone:
+            named, copied = step.by_name.keys() & names, step.by_blob.keys() & blobs
+            for path in chain(*map(step.by_name.__getitem__, named), *map(step.by_blob.__getitem__, copied)):
+                # A file that is known to have come from another folder is no trace of this one.
+                sources = step.sources.get(blob := step.added[path], ())
+                if not sources or len(sources) > _MOST_ALIKE or any(source.startswith(start) for source in sources):
                     self._arrived[path] = File(step.commit, blob)
-                    self._by_name[name].append(path)
-                    if blob in blobs:
-                        self._by_blob[blob].append(path)
+        for path in self.gone.keys() & self._arrived.keys():
+            del self._arrived[path]
+        for path, (_, blob) in self._arrived.items():
+            self._by_name[name_of(path)].append(path)
+            if blob in blobs:
+                self._by_blob[blob].append(path)
         # What was simply deleted before the last step is no part of the move, and does not count against it.
         for path, file in list(self.gone.items()):
             if file.commit != steps[-1].commit and not (file.blob in self._by_blob or name_of(path) in self._by_name):
@@ -100,15 +121,17 @@ class Traffic:
 
     def _likely_places(self, folder: str, files: Mapping[str, File]) -> list[str]:
         votes: Counter[str] = Counter()
-        for path, file in files.items():
+        # A few files are enough to name the places, which are then tried on them all.
+        for path, file in islice(files.items(), 0, None, 1 + len(files) // _FILES_ASKED):
             within, depth = path[len(folder) :], path.count("/", len(folder))
             if len(namesakes := self._by_name.get(name_of(path), ())) <= _MOST_ALIKE:
                 votes.update({other.removesuffix(within) for other in namesakes if other.endswith(within)})
             if len(copies := self._by_blob.get(file.blob, ())) <= _MOST_ALIKE:
                 votes.update({other.rsplit("/", depth)[0] for other in copies if other.count("/") >= depth})
         del votes[folder]
-        likeness = {place: SequenceMatcher(None, folder, place).quick_ratio() for place in votes}
-        return sorted(votes, key=lambda place: (-votes[place], -likeness[place], place))[:_PLACES_TRIED]
+        words = set(_WORD.findall(folder))
+        unlikeness = {place: len(words.symmetric_difference(_WORD.findall(place))) for place in votes}
+        return sorted(votes, key=lambda place: (-votes[place], unlikeness[place], place))[:_PLACES_TRIED]
 
     def _matches(self, folder: str, files: Mapping[str, File], place: str) -> dict[str, str]:
         """For each file that is now in the place, under its own name or with its own content, its path there."""
@@ -117,7 +140,7 @@ class Traffic:
             if (same := place + path[len(folder) :]) in self._arrived:
                 found[path] = same
             elif len(copies := self._by_blob.get(file.blob, ())) <= _MOST_ALIKE:
-                found.update((path, other) for other in copies if is_under(other, place))
+                found.update((path, other) for other in sorted(copies) if is_under(other, place))
         return found
 
     def _is_telling(self, files: Mapping[str, File], matches: Mapping[str, str], keeps_its_name: bool) -> bool:
@@ -142,7 +165,7 @@ def _leaving(step: Step, top: str, is_last: bool) -> list[tuple[str, int]]:
     """The files that a step removed from a folder, without those that an earlier one only moved within it."""
     start = top + "/"
     removed = [(path, blob) for path, blob in step.removed.items() if path.startswith(start)]
-    if is_last or not removed:
+    if is_last:
         return removed
     within = {name_of(path): blob for path, blob in step.added.items() if path.startswith(start)}
     blobs = set(within.values()) - _SAYS_NOTHING

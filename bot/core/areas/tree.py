@@ -53,7 +53,7 @@ class Tree:
         self._folders: dict[str, Folder] = {}
         self.changed: dict[str, Folder] = {}
 
-    def fetch(self, folders: Iterable[str]) -> None:
+    def _fetch(self, folders: Iterable[str]) -> None:
         """Loads these and those above them at once."""
         wanted: set[str] = set()
         for path in folders:
@@ -65,12 +65,14 @@ class Tree:
 
     def _folder(self, path: str) -> Folder:
         if path not in self._folders:
-            self.fetch([path])
+            self._fetch([path])
         return self._folders[path]
 
-    def knows(self, file: str) -> bool:
-        folder, _, name = file.rpartition("/")
-        return name in self._folder(folder).files
+    def unknown(self, files: Iterable[str]) -> set[str]:
+        """Those that no commit has touched yet."""
+        parts = {file: file.rpartition("/") for file in files}
+        self._fetch({folder for folder, _, _ in parts.values()})
+        return {file for file, (folder, _, name) in parts.items() if name not in self._folders[folder].files}
 
     def spelling(self, place: str) -> str | None:
         """How a path in lower case is written, if there has ever been such a file or folder."""
