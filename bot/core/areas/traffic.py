@@ -31,7 +31,7 @@ class Step(NamedTuple):
     commit: int
     added: dict[str, int]
     removed: dict[str, int]
-    # For looking through many steps quickly: the added paths by name and by blob id, the removed ones by id and as text.
+    # To look through many steps quickly: the added paths by name and by blob id, the removed ones by id and as text.
     by_name: dict[str, list[str]]
     by_blob: dict[int, list[str]]
     sources: dict[int, list[str]]
