@@ -124,6 +124,14 @@ def test_a_reused_path_is_another_folder(git):
     assert git.titles("a") == ["Ours", "Ours in b", "Stranger in a", "Ours in c"]
 
 
+def test_a_move_within_a_folder_does_not_end_its_lineage(git):
+    git.commit("Before", *under("a/x"))
+    for old, new in (("a", "b"), ("b/x", "b/y"), ("b", "c")):
+        git.move(old, new)
+    git.commit("After", "c/y/loads.c")
+    assert git.titles("a") == git.titles("c") == git.titles("a/x") == git.titles("c/y") == ["Before", "After"]
+
+
 def test_a_move_that_is_reverted_and_made_again_loses_nothing(git):
     git.commit("0", *under("a"))
     for number, (old, new) in enumerate(["ab", "ba", "ab", "bc"], 1):

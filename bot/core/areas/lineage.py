@@ -100,7 +100,7 @@ class Lineage:
         for move in sorted(moves, key=lambda move: -len(move.old if is_later else move.new)):
             near, far = map(folded, (move.old, move.new) if is_later else (move.new, move.old))
             if not is_under(place, near):
-                if is_under(near, place):
+                if is_under(near, place) and not is_under(far, place):
                     parts.append((move, far))
             elif not any(_has_taken(inner, move) if is_later else _has_brought(inner, move) for inner, _ in whole):
                 whole.append((move, far + place[len(near) :]))

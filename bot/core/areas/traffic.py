@@ -125,9 +125,12 @@ class Traffic:
         for path, file in islice(files.items(), 0, None, 1 + len(files) // _FILES_ASKED):
             within, depth = path[len(folder) :], path.count("/", len(folder))
             if len(namesakes := self._by_name.get(name_of(path), ())) <= _MOST_ALIKE:
-                votes.update({other.removesuffix(within) for other in namesakes if other.endswith(within)})
+                for other in namesakes:
+                    if other.endswith(within):
+                        votes[other.removesuffix(within)] += 2 if self._arrived[other].commit == file.commit else 1
             if len(copies := self._by_blob.get(file.blob, ())) <= _MOST_ALIKE:
-                votes.update({other.rsplit("/", depth)[0] for other in copies if other.count("/") >= depth})
+                for place in {other.rsplit("/", depth)[0] for other in copies if other.count("/") >= depth}:
+                    votes[place] += 2
         del votes[folder]
         words = set(_WORD.findall(folder))
         unlikeness = {place: len(words.symmetric_difference(_WORD.findall(place))) for place in votes}
