@@ -31,7 +31,6 @@ def _path(path: str) -> b.Inline:
 
 def whereabouts(found: Whereabouts, most: int = 3) -> str:
     """As in "a/b was in c, and moved to d"."""
-    parts = [f"was in {some(found.before, most, _PATH_LENGTH)}"] if found.before else []
-    if found.after:
-        parts.append(f"moved to {some(found.after[::-1], most, _PATH_LENGTH)}")
+    kinds = ("was in", found.before), ("took in", found.took_in), ("moved to", found.after[::-1])
+    parts = [f"{verb} {some(places, most, _PATH_LENGTH)}" for verb, places in kinds if places]
     return f"{b.clip(found.path, _PATH_LENGTH)} {', and '.join(parts)}"

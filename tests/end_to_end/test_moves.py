@@ -161,6 +161,17 @@ def test_a_folder_that_is_split_follows_its_parts(git):
     assert "Beside it" not in git.titles("gpu")
 
 
+async def test_a_part_is_not_called_the_whole(git):
+    git.commit("Add", *under("gpu/amd/a"), *under("gpu/amd/b"), *under("gpu/amd/c"))
+    await git.tell()
+    for name in "abc":
+        git.move(f"gpu/amd/{name}", f"new-{name}/{name}/code")
+    await git.tell()
+    (notice,) = git.notices("amd")
+    assert "gpu/amd/b is now new-b/b/code" in reading(notice).replace("`", "")
+    assert "/new-b took in gpu/amd/b." in git.said("/new-b")
+
+
 def test_branches_that_lack_the_move_neither_hide_it_nor_reuse_the_path(git):
     git.commit("Add", *under("amd"))
     git.git("checkout", "-b", "release")

@@ -19,8 +19,10 @@ class Stay(NamedTuple):
     ids: range
     is_later: bool
     move: Move
-    # The place from which that move leads here: where the code went next, if this is an earlier one.
+    # The other end of that move: where the code was just before, or if this is an earlier place, just after.
     neighbour: str
+    # It holds only a subfolder of the path.
+    is_part: bool
 
 
 class Whereabouts(NamedTuple):
@@ -29,6 +31,13 @@ class Whereabouts(NamedTuple):
     path: str
     before: list[str]
     after: list[str]
+    took_in: list[str]  # the earlier places of only a subfolder
+
+
+class _Step(NamedTuple):
+    move: Move
+    near: str
+    far: str
 
 
 class Lineage:
@@ -71,44 +80,41 @@ class Lineage:
         return tuple(sorted(stays, key=lambda stay: (_when(stay.move), stay.place)))
 
     def _trace(self, prefix: str, is_later: bool) -> Iterator[Stay]:
-        waiting: list[tuple[str, list[tuple[Move, str]]]] = [(prefix, self._steps(prefix, is_later))]
+        waiting = [(prefix, False, self._steps(prefix, is_later))]
         seen: set[tuple[str, int]] = set()
-        for place, steps in waiting:
-            for move, there in steps:
+        for place, is_in_a_part, steps in waiting:
+            for move, here, there in steps:
                 if (there, move.left) in seen:
                     continue
                 seen.add((there, move.left))
                 # A place is this code's between two departures from it, and for as long as it then stands empty.
                 start, end = self._departures_around(there, move, is_later)
                 first = (start.reused or start.left) if start else 0
-                yield Stay(there, range(first, (end and end.reused) or _FOREVER), is_later, move, place)
-                onward = [
-                    (each, beyond)
-                    for each, beyond in self._steps(there, is_later)
-                    if (_is_within(each, move, end) if is_later else _is_within(each, start, move))
-                    and each.left != move.left
-                ]
-                waiting.append((there, onward))
+                is_part = is_in_a_part or here != place
+                yield Stay(there, range(first, (end and end.reused) or _FOREVER), is_later, move, here, is_part)
+                bounds = (move, end) if is_later else (start, move)
+                onward = [s for s in self._steps(there, is_later) if s.move.left != move.left]
+                waiting.append((there, is_part, [step for step in onward if _is_within(step.move, *bounds)]))
 
-    def _steps(self, place: str, is_later: bool) -> list[tuple[Move, str]]:
-        """The moves from the place, or else those to it, each with where it leads."""
+    def _steps(self, place: str, is_later: bool) -> list[_Step]:
+        """The moves from the place, or else those to it. `near` is the place, or the part that moved."""
         moves_by = self._from if is_later else self._to
-        whole: list[tuple[Move, str]] = []
-        parts: list[tuple[Move, str]] = []
+        whole: list[_Step] = []
+        parts: list[_Step] = []
         # The innermost first: a folder that went another way than its parent has a move of its own.
         moves = [move for top in and_above(place) for move in moves_by.get(top, ())]
         for move in sorted(moves, key=lambda move: -len(move.old if is_later else move.new)):
             near, far = map(folded, (move.old, move.new) if is_later else (move.new, move.old))
             if not is_under(place, near):
                 if is_under(near, place) and not is_under(far, place):
-                    parts.append((move, far))
-            elif not any(_has_taken(inner, move) if is_later else _has_brought(inner, move) for inner, _ in whole):
-                whole.append((move, far + place[len(near) :]))
-        return sorted(whole + parts, key=lambda step: _when(step[0]))
+                    parts.append(_Step(move, near, far))
+            elif not any((_has_taken if is_later else _has_brought)(inner.move, move) for inner in whole):
+                whole.append(_Step(move, place, far + place[len(near) :]))
+        return sorted(whole + parts, key=lambda step: _when(step.move))
 
     def _departures_around(self, place: str, move: Move, is_later: bool) -> tuple[Move | None, Move | None]:
         """The moves that last left the place empty before the code was there, and that took the code from it."""
-        departures = [each for each, _ in self._steps(place, is_later=True) if each.commit == each.left != move.left]
+        departures = [each for each, *_ in self._steps(place, is_later=True) if each.commit == each.left != move.left]
         before = [each for each in departures if _when(each) < _when(move)]
         after = [each for each in departures if _when(each) > _when(move)] if is_later else [move]
         return before[-1] if before else None, after[0] if after else None
