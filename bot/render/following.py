@@ -68,7 +68,8 @@ def _never_matched(clauses: Filter) -> str:
 
 def started_notice(wording: Wording, name: str, clauses: Filter, cadence: Cadence) -> Json:
     subject = b.clip(wording.filter(clauses), 600)
-    return _notice(f"{b.clip(name, MAX_NAME)} subscribed this channel to {subject}, {_when(wording, cadence)}.")
+    what = f"what becomes of {subject}" if terms_of(clauses, "commit") else f"{subject}, {_when(wording, cadence)}"
+    return _notice(f"{b.clip(name, MAX_NAME)} subscribed this channel to {what}.")
 
 
 def stopped_notice(wording: Wording, name: str, stopped: Sequence[Subscription]) -> Json:

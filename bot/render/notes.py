@@ -59,7 +59,7 @@ def _lines(wording: Wording, found: Notes) -> Iterator[_Line]:
 def _note(wording: Wording, note: Note, section: Section) -> Inline:
     entry = note.entries[0]
     commit, first = entry.commit, note.told_by
-    title = (wording.gist(first) or title_of(commit)) if note.entries[1:] else title_of(first)
+    title = (wording.gist(first) or title_of(commit)) if first.is_merge else title_of(first)
     reference = wording.reference(entry.merge if entry.merge and entry.review and not review_of(commit) else commit)
     people = some(list(dict.fromkeys(map(author, note.entries))), 3)
     line = b.prose(b.clip(without_review(title), 300) or title) + b.text(" (") + reference

@@ -34,6 +34,7 @@ _RELAND = re.compile(r"^re-?(?:apply|land):? [\"']?", re.IGNORECASE)
 # Work that no user meets, by its tag or type, and by its words.
 _INWARD_TAG = re.compile(
     r"nfci?|ci|tests?|testing|t\d*|docs?|documentation|chore|style|lint|typing|infra|docker|benchmarks?|tox|makefile"
+    r"|pre-commit"
 )
 _INWARD_WORDS = re.compile(
     r"\b(?:nfci?|tests?|testing|ci|docs?|documentation|docstrings?|comments?|typos?|readme|lint\w*|workflows?|runners?"

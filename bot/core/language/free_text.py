@@ -66,6 +66,9 @@ def _read_scope(sentence: Sentence, at: int) -> bool:
             return sentence.mark_term(at, at + 1, term)
         if not key.endswith("..."):
             return any(read(sentence, at) for read in (times.read_time, ranges.read_range, times.read_doubtful_time))
+    elif key == "in" and not sentence.has("TIME", "RANGE"):  # "crash in v1.2", but not "crash in march"
+        with suppress(QuestionError):
+            return _read_known_range(sentence, at)
     elif key in _ANNOUNCEMENTS or ".." in key:
         with suppress(QuestionError):  # "since the upgrade" is part of the text
             return not sentence.has("TIME", "RANGE") and (

@@ -15,6 +15,7 @@ from bot.core.reports.digest import Change, short_folder
 from bot.core.reports.entry import Entry
 from bot.core.reports.relevance import Routine, is_build_file, is_test, source_files
 from bot.core.reports.results import Restatement
+from bot.core.reports.suspicion import is_document
 
 Section = Literal["breaking", "features", "fixes", "other", "routine"]
 SECTIONS: tuple[Section, ...] = get_args(Section)
@@ -23,7 +24,7 @@ Chore = Routine | Literal["upkeep"]
 _UNGROUPED_UP_TO = 7
 _SMALLEST_TOPIC = 3
 _WIDE = 15
-_UPKEEP = {"chore", "ci", "test", "tests", "testing", "style", "lint", "release"}
+_UPKEEP = {"chore", "ci", "test", "tests", "testing", "style", "lint", "release", "pre-commit"}
 # Tags that say what kind of change it is, which its section already does.
 _NO_TOPICS = {"feat", "feature", "fix", "bugfix", "bug", "hotfix", "chore", "refactor", "nfc", "wip", "minor"}
 _OF_CI = re.compile(r"(?:^|/)\.?(?:github|gitlab|circleci|ci)/|^\.[^/]+$")
@@ -97,13 +98,13 @@ def arrange(changes: Iterable[Change]) -> tuple[dict[Section, list[Topic]], dict
     filed: dict[Section, list[_Filed]] = {section: [] for section in SECTIONS}
     routine: dict[Chore, list[Entry]] = defaultdict(list)
     for parts in reviews.values():
-        section, lead = min(((_section(each), each) for each in parts), key=lambda pair: SECTIONS.index(pair[0]))
         entries = [change.entry for change in parts]
-        if section == "routine":
-            routine[lead.routine or "upkeep"] += entries
-        else:
-            told_by = lead.entry.merge if parts[1:] and lead.entry.merge else _original(lead.entry)
-            filed[section].append(_Filed(Note(entries, told_by), _topics(lead)))
+        lead = next((change for change in parts if not _is_routine(change)), None)
+        if not lead:
+            routine[parts[0].routine or "upkeep"] += entries
+            continue
+        told_by = lead.entry.merge if parts[1:] and lead.entry.merge else _original(lead.entry)
+        filed[_section(lead, told_by, entries)].append(_Filed(Note(entries, told_by), _topics(lead)))
     return {section: _by_topic(notes, section) for section, notes in filed.items() if notes}, dict(routine)
 
 
@@ -114,15 +115,26 @@ def _original(entry: Entry) -> Commit:
     return first if is_retold and entry.outgoing("relands") else entry.commit
 
 
-def _section(change: Change) -> Section:
-    if change.is_breaking:
+def _is_routine(change: Change) -> bool:
+    title = _original(change.entry).title
+    kind, tags = heading(title).type, _tags(title)
+    is_upkeep = kind in _UPKEEP if kind else bool(tags & _UPKEEP) and tags <= _UPKEEP | _NO_TOPICS
+    return not change.is_breaking and bool(change.routine or is_upkeep or _are_only_checks(change.entry.commit.paths))
+
+
+def _tags(title: str) -> set[str]:
+    return {tag.casefold() for tag in title_tags(title)}
+
+
+def _section(lead: Change, told_by: Commit, entries: Sequence[Entry]) -> Section:
+    if lead.is_breaking:
         return "breaking"
-    title, files = _original(change.entry).title, change.entry.commit.paths
-    kind, tags = heading(title).type, {tag.casefold() for tag in title_tags(title)}
-    is_upkeep = kind in _UPKEEP or (kind is None and bool(tags) and tags <= _UPKEEP | _NO_TOPICS and tags & _UPKEEP)
-    if change.routine or is_upkeep or _are_only_checks(files):
-        return "routine"
-    if change.entry.is_removal or kind == "docs" or (kind is None and tags & _DOCUMENTS):
+    title = told_by.title
+    if told_by.is_merge and title.startswith("Merge"):  # the host's own words; the review's title follows them
+        title = told_by.body.strip().partition("\n")[0] or lead.entry.commit.title
+    kind, tags = heading(title).type, _tags(title)
+    is_prose = all(is_document(path) for entry in entries for path in entry.commit.paths) and lead.entry.commit.paths
+    if lead.entry.is_removal or (kind is None and (is_prose or tags & _DOCUMENTS)):
         return "other"
     if kind:
         return "features" if kind == "feat" else "fixes" if kind == "fix" else "other"
@@ -150,7 +162,10 @@ def _topics(change: Change) -> list[str]:
         areas = []
     if own or kind:
         return [*own, *areas]
-    folders = Counter(map(short_folder, source_files(relevance.files[:_WIDE]))).most_common(1)
+    files = source_files(relevance.files[:_WIDE])
+    if files and all(map(is_document, files)):
+        return ["docs"]
+    folders = Counter(short_folder(path) for path in files if not is_document(path)).most_common(1)
     return [*areas, *(folder for folder, _ in folders if folder)]
 
 

@@ -114,9 +114,13 @@ def share_of_the_odds(ranked: Sequence[Suspicion], first: int) -> float:
     return sum(odds[:first]) / sum(odds) if odds else 0.0
 
 
+def is_document(path: str) -> bool:
+    return _DOCUMENT.search(path) is not None
+
+
 @lru_cache(1 << 14)
 def _is_code(path: str) -> bool:
-    return not (is_test(path) or is_build_file(path) or _DOCUMENT.search(path))
+    return not (is_test(path) or is_build_file(path) or is_document(path))
 
 
 class _Reader:

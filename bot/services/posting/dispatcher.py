@@ -15,6 +15,7 @@ from bot.services.posting.channel import ChannelSender, Shared
 from bot.services.posting.directory import Directory
 from bot.services.posting.lapses import tell_lapses
 from bot.services.posting.recall import Repeats
+from bot.services.posting.watches import Lookout
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
@@ -56,6 +57,7 @@ class Dispatcher:
         self._ask_again_at = 0.0
         self._hour = time.time() // _HOUR
         self._refs_version: int | None = None
+        self._lookout = Lookout(context, wording)
         self._is_stopping = False
 
     def wake(self) -> None:
@@ -206,6 +208,8 @@ class Dispatcher:
 
     async def _keep_up(self) -> None:
         await asyncio.to_thread(self._tell_lost_branches)
+        if await asyncio.to_thread(self._lookout.look):
+            self.wake()
         if (hour := time.time() // _HOUR) != self._hour:
             self._hour = hour
             await asyncio.to_thread(self._directory.relieve)

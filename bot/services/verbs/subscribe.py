@@ -1,26 +1,32 @@
 """`subscribe`: following something, in a channel or as a personal watch."""
 
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from bot.core.errors import QuestionError
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import Query, same_filter
+from bot.core.language.query import Filter, Query, same_filter, terms_of
+from bot.core.language.schedule import Cadence
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.following import Doubt, Subscribed
 from bot.render import following as messages
+from bot.render import watches as watch_messages
 from bot.render.blocks import Json
 from bot.services.asking import corrections
 from bot.services.asking.access import narrowed
 from bot.services.asking.question import Question
 from bot.services.asking.visit import Visit
 from bot.services.history.names import spelt_out
+from bot.services.history.scope import Scope
+from bot.services.history.watches import developments
 from bot.services.posting import digest_schedule
-from bot.services.verbs import vetting
+from bot.services.verbs import vetting, watch
 from bot.services.verbs.following import Subscriber
 from bot.services.verbs.verb import ActingVerb
 from bot.slack.failures import SlackError
 from bot.store import subscriptions as stored_subscriptions
+from bot.store import watches as stored_watches
 
 MAX_PER_CHANNEL = 100
 
@@ -29,9 +35,13 @@ async def act(visit: Visit, query: Query) -> Json:
     subscriber = await Subscriber.of(visit, query.is_personal)
     visit = subscriber.visit
     audience = await visit.access.everyone_in(visit.place, subscriber.asker)
+    is_of_changes = bool(terms_of(query.filter, "commit"))
 
     def vet(asked: Question) -> Doubt | None:
         question = narrowed(asked, query, audience)
+        if is_of_changes:
+            watch.watches_asked_for(question.scope, query)
+            return None
         vetting.refuse_the_impossible(question, query)
         return None if visit.typed.is_confirmed else vetting.doubt_about(question, query)
 
@@ -44,36 +54,57 @@ async def act(visit: Visit, query: Query) -> Json:
         if error.remedy != "fix channel":
             raise
         raise QuestionError(f"I cannot post in this channel, so nothing was subscribed: {error}.") from None
-    saved = await visit.read(audience, lambda question: _save(question, query, subscriber))
-    return messages.subscribed(visit.wording, saved)
+    save = _save_watches if is_of_changes else _save
+    return await visit.read(audience, lambda question: save(question, query, subscriber))
 
 
-def _save(question: Question, query: Query, subscriber: Subscriber) -> Subscribed:
-    scope, context, place = question.scope, question.scope.context, subscriber.visit.place
-    cadence, spelt = query.cadence or "live", spelt_out(scope, query.filter)
-    is_narrowed = len(scope.repos) < len(context.repos)
-    wanted = Subscription(
-        place.channel_id, query.filter, cadence, None, place.user_id, subscriber.is_outsider, is_narrowed
-    )
+def _save(question: Question, query: Query, subscriber: Subscriber) -> Json:
+    scope, cadence = question.scope, query.cadence or "live"
     # All that can fail comes before the write, so that an error means that nothing was saved.
-    rate, unmatched = vetting.per_week(question, query.filter), corrections.unmatched(scope, query.filter)
+    spelt, unmatched = spelt_out(scope, query.filter), corrections.unmatched(scope, query.filter)
+    rate = vetting.per_week(question, query.filter)
+    (wanted,), was_already = _store(scope, subscriber, {query.filter: spelt}, cadence)
+    if cadence != "live":
+        digest_schedule.queue_due(scope.context, time.time(), send=False)
+    if wanted.made_while_shared:
+        wanted = replace(wanted, public_only=True)  # for as long as the channel is shared
+    saved = Subscribed(wanted, spelt, rate, was_already, unmatched, subscriber.is_personal)
+    return messages.subscribed(subscriber.visit.wording, saved)
+
+
+def _save_watches(question: Question, query: Query, subscriber: Subscriber) -> Json:
+    scope = question.scope
+    so_far = {clauses: developments(scope, clauses) for clauses in watch.watches_asked_for(scope, query)}
+    old_news = [each.topic for found in so_far.values() for each in found]
+    _, was_already = _store(scope, subscriber, {clauses: clauses for clauses in so_far}, "live", old_news)
+    return watch_messages.watching(subscriber.visit.wording, so_far, was_already, subscriber.is_personal)
+
+
+def _store(
+    scope: Scope, subscriber: Subscriber, spelt: Mapping[Filter, Filter], cadence: Cadence, old_news: Sequence[str] = ()
+) -> tuple[list[Subscription], bool]:
+    """All the filters or none, each given with how it is shown. Also says whether all were there already."""
+    context, place = scope.context, subscriber.visit.place
+    is_narrowed = len(scope.repos) < len(context.repos)
+    wanted = [
+        Subscription(place.channel_id, clauses, cadence, None, place.user_id, subscriber.is_outsider, is_narrowed)
+        for clauses in spelt
+    ]
     known = subscriber.followed(scope)
     with context.writing() as writer:
-        own = context.subscriptions(writer).of([wanted.address])
+        own = context.subscriptions(writer).of([place.channel_id])
         # "Already" must not tell an outsider of a subscription that is hidden from them.
         latest = [each for each in own if not subscriber.is_outsider or each.user_id == place.user_id]
-        was_already = any(_covers(each, wanted) for each in [*known, *latest])
-        if not was_already:
-            if len(own) >= MAX_PER_CHANNEL:
-                raise QuestionError(f"A channel may have {MAX_PER_CHANNEL} subscriptions.", "subscriptions")
-            stored_subscriptions.add(writer.connection, wanted)
-            notice = messages.started_notice(subscriber.visit.wording, subscriber.name, spelt, cadence)
+        new = [one for one in wanted if not any(_covers(each, one) for each in [*known, *latest])]
+        if new and len(own) + len(new) > MAX_PER_CHANNEL:
+            raise QuestionError(f"A channel may have {MAX_PER_CHANNEL} subscriptions.", "subscriptions")
+        for one in new:
+            stored_subscriptions.add(writer.connection, one)
+            notice = messages.started_notice(subscriber.visit.wording, subscriber.name, spelt[one.filter], cadence)
             subscriber.tell_the_channel(writer.connection, notice, scope.repos)
-    if cadence != "live":
-        digest_schedule.queue_due(context, time.time(), send=False)
-    if is_narrowed:
-        wanted = replace(wanted, public_only=True)  # for as long as the channel is shared
-    return Subscribed(wanted, spelt, rate, was_already, unmatched, subscriber.is_personal)
+        if new:
+            stored_watches.take_as_known(writer.connection, place.channel_id, old_news)
+    return wanted, not new
 
 
 def _covers(existing: Subscription, wanted: Subscription) -> bool:
@@ -86,4 +117,5 @@ _USAGE = Usage(
     ("subscribe {area}", "subscribe me to {folder} weekly"),
     "follow anything, in this channel or in your DM: live, daily or weekly",
 )
-VERB = ActingVerb(VerbWords("subscribe", (_USAGE,), ("subscribe",), takes_cadence=True), act)
+_OF_A_CHANGE = Usage(("subscribe #1234",), "hear when one change is reverted, relanded, fixed, copied or released")
+VERB = ActingVerb(VerbWords("subscribe", (_USAGE, _OF_A_CHANGE), ("subscribe",), takes_cadence=True), act)

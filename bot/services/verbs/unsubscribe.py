@@ -2,7 +2,7 @@
 
 from bot.core.errors import QuestionError
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import Clause, Filter, Query, Term, same_filter
+from bot.core.language.query import Clause, Filter, Query, Term, only, same_filter, terms_of
 from bot.core.language.timespans import Window
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.following import Following
@@ -10,6 +10,7 @@ from bot.render.blocks import Json
 from bot.services.asking.visit import Visit
 from bot.services.history.names import spelt_out
 from bot.services.history.scope import Scope
+from bot.services.history.watches import watched
 from bot.services.verbs.following import Subscriber
 from bot.services.verbs.verb import ActingVerb
 
@@ -27,7 +28,10 @@ async def act(visit: Visit, query: Query) -> Json:
 
 def _unsubscribe(scope: Scope, query: Query, subscriber: Subscriber) -> Following:
     candidates = [each for each in subscriber.followed(scope) if query.cadence in (None, each.cadence)]
-    named = _named(scope, query.filter, candidates) if query.filter else candidates
+    if terms_of(query.filter, "commit"):
+        named = _watches_named(scope, query, candidates)
+    else:
+        named = _named(scope, query.filter, candidates) if query.filter else candidates
     if named and all(each.is_configured for each in named):
         return subscriber.overview(
             scope, "That comes from the bot's configuration file, and can only be changed there."
@@ -36,6 +40,19 @@ def _unsubscribe(scope: Scope, query: Query, subscriber: Subscriber) -> Followin
         everything = "unsubscribe me from all" if subscriber.is_personal else "unsubscribe all"
         return subscriber.overview(scope, f"Nothing was stopped. Pick the one to stop, or say “{everything}”.")
     return subscriber.stop(scope, [each.id for each in named])
+
+
+def _watches_named(scope: Scope, query: Query, candidates: list[Subscription]) -> list[Subscription]:
+    """A change goes by its number, its SHA or a link, whichever it was subscribed by."""
+    references, repos = terms_of(query.filter, "commit"), terms_of(query.filter, "repo")
+    meant = watched(scope, (only("commit", *references),))
+    return [
+        each
+        for each in candidates
+        if each.is_of_a_change
+        and (not repos or terms_of(each.filter, "repo")[0] in repos)
+        and (terms_of(each.filter, "commit")[0] in references or watched(scope, each.filter).intersect(meant))
+    ]
 
 
 def _named(scope: Scope, clauses: Filter, candidates: list[Subscription]) -> list[Subscription]:

@@ -26,7 +26,7 @@ def refuse_the_impossible(question: Question, query: Query) -> None:
         raise QuestionError("A subscription follows every commit that matches, so it takes no count or order.")
     if query.window != Window() or has_kind(query.filter, "range") or has_kind(query.filter, "commit"):
         raise QuestionError(
-            "A subscription follows what lands from now on, so it takes no time, range or single commit."
+            "A subscription follows what lands from now on, so it takes no time or range, and leaves out no one commit."
         )
     if any(Term("flag", "reverted") in clause.terms for clause in query.filter):
         raise QuestionError("No commit is reverted yet when it lands. Follow “reverts” instead.", "subscribe reverts")

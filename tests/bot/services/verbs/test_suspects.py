@@ -134,6 +134,8 @@ def test_a_range_names_its_reverts_and_its_bumps(tmp_path):
     git.git("revert", "--no-edit", "HEAD")
     move("2")
     bad = git.commit("Bump zlib")
+    git.git("tag", "v1.0.0", good)
+    git.git("tag", "v1.1.0")
     with Context.open(make_config(tmp_path, repo={"git": str(git.folder)})) as context:
         sync.sync(context, repo := context.config.repos[0], sync.open_source(context.config, repo), since=0)
         found = data(context, f"suspects bad {bad} good {good} blotter cache", now=None)
@@ -144,5 +146,6 @@ def test_a_range_names_its_reverts_and_its_bumps(tmp_path):
         compared = f"https://github.com/example/zlib/compare/{'1' * 16}...{'2' * 16}"
         assert found["bumps"] == [{"sha": bad, "upstream": {"zlib": compared}}]
         assert "reverted by" in as_text(reply_to(context, f"suspects {good}..{bad} blotter", now=None))
+        assert data(context, "what broke the blotter in v1.1.0?", now=None)["total"] == 4
         with pytest.raises(QuestionError, match="comes after"):
             ask(context, f"suspects good {bad} bad {good} blotter", now=None)

@@ -1,0 +1,56 @@
+"""Messages about a watched change."""
+
+from collections.abc import Mapping, Sequence
+from typing import assert_never
+
+from bot.core.language.query import Filter
+from bot.core.reports.watch import Development, Landing, Release, Sequel
+from bot.render import blocks as b
+from bot.render.blocks import Inline, Json
+from bot.render.wording import Wording, passive
+
+_RECALLED = 5
+
+
+def news(wording: Wording, development: Development) -> Json:
+    commit, what = development.change.commit, development.what
+    line = wording.title(commit, linked=True, bold=True) + b.text("\n") + b.text("Watched here: ", italic=True)
+    line += _happened(wording, development)
+    reason: Inline = []
+    if isinstance(what, Sequel):
+        line += b.text(": ") + wording.title(what.by, linked=True)
+        reason = wording.summary(what.by) if what.link.kind == "reverts" else []
+    short = wording.reference(commit) + b.text(" ") + _happened(wording, development)
+    return b.message("".join(part["text"] for part in short), b.rich(b.line(line), b.quote(reason)))
+
+
+def _happened(wording: Wording, development: Development) -> Inline:
+    match what := development.what:
+        case Landing():
+            commit = development.change.commit
+            return b.text("landed as ") + b.text(commit.short_sha, wording.url(commit), code=True)
+        case Sequel():
+            return b.text(f"{passive(what.link)} ") + wording.reference(what.by)
+        case Release():
+            url = wording.hosts[development.change.commit.repo].tag(what.release)
+            through = b.text(", as ") + wording.reference(what.through) if what.through else []
+            return b.text("released in ") + b.text(b.clip(what.release, 80), url) + through
+        case _:
+            assert_never(what)
+
+
+def watching(
+    wording: Wording, so_far: Mapping[Filter, Sequence[Development]], was_already: bool, is_personal: bool
+) -> Json:
+    when = "already" if was_already else "now"
+    opening = f"You {when} watch, in your DM with me:" if is_personal else f"This channel {when} watches:"
+    rows = []
+    for clauses, past in so_far.items():
+        if past:
+            recalled = b.joined((_happened(wording, each) for each in past[-_RECALLED:]), ", ")
+            rows.append(wording.title(past[0].change.commit, linked=True) + b.text("\nSo far: ") + recalled)
+        else:
+            hope = "no commit has that number yet. If it is a review, I will say when it lands."
+            rows.append(b.text(f"{wording.filter(clauses)}: {hope}"))
+    promise = "I will say when it is reverted, relanded, fixed, copied or released."
+    return b.message(opening, b.rich(b.line(b.text(opening)), b.bullets(rows), b.line(b.text(promise))))

@@ -1,0 +1,20 @@
+"""What each channel already knows of the changes that it watches."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, select
+
+from bot.store.database import upsert
+from bot.store.schema.delivery import topics
+
+
+def known(connection: Connection, prefix: str) -> set[tuple[str, str]]:
+    """Each address with each of its topics that start so."""
+    rows = connection.execute(select(topics).where(topics.c.topic.startswith(prefix, autoescape=True)))
+    return {(row.address, row.topic) for row in rows}
+
+
+def take_as_known(connection: Connection, address: str, old: Iterable[str]) -> None:
+    """What happened before a watch began is no news."""
+    if rows := [{"address": address, "topic": topic} for topic in old]:
+        upsert(connection, topics, rows)
