@@ -1,7 +1,6 @@
 """Reading git and Gitiles sources, through to what channels hear."""
 
 import time
-from contextlib import ExitStack
 
 import pytest
 
@@ -9,20 +8,16 @@ from bot.core.errors import SourceError
 from bot.services.intake import sync
 from handlers.preview.workspace import reading
 from tests.support.bot import shas_in
-from tests.support.followed import Followed, crash_after_a_batch
+from tests.support.followed import PAIRS, crash_after_a_batch, on_a_pair
 from tests.support.history import store
 from tests.support.observing import heard, short, status
 from tests.support.posting import post_all
 from tests.support.records import record
 
 
-# Sources and stores do not affect each other, so two pairs cover all four.
-@pytest.fixture(params=["git, sqlite", "gitiles, postgresql"])
+@pytest.fixture(params=PAIRS)
 def repo(request, tmp_path, workspace):
-    kind, database = request.param.split(", ")
-    url = "sqlite:///test.db" if database == "sqlite" else request.getfixturevalue("postgres").new_database()
-    with ExitStack() as cleanup:
-        yield Followed(tmp_path, workspace, url, kind, cleanup)
+    yield from on_a_pair(request, tmp_path, workspace)
 
 
 async def test_the_first_read_is_silent_and_later_commits_are_not(repo, workspace):

@@ -17,7 +17,7 @@ from bot.store import derivations, subscriptions, upkeep, writer
 from bot.store.schema.derived import area_postings
 from handlers.preview.workspace import reading
 from tests.support.bot import make_config
-from tests.support.followed import Followed
+from tests.support.followed import PAIRS, Followed, on_a_pair
 from tests.support.history import DAY, NOW, reply_to, store, titles
 from tests.support.observing import heard, short
 from tests.support.records import record
@@ -51,12 +51,9 @@ def git(tmp_path, workspace):
         yield Moving(tmp_path, workspace, "sqlite:///test.db", "git", cleanup)
 
 
-@pytest.fixture(params=["git, sqlite", "gitiles, postgresql"])
+@pytest.fixture(params=PAIRS)
 def repo(request, tmp_path, workspace):
-    kind, database = request.param.split(", ")
-    url = "sqlite:///test.db" if database == "sqlite" else request.getfixturevalue("postgres").new_database()
-    with ExitStack() as cleanup:
-        yield Moving(tmp_path, workspace, url, kind, cleanup)
+    yield from on_a_pair(request, tmp_path, workspace, Moving)
 
 
 async def test_a_channel_and_a_subscription_go_on_hearing_and_are_told_once(repo, workspace):

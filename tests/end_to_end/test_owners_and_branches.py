@@ -1,21 +1,16 @@
 """Areas that CODEOWNERS gives, areas of some branches only, and merges with paths of their own."""
 
-from contextlib import ExitStack
-
 import pytest
 
 from bot.render.blocks import as_text
-from tests.support.followed import Followed
+from tests.support.followed import PAIRS, on_a_pair
 from tests.support.history import reply_to
 from tests.support.observing import heard, short
 
 
-@pytest.fixture(params=["git, sqlite", "gitiles, postgresql"])
+@pytest.fixture(params=PAIRS)
 def repo(request, tmp_path, workspace):
-    kind, database = request.param.split(", ")
-    url = "sqlite:///test.db" if database == "sqlite" else request.getfixturevalue("postgres").new_database()
-    with ExitStack() as cleanup:
-        yield Followed(tmp_path, workspace, url, kind, cleanup)
+    yield from on_a_pair(request, tmp_path, workspace)
 
 
 def write(repo, path, text):

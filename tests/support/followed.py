@@ -1,7 +1,7 @@
 """A git repository, and a bot that reads it when told to."""
 
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from bot.services.context import Context
 from bot.services.intake import sync
@@ -42,6 +42,18 @@ class Followed(Repository):
 
     def notices(self, channel="cpu"):
         return self._workspace.posts(channel, "commitcast_notice")
+
+
+# Sources and stores do not affect each other, so two pairs cover all four.
+PAIRS = ["git, sqlite", "gitiles, postgresql"]
+
+
+def on_a_pair(request, folder, workspace, make=Followed):
+    """The body of a fixture whose parameters are `PAIRS`."""
+    kind, database = request.param.split(", ")
+    url = "sqlite:///test.db" if database == "sqlite" else request.getfixturevalue("postgres").new_database()
+    with ExitStack() as cleanup:
+        yield make(folder, workspace, url, kind, cleanup)
 
 
 def crash_after_a_batch(_):

@@ -31,6 +31,7 @@ class Draft:
     tags: list[str] = field(default_factory=list)
     fit: Fit | None = None
     check: Fit | None = None
+    owner: str | None = None
 
 
 def tag_drafts(footprints: Footprints, labels: Sequence[Label]) -> Iterator[Draft]:
@@ -59,16 +60,11 @@ def tag_drafts(footprints: Footprints, labels: Sequence[Label]) -> Iterator[Draf
 
 
 def team_drafts(footprints: Footprints, labels: Iterable[Label]) -> Iterator[Draft]:
-    """The busiest first. A team has its own lines of CODEOWNERS where they are few, and else a summary of them."""
-    everything = _newest(len(footprints.commits))
-    lesson = _lesson(footprints, everything)
+    """The busiest first. A team's area names it as the owner; its paths only tell it apart from other drafts."""
     for label in sorted(labels, key=lambda label: -label.commits.bit_count()):
         listed = set(label.places)
         rules = [footprints.prefix(place) for place in label.places if listed.isdisjoint(folders_above(place))]
-        if len(rules) > MAX_RULES:
-            learnt = Learner(footprints, label.spelling, label.commits & lesson.among, ()).rules(lesson)
-            rules = learnt or sorted(rules, key=lambda rule: -rule.commits.bit_count())[:MAX_RULES]
-        yield Draft(label.spelling, "team", rules, fit=Fit.of(rules, label.commits, everything))
+        yield Draft(label.spelling, "team", rules, owner=label.owner)
 
 
 def _newest(count: int) -> int:

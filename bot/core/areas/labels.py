@@ -25,7 +25,8 @@ class Label:
     spellings: Counter[str] = field(default_factory=Counter)
     # The whole tags that it was read from, as an area's `tags` would list them.
     tags: Counter[str] = field(default_factory=Counter)
-    # For a team, the files and folders that CODEOWNERS gives it.
+    # For a team, its name in CODEOWNERS and the files and folders that it has there.
+    owner: str | None = None
     places: list[str] = field(default_factory=list)
 
     @property
@@ -80,7 +81,7 @@ def team_labels(footprints: Footprints, owners: Mapping[str, Sequence[str]]) -> 
     for place, names in owners.items():
         for owner in names:
             if "/" in owner and is_fit(key_of(name := owner.rpartition("/")[2])):
-                teams.setdefault(owner, Label(spellings=Counter([name]))).places.append(place)
+                teams.setdefault(owner, Label(spellings=Counter([name]), owner=owner)).places.append(place)
     order = {place: number for number, place in enumerate(owners)}
     for file, commits in footprints.of_file.items() if teams else ():
         if listed := [place for place in (file, *folders_above(file)) if place in order]:

@@ -93,4 +93,5 @@ def _suggestion(draft: Draft, weeks: float, owners: Collection[str]) -> Suggesti
         has_owners=any(rule.text in owners for rule in draft.rules),
         fit=draft.fit,
         check=draft.check,
+        owner=draft.owner,
     )

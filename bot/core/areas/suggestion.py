@@ -18,16 +18,17 @@ class Suggestion:
     tags: tuple[str, ...]
     commits_per_week: float
     has_owners: bool
-    # How its paths alone fit the commits that bear its tag, or touch its team's files.
+    # How its paths alone fit the commits that bear its tag.
     fit: Fit | None
     # The same on the newest commits, for paths that were learnt without them. None where too few bear the name.
     check: Fit | None
+    owner: str | None = None
 
     @property
     def rules(self) -> dict[str, list[str]]:
         """By their keys in the configuration."""
-        rules = {"prefixes": self.prefixes, "globs": self.globs, "tags": self.tags}
-        return {key: list(texts) for key, texts in rules.items() if texts}
+        paths = {"owners": (self.owner,)} if self.owner else {"prefixes": self.prefixes, "globs": self.globs}
+        return {key: list(texts) for key, texts in {**paths, "tags": self.tags}.items() if texts}
 
 
 def overall_check(areas: Iterable[Suggestion]) -> Fit | None:

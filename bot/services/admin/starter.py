@@ -99,8 +99,6 @@ def evidence(area: Suggestion) -> str:
             return f"its paths find {_shares(area.fit, 'tagged commits')}"
         case "tag":
             return "by its tag alone: no few paths fit those commits"
-        case "team" if area.fit and area.fit.named and area.fit.found:
-            return f"a team in CODEOWNERS; its paths find {_shares(area.fit, 'commits to its files')}"
         case "team":
             return "a team in CODEOWNERS"
         case "layout":

@@ -103,12 +103,12 @@ def test_a_habit_that_no_paths_explain_is_an_area_by_its_tag():
     assert suggested(commits)["speed"].rules == {"tags": ["speed"]}
 
 
-def test_a_team_of_codeowners_is_an_area_with_few_rules():
+def test_a_team_of_codeowners_is_an_area_that_it_owns():
     ledgers = [f"shop/money/ledger{n}.py" for n in range(9)]
     commits = [commit for path in [*ledgers, "shop/cart.py", "www/a.js"] for commit in changes(3, path)]
     owned = {f"/{path}": ["@org/billing", "@ada"] for path in ledgers} | {"/www": ["@org/front-end"]}
-    teams = {name: area.prefixes for name, area in suggested(commits, owned=owned).items() if area.origin == "team"}
-    assert teams == {"billing": ("shop/money",), "front-end": ("www",)}
+    teams = {name: area.rules for name, area in suggested(commits, owned=owned).items() if area.origin == "team"}
+    assert teams == {"billing": {"owners": ["@org/billing"]}, "front-end": {"owners": ["@org/front-end"]}}
 
 
 def test_without_tags_a_file_that_titles_mention_is_an_area():
