@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import assert_never
 
 from bot.core.language.query import Filter
+from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.watch import Development, Landing, Release, Sequel
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
+from bot.render.phrases import some
 from bot.render.wording import Wording, passive
 
 _RECALLED = 5
@@ -37,6 +39,16 @@ def _happened(wording: Wording, development: Development) -> Inline:
             return b.text("released in ") + b.text(b.clip(what.release, 80), url) + through
         case _:
             assert_never(what)
+
+
+def doubt(wording: Wording, text: str, unknown: Sequence[Filter]) -> Json:
+    opening = "Nothing is subscribed yet."
+    said = (
+        f"{opening} No commit has the number {some([wording.filter(each) for each in unknown], 5)}."
+        " If it is a review that has not landed, I can wait for it."
+    )
+    anyway = b.button("Subscribe anyway", "ask", TypedQuestion(text, is_confirmed=True))
+    return b.message(opening, b.rich(b.line(b.text(said))) + b.actions(anyway))
 
 
 def watching(

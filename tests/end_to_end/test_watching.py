@@ -55,7 +55,9 @@ async def test_each_thing_that_happens_afterwards_is_told_once(bot, workspace):
 
 
 async def test_a_review_can_be_watched_before_it_lands(bot, workspace):
-    assert "no commit has that number yet" in reading(await workspace.command("subscribe #10 #20", "general"))
+    asked = await workspace.command("subscribe #10 #20", "general")
+    assert "No commit has the number #10, #20" in reading(asked)
+    assert "when it lands" in reading(await workspace.click(asked, "Subscribe anyway", "general"))
     (sha,) = await land(bot, record("Enable DMA (#10)", "lib/a.c"))
     assert await heard(bot, workspace) == [f"#10 landed as {sha}"]
 

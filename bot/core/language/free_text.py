@@ -12,7 +12,6 @@ from bot.core.language.clauses import filter_of
 from bot.core.language.query import RELEASE_BEFORE, Query, Term
 from bot.core.language.sentence import Sentence, Vocabulary
 from bot.core.language.typed_text import MAX_QUESTION_LENGTH, Word, as_typed, split_words, without_punctuation
-from bot.core.language.verb_words import VerbWords
 
 MAX_FREE_TEXT_LENGTH = 40_000
 
@@ -22,10 +21,11 @@ _ANNOUNCEMENTS = ("since", "between", "last", "past", "this", "yesterday", "toda
 _LEAD_INS = ("for", "in", "the", "of", "over", "from", ",", "")
 
 
-def split_question(text: str, verbs: Sequence[VerbWords]) -> list[Word]:
-    """After a verb that takes free text, all the rest is one word."""
-    for spelling in (spelling for verb in verbs if verb.takes_free_text for spelling in verb.spellings):
-        if found := re.match(rf"\s*(?:/commits\s+)?(?:please\s+)?{re.escape(spelling)}(?![^\s:`]):?", text, re.I):
+def split_question(text: str, vocabulary: Vocabulary) -> list[Word]:
+    """After a verb that takes free text, all the rest is one word. An area's name wins, unless a log is fenced in."""
+    for spelling in (spelling for verb in vocabulary.verbs if verb.takes_free_text for spelling in verb.spellings):
+        found = re.match(rf"\s*(?:/commits\s+)?(?:please\s+)?{re.escape(spelling)}(?![^\s:`]):?", text, re.I)
+        if found and (_FENCE in text or not vocabulary.area(spelling)):
             if len(rest := as_typed(text[found.end() :]).strip()) > MAX_FREE_TEXT_LENGTH:
                 raise QuestionError(f"That has {len(rest):,} characters; “{spelling}” takes {MAX_FREE_TEXT_LENGTH:,}.")
             return [Word(spelling), Word(rest, is_quoted=True)]

@@ -51,8 +51,8 @@ class Question:
         self.typed = replace(
             typed, text=text, at=self.now, last_id=scope.history.last_id if typed.last_id is None else typed.last_id
         )
-        self.words = split_question(text, verbs)
         self.vocabulary = Glossary(scope, verbs, self._slack_user)
+        self.words = split_question(text, self.vocabulary)
 
     def parse(self, words: list[Word]) -> Query:
         try:

@@ -9,7 +9,7 @@ from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import Filter, Query, same_filter, terms_of
 from bot.core.language.schedule import Cadence
 from bot.core.language.verb_words import Usage, VerbWords
-from bot.core.reports.following import Doubt, Subscribed
+from bot.core.reports.following import Subscribed
 from bot.render import following as messages
 from bot.render import watches as watch_messages
 from bot.render.blocks import Json
@@ -19,7 +19,7 @@ from bot.services.asking.question import Question
 from bot.services.asking.visit import Visit
 from bot.services.history.names import spelt_out
 from bot.services.history.scope import Scope
-from bot.services.history.watches import developments
+from bot.services.history.watches import developments, watched
 from bot.services.posting import digest_schedule
 from bot.services.verbs import vetting, watch
 from bot.services.verbs.following import Subscriber
@@ -37,17 +37,20 @@ async def act(visit: Visit, query: Query) -> Json:
     audience = await visit.access.everyone_in(visit.place, subscriber.asker)
     is_of_changes = bool(terms_of(query.filter, "commit"))
 
-    def vet(asked: Question) -> Doubt | None:
+    def vet(asked: Question) -> Json | None:
         question = narrowed(asked, query, audience)
         if is_of_changes:
-            watch.watches_asked_for(question.scope, query)
-            return None
+            unknown = [
+                each for each in watch.watches_asked_for(question.scope, query) if not watched(question.scope, each)
+            ]
+            return watch_messages.doubt(visit.wording, visit.typed.text, unknown) if unknown else None
         vetting.refuse_the_impossible(question, query)
-        return None if visit.typed.is_confirmed else vetting.doubt_about(question, query)
+        doubt = vetting.doubt_about(question, query)
+        return messages.doubt(visit.wording, doubt) if doubt else None
 
     # The bot joins no channel for a subscription that it does not save.
-    if doubt := await visit.read(subscriber.asker, vet):
-        return messages.doubt(visit.wording, doubt)
+    if (objection := await visit.read(subscriber.asker, vet)) and not visit.typed.is_confirmed:
+        return objection
     try:
         await visit.slack.join(visit.place.channel_id)
     except SlackError as error:

@@ -149,3 +149,11 @@ def test_a_range_names_its_reverts_and_its_bumps(tmp_path):
         assert data(context, "what broke the blotter in v1.1.0?", now=None)["total"] == 4
         with pytest.raises(QuestionError, match="comes after"):
             ask(context, f"suspects good {bad} bad {good} blotter", now=None)
+
+
+def test_an_area_of_that_name_wins_but_a_log_still_finds_suspects(tmp_path):
+    areas = [{"name": "Suspects", "prefixes": ["cpu"]}]
+    with Context.open(make_config(tmp_path, repo={"areas": areas})) as context:
+        store(context, record("Other", "a.c", when=NOW - DAY), *filler(2))
+        totals = [data(context, text)["total"] for text in ("suspects last 7d", "suspects ```x```", "what broke x")]
+    assert totals == [2, 3, 3]
