@@ -35,6 +35,9 @@ _NOT_OURS = re.compile(
 )
 # A line that only wraps ends no sentence.
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)[.!?]\s+(?=[A-Z*-])|\n\s*(?:\n|[-*•] +|(?=[A-Z][\w-]+: ))")
+_ITEM = re.compile(r"\s*+(?:[-*•]|[0-9]{1,2}[.)])?\s*+(?:commit )?[`\[]?")
+_CITING_ITEM = re.compile(rf"{_ITEM.pattern}(?:\S*[#!/][0-9]|[0-9a-f]{{7}})")
+_LONGEST_LIST = 5000
 _SUBJECT = re.compile(r"\A[\s,]*\((?:[^()]|\([^()]*\))*\)")
 
 
@@ -51,8 +54,15 @@ class Citation:
 
     @property
     def before(self) -> str:
-        """From the start of its sentence, on one line."""
-        return " ".join(self._sentence()[0].split()) + " "
+        """From the start of its sentence, on one line. In a list of citations, the words that introduce the list."""
+        return " ".join((self._introduction() or self._sentence()[0]).split()) + " "
+
+    def _introduction(self) -> str | None:
+        if not _ITEM.fullmatch(self.line_before[:20]):
+            return None
+        above = self.text[max(0, self.start - _LONGEST_LIST) : self.start].split("\n")[-2::-1]
+        line = next((line.rstrip() for line in above if line.strip() and not _CITING_ITEM.match(line)), "")
+        return _SENTENCE_END.split(line[-_REACH:])[-1] if line.endswith(":") else None
 
     @property
     def after(self) -> str:

@@ -54,7 +54,7 @@ class Review(NamedTuple):
 
 
 class Heading(NamedTuple):
-    """What starts a title: `[A][B/C]`, `scope:` or `type(scope)!:`."""
+    """What starts a title: `[A][B/C]`, `scope:`, `scope: [A]` or `type(scope)!:`."""
 
     tags: tuple[str, ...]
     type: str | None
@@ -67,12 +67,18 @@ def plain_title(title: str) -> str:
 
 @lru_cache(256)  # several recognisers ask about one title in turn
 def heading(title: str) -> Heading:
-    title, tags, position = plain_title(title), [], 0
-    if brackets := _BRACKETS.match(title):
-        tags, position = re.findall(r"\[([^\]]*)\]", brackets[0]), brackets.end()
-    if not (scope := _SCOPE.match(title, position)):
-        return Heading(tuple(tags), None, False)
-    return Heading((*tags, scope[2] or scope[1]), TYPES.get(scope[1].lower()), bool(scope[3]))
+    tags, rest = _bracketed(plain_title(title))
+    if not (scope := _SCOPE.match(rest)):
+        return Heading(tags, None, False)
+    more, _ = _bracketed(rest[scope.end() :].lstrip())
+    return Heading((*tags, scope[2] or scope[1], *more), TYPES.get(scope[1].lower()), bool(scope[3]))
+
+
+def _bracketed(words: str) -> tuple[tuple[str, ...], str]:
+    """The tags in brackets that start them, and the rest."""
+    if not (brackets := _BRACKETS.match(words)):
+        return (), words
+    return tuple(re.findall(r"\[([^\]]*)\]", brackets[0])), words[brackets.end() :]
 
 
 def title_tags(title: str) -> list[str]:

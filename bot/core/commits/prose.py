@@ -4,7 +4,8 @@ import html
 import re
 
 _TRAILER = re.compile(
-    r"(?:[a-z][a-z-]{0,40}-(?:by|id|on|to|revid|url|position|queue|review|submit)|ci-[a-z-]+|skip-ci|cc"
+    r"(?:[a-z][a-z-]{0,40}-(?:by|id|revid|url|position|queue|review|submit)"
+    r"|[a-z-]{2,40}(?:ed|s|reply|up)-(?:on|to)|ci-[a-z-]+|skip-ci|cc"
     r"|bug(?!:(?: \S+){6})|change-id"
     r"|differential revision|pull[- ]request(?: resolved)?|part-of|reviewed by|reviewers|subscribers|cq-[a-z-]+"
     r"|no-(?:try|presubmit|tree-checks)|benchmark-extra|runner-env)\s*:"
@@ -15,7 +16,7 @@ _TRAILER = re.compile(
     re.IGNORECASE,
 )
 _HEADING = re.compile(r"#{1,6} |(?:summary|description|context|overview|motivation):?$", re.IGNORECASE)
-_CODE_BLOCK = re.compile(r"^```[^`\n]*\n(.*?)(?:^```|\Z)", re.DOTALL | re.MULTILINE)
+_CODE_BLOCK = re.compile(r"^ {0,4}(```|~~~)[^`~\n]*\n(?P<code>.*?)(?:^ {0,4}\1|\Z)", re.DOTALL | re.MULTILINE)
 _COMMENT = re.compile(r"^<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _LIST_ITEM = re.compile(r"(?:[-*•]|\d+[.)]) ")
 # Most bodies are not Markdown, so only marks that code and plain prose do not have are taken out.
@@ -25,6 +26,7 @@ _MARKS = [
         (r"!\[[^\[\]]{0,200}\]\([^()\s]{1,2000}\)|<img [^<>]{1,2000}>", ""),
         (r"(?<![\w\]])\[((?:[^\[\]]|\[[^\[\]]{0,80}\]){1,300})\]\((?:https?://|[#./])(?:[^()\s]"
          r"|\(\w*\)){0,2000}\)", r"\1"),
+        (r"(?<![^\s(])\[([^\W\d][\w ]{2,80})\]\[[0-9]{1,2}\](?![^\s.,:;)])", r"\1"),
         (r"<(https?://[^<>\s]{1,2000})>", r"\1"),
         (r"(?<![\w>:])<(b|i|em|strong|code|kbd|sub|sup|a)(?: [^<>]{1,2000})?>([^<>]{0,300})</\1>", r"\2"),
         (r"</?(?:details|summary|blockquote)>|</(?:p|ul|li|h[1-6])>|(?<![\w>:])<(?:p|ul|li|h[1-6])>|<br ?/?>", " "),
@@ -42,15 +44,19 @@ def paragraphs(body: str) -> list[str]:
     """The prose of a body, unwrapped, without trailers wherever they stand. A code block becomes a code span."""
     found: list[list[str]] = [[]]
     in_trailer = False
-    text = _CODE_BLOCK.sub(lambda code: f"\n\n`{' '.join(code[1].replace('`', '').split()) or '…'}`\n\n", body[:20_000])
+    text = _CODE_BLOCK.sub(_as_span, body[:20_000])
     for raw in _COMMENT.sub("", text).splitlines():
         line = raw.strip()
         in_trailer = bool(_TRAILER.match(line) or (in_trailer and line and raw[0].isspace()))
         if line and not (in_trailer or _HEADING.match(line) or _NO_PROSE.match(line)):
             found[-1].append(("\n" if _LIST_ITEM.match(line) else " ") + line.removeprefix("> "))
-        elif not line and found[-1]:
+        elif found[-1] and (not line or _HEADING.match(line)):
             found.append([])
     return [words for lines in found if (words := without_marks("".join(lines).strip()))]
+
+
+def _as_span(block: re.Match[str]) -> str:
+    return f"\n\n`{' '.join(block['code'].replace('`', '').split()) or '…'}`\n\n"
 
 
 def without_marks(words: str) -> str:

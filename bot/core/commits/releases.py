@@ -13,6 +13,9 @@ _NOT_FINAL = re.compile(
     r"(?![a-z])|[0-9][._][0-9]",
     re.IGNORECASE,
 )
+# A package may be called anything, as in `test-utils@1.0.0` and `tools/dev-server/v1.0.0`.
+_PACKAGE = re.compile(r"[^@]*@?[^@]+@v?|.*\w[-/]\w+/v")
+_BUILD_METADATA = re.compile(r"(?<=\.[0-9])([0-9]*\.[0-9]+)\+[\w.]+$")
 
 
 class Version(NamedTuple):
@@ -45,7 +48,9 @@ def version_of(tag: str) -> Version:
 
 def is_final(tag: str) -> bool:
     """Whether a tag looks like a final version, however that is punctuated."""
-    if not (found := _VERSIONED.fullmatch(tag)) or _NOT_FINAL.search(found[1]):
+    if not (found := _VERSIONED.fullmatch(_BUILD_METADATA.sub(r"\1", tag))):
+        return False
+    if _NOT_FINAL.search(found[1]) and not _PACKAGE.fullmatch(found[1]):
         return False
     prefix, numbers = found[1], version_of(tag).numbers
     is_a_date = len(found[2].partition(found[3] or ".")[0]) > 4 or (found[3] in ("-", "_") and numbers[0] > 1900)

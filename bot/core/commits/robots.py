@@ -11,10 +11,11 @@ _BOT = re.compile(
     re.IGNORECASE,
 )
 # Bot is a surname too. With a name of this form, only the first word or the address can tell.
-_LIKE_A_PERSON = re.compile(r"(?:[^\W\d_a-z][^\W\d_A-Z]*\.?[ -])+(?:(?:de|van|der|den|le) )*Bot")
+_A_NAME = r"(?:Ma?c|O')?[^\W\d_a-z][^\W\d_A-Z]*\.?"
+_LIKE_A_PERSON = re.compile(rf"(?:{_A_NAME}[ -])+(?:(?:de|van|der|den|le|LE) )*(?:Bot|BOT)|Bot,(?: {_A_NAME})+")
 _A_JOB = re.compile(
     r"\b(?:auto|build|release|merge|deploy|test|update|sync|depend|renovate|translat|local|doc|review|version|semantic"
-    r"|git|jenkins|travis|copybara|weblate|crowdin|snyk|team|project|service|infra|format|lint)",
+    r"|git(?:hub|lab|ea)?\b|jenkins|travis|copybara|weblate|crowdin|snyk|team|project|service|infra|format|lint)",
     re.IGNORECASE,
 )
 _A_BOTS_ADDRESS = re.compile(r"(?:.*[-_+])?(?:ro)?bots?@|.*\[bot\]|(?:ci|no-?reply|automation)@", re.IGNORECASE)

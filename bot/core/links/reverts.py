@@ -13,6 +13,8 @@ _UNSTATED_DAYS = 30
 # A commit that a merge brought is dated by the merge, which may have been long after it was written.
 _MERGED_DAYS = 120
 _RECENT_COMMITS = 500
+# A fork or an earlier tracker has the same numbers, so one that is this old needs more than a file in common.
+_NUMBER_DAYS = 730
 _SQUASHED = re.compile(r"^\* ", re.MULTILINE)
 
 
@@ -53,6 +55,9 @@ def _is_stated(case: Case, cited: Cited) -> bool:
         return False
     restored = sum(proof.restored_files(commit, part) for part in case.parts(target))
     if restored < proof.repeated_files(commit, target):  # the files say that it goes the other way
+        return False
+    is_ancient = citation.form != "sha" and commit.landed - target.landed > _NUMBER_DAYS * DAY
+    if is_ancient and not restored and all(proof.likeness(commit, part) < 0.5 for part in case.parts(target)):
         return False
     if statements.states_revert(citation):
         # A squashed branch lists its own commits, each after a star, and may have undone its own revert since.

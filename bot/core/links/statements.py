@@ -15,17 +15,23 @@ RELAND = (
 )
 REVERT = r"revert(?:s|ing|ed)?|roll(?:s|ing)?[ -]?back|back(?:s|ed|ing)? ?out"
 # Far cheaper than `_VERB`, and every title is tried.
-_HINT = re.compile(r"re(?:vert|-?land|-?appl|-?commit|-?submit)|roll|back")
+_HINT = re.compile(r"re(?:vert|-?land|-?appl|-?commit|-?submit)|roll|back|undo")
 _VERB = re.compile(
-    rf"(?:\[[^\[\]]{{1,80}}\]:?\s*|[\w./, -]{{1,60}}(?:\([^()]{{1,40}}\))?!?: ){{0,4}}?"
+    rf"(?:\[[^\[\]]{{1,80}}\]:?\s*|[\w./, -]{{1,60}}(?:\([^()]{{1,40}}\))?!?: |[a-z]{{2,10}}[ -]\d{{1,9}} -? ?)"
+    r"{0,4}?"
     rf"\[?(?:(?:partial(?:ly)?|partly|temporar(?:il)?y|automated|manual"
-    rf"(?:ly)?) )?(?P<verb>(?P<reland>{RELAND})|{REVERT})"
-    r"(?:\^(?P<times>\d))?(?:\([^()]{1,40}\))?(?P<colon>!?:\s*)?(?(colon)|(?:\]\s*|\s+|(?=[\"“])|$))(?:of )?",
+    rf"(?:ly)?) )?(?P<verb>(?P<reland>{RELAND})|{REVERT}|undo)"
+    r"(?:\^(?P<times>\d))?(?:\([^()]{1,40}\))?(?P<colon>!?:\s*)?(?(colon)|(?:\]\s*|,?\s+|(?=[\"“])|$))(?:of )?",
     re.IGNORECASE,
 )
 # These verbs have everyday meanings too: "Roll back the transaction on failure" undoes no commit.
-_EVERYDAY_VERB = re.compile("roll|back|commit|appl|submit", re.IGNORECASE)
-_NAMES_A_COMMIT = re.compile(r"[\"“]|[#!]\d|\b[0-9a-f]{7,}\b|/pull/|\b(?:cl|changelist)\b", re.IGNORECASE)
+_EVERYDAY_VERB = re.compile("roll|back|commit|appl|submit|undo", re.IGNORECASE)
+# What the verb acts on. A quotation or a number further on may be anything, as in "Undo history is lost, fixes #5".
+_NAMES_A_COMMIT = re.compile(
+    r"(?:(?:of|the|commits?|changes?|changeset|from|in|PR|MR|pull request):? ){0,4}"
+    r"(?:[\"“]|\S{0,200}(?:[#!]|/pull/)\d|[0-9a-f]{7,}\b|(?:cl|changelist)\b)",
+    re.IGNORECASE,
+)
 _QUOTED = re.compile(r"[\"“](.*)[\"”]|[\"“](.*)")
 _TAGS = re.compile(r"\A(?:\[[^\[\]]{1,80}\]:?\s*|\S{1,80}: )+")
 _PICK_TAG = re.compile(
@@ -34,12 +40,12 @@ _PICK_TAG = re.compile(
 )
 
 # "Reverts the change in #12 and #13" says what; "the revert button from #14" does not.
+# Each word can be read in one way only, and is never given back: a list of numbers would take exponential time.
 LINKING = (
-    r"(?:[\s:,*()\[\]&=-]+(?:(?:the|this|these|of|in|from|by|and|a|an|part|parts|most|some|both"
-    r"|following|commits?|changes?|made"
-    r"|landed|introduced|patch|PRs?|MRs?|CLs?|pull|merge|requests?)\b|\S*[#/!]\S*\d[^\s,)]*"
-    r"|[0-9a-f]{7,64}\b|\d+\b)){0,30}?"
-    r"[\s:,*()\[\]`\"'&=-]*$"
+    r"(?:[\s:,*()\[\]&=-]++(?>(?=[^\s,)#/!]*+[#/!][^\s,)\d]*+\d)[^\s,)]++"
+    r"|(?:the|this|these|of|in|from|by|and|a|an|parts?|most|some|both|following|commits?|changes?|made"
+    r"|landed|introduced|patch|PRs?|MRs?|CLs?|pull|merge|requests?|[0-9a-f]{7,64}|\d+)\b))*+"
+    r"[\s:,*()\[\]`\"'&=-]*+$"
 )
 _NOT_DONE = (
     r"(?<!\bto )(?<!\bnot )(?<!\bwill )(?<!\bcan )(?<!\bshould )(?<!\bmay )(?<!\bcould )(?<!\bwould )(?<!\bthan )"
@@ -47,10 +53,14 @@ _NOT_DONE = (
 _REVERT_OF = re.compile(rf"{_NOT_DONE}\b(?!reverted|backed)(?:{REVERT}|undo(?:es)?){LINKING}", re.IGNORECASE)
 # Only "This reverts X" and "Reverts X" speak of the commit itself; other sentences may tell of any revert.
 _OWN_REVERT = re.compile(
-    r"[\s*-]*(?:(?:this|it)(?: (?:commit|change|patch|PR|CL))?(?: is an?)? )?(?:(?:also|\w+ly|partial|automated) ){0,2}"
-    rf"(?:reverts?|rolls? ?back|backs out|backed out changeset){LINKING}",
+    r"[\s*-]*+(?:(?P<subject>(?:.*(?:,|\bso) )?this|it)(?: (?:commit|change|patch|PR|CL))?(?: is an?)? )?"
+    r"(?:(?:also|\w+ly|partial|automated) ){0,2}"
+    r"(?:(?P<done>reverts|rolls ?back|backs out|backed out changeset|reverted commit)|revert(?:ing)?|roll ?back)"
+    + LINKING,
     re.IGNORECASE,
 )
+# With no subject, the sentence may go on to be about a revert, as in "Reverting #12 would also help".
+_ENDS_THE_STATEMENT = re.compile(r"\W|\S*\d|$|(?:and|since|because|as|due|for|to|until|which|that|from|in)\b")
 _RELAND_OF = re.compile(
     rf"{_NOT_DONE}\b(?:{RELAND}|re-?(?:introduces?|adds?|do(?:es)?|try|attempt)|(?:take|attempt|try"
     rf"|round) (?:two|three|\d)"
@@ -70,13 +80,17 @@ _TROUBLE = re.compile(
     re.IGNORECASE,
 )
 _BOILERPLATE = re.compile(
-    r"This (?:partially )?(?:reverts|reapplies|relands) (?:commit\s+[0-9a-f]+(?:\s+\((?:[^()]|\([^()]*\)){1,200}\))?"
+    r"This (?:partially )?(?:reverts|reapplies|relands) (?:commits?"
+    r"(?:(?:[,:]|\s+and)?\s++(?:- )?[0-9a-f]{7,64}\b(?:\s+\((?:[^()]|\([^()]*\)){1,200}\))?)+"
     r"|(?:merge request|pull request|CL) \S*\d)(?:, reversing\s+changes made to [0-9a-f]+)?[.,]?"
-    r"|^(?:Reverts|Refs:) (?:\S*[#!]\d+|[0-9a-f]{7,64}|changelist \d+)\.?|^\W*Reason(?: for "
-    r"(?:revert|rollback))?\W*?(?::\**|$)"
+    r"|^(?:Reverts|Refs:|Reverted commit) (?:\S*[#!]\d+|`?[0-9a-f]{7,64}\b`?|changelist \d+)\.?"
+    r"|^Reverts? (?:#|\S*/pull/)\d+(?:\.|$)"
+    r"|^[^\w\n]{0,20}Reason(?: for (?:revert(?:ing)?|rollback))?[^\w\n]{0,20}?(?::\**|$)"
     r"|<INSERT REASONING HERE>|(?:Original change's description:|\*\*\* Original change description).*",
     re.DOTALL | re.MULTILINE,
 )
+# A host moves the end of a long title into the body.
+_REST_OF_TITLE = re.compile(r"\A\s*….*")
 
 
 class Undoing(NamedTuple):
@@ -107,15 +121,18 @@ def undoing(title: str) -> Undoing | None:
     undoes = says_revert and int(verb["times"] or 1) % 2 == 1
     is_reland = not undoes if inner is None or inner.is_reland else undoes
     if verb["colon"] or rest.startswith("-"):  # `revert: fix a leak` and `revert --abort` are about a feature
-        is_plain = bool(quoted or _NAMES_A_COMMIT.search(rest.replace('"', "")))
+        is_plain = bool(quoted or _NAMES_A_COMMIT.match(rest))
     else:
-        is_plain = not _EVERYDAY_VERB.search(verb["verb"]) or bool(_NAMES_A_COMMIT.search(rest))
+        is_plain = not _EVERYDAY_VERB.search(verb["verb"]) or bool(_NAMES_A_COMMIT.match(rest))
     return Undoing(says_revert, is_reland, inner.subject if inner else subject, bool(quoted), is_plain)
 
 
 def states_revert(citation: Citation) -> bool:
     """Whether the commit says of itself that it reverts this."""
-    return bool(_OWN_REVERT.match(citation.before) or _OWN_REVERT.match(citation.line_before[-300:]))
+    line = citation.line_before[-300:]
+    # A line that starts in lower case only wraps a sentence, which may be "do not revert #12".
+    said = _OWN_REVERT.match(citation.before) or (None if line[:1].islower() else _OWN_REVERT.match(line))
+    return bool(said and (said["subject"] or said["done"] or _ENDS_THE_STATEMENT.match(citation.after)))
 
 
 def speaks_of_revert(citation: Citation) -> bool:
@@ -143,7 +160,7 @@ def bare(title: str) -> str:
     title = plain_title(title)
     if tag := _PICK_TAG.match(title):
         title = title[tag.end() :]
-    return " ".join(without_review(without_review(title)).casefold().split()).strip("\"'. ")
+    return " ".join(without_review(without_review(title)).casefold().split()).strip("\"'`. ")
 
 
 def bare_title(commit: Commit) -> str:
@@ -165,4 +182,5 @@ def resembles(subject: str, target: Commit) -> bool:
 
 def reasons(commit: Commit) -> list[str]:
     """The paragraphs of its body, without the stock sentences of a revert or a pick: why it was made."""
-    return paragraphs(_BOILERPLATE.sub("", commit.body[:20_000]))
+    body = commit.body[:20_000].replace("\r", "")
+    return paragraphs(_BOILERPLATE.sub("", _REST_OF_TITLE.sub("", body) if undoing(commit.title) else body))

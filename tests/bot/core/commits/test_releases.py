@@ -16,6 +16,9 @@ from bot.core.commits.releases import floating, is_final, version_of
         ("quill-7_88_1", "quill", (7, 88, 1)),
         ("release-1-2-3", "release", (1, 2, 3)),
         ("2026.01.5", "", (2026, 1, 5)),
+        ("@acme/test-utils@2.0.0", "@acme/test-utils", (2, 0, 0)),
+        ("tools/dev-server/v1.0.0", "tools/dev-server", (1, 0, 0)),
+        ("v1.28.1+build2", "", (1, 28, 1)),
         ("5.4.0.Final", "", (5, 4, 0)),
     ],
 )
@@ -26,7 +29,7 @@ def test_final_versions(tag, series, numbers):
 @pytest.mark.parametrize(
     "tag",
     ["v3.11.0rc1", "v1.0.0-beta.2", "v0.2.0-pre.1", "v0.18.dev0", "REL_16_BETA1", "candidate-20240101.755",
-     "nightly-2026-01-05", "2026-01-05", "build-77", "latest", "before-1.2"],
+     "nightly-2026-01-05", "2026-01-05", "build-77", "latest", "before-1.2", "backup/v1.2", "cli@1.0.0-rc.1+b2"],
 )  # fmt: skip
 def test_other_tags(tag):
     assert not is_final(tag)
