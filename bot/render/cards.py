@@ -15,7 +15,7 @@ from bot.render.blocks import Inline, Json
 from bot.render.moves import whereabouts
 from bot.render.phrases import count, day, some
 from bot.render.posts import upstream_links
-from bot.render.wording import Wording, authors, file_names, passive, title_of
+from bot.render.wording import Wording, authors, file_names, passive_of, title_of
 
 _STEPS_SHOWN = 12
 _MENTIONS_SHOWN = 3
@@ -32,7 +32,7 @@ def card(wording: Wording, found: Card) -> Json:
     where = " · ".join(filter(None, [landed, wording.repo(commit.repo), branches or ""]))
     blocks = b.rich(b.line(wording.title(commit, linked=True, bold=True)), b.quote(wording.summary(commit, 600)))
     blocks += b.context(authors(entry), wording.sha_link(commit), where, *upstream_links(found.upstreams))
-    merged = b.text("Merged by ") + wording.merge_title(entry.merge) if entry.merge else []
+    merged = b.text("Merged in ") + wording.merge_name(entry.merge) if entry.merge else []
     facts = [_release(wording, found), *_origins(wording, entry), *_story(wording, found), merged]
     blocks += b.rich(b.bullets(filter(None, facts)))
     if commit.is_merge:
@@ -113,11 +113,16 @@ def _standing(entry: Entry) -> Inline:
 
 
 def _step(wording: Wording, found: Card, step: Step) -> Inline:
-    commit, link = found.entry.related[step.commit_id], step.link
-    verb = passive(link).capitalize() if link else "First landed as"
+    entry, link = found.entry, step.link
+    commit = entry.related[step.commit_id]
+    verb = passive_of(entry, link) if link else "first landed as"
+    verb = f"What it took out was {verb}" if link and entry.tells_of_target(link) else verb.capitalize()
     place = f", in {b.clip(found.places[commit.id], 80)}" if commit.id in found.places else ""
-    line = b.text(verb + " ") + wording.reference(commit)
-    line += b.text(f" on {day(commit.landed, found.zone, found.entry.commit.landed)}{place}")
+    line = b.text(verb + " ") + wording.reference(commit, beside=entry.commit)
+    line += b.text(f" on {day(commit.landed, found.zone, entry.commit.landed)}{place}")
+    line += b.text(
+        ", which has since been reverted" if link and link.kind == "fixes" and commit.id in entry.undone_fixes else ""
+    )
     said: Inline = []
     if link and link.quote:
         said = wording.quote(commit, link.quote)

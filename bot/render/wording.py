@@ -72,6 +72,12 @@ def passive(link: Link) -> str:
     return {"partial": "partly reverted by", "calm": "undone by", "": LINKS[link.kind].passive}[link.nuance]
 
 
+def passive_of(entry: Entry, link: Link) -> str:
+    """Of a step of this commit's story. Beside a revert, "reverted by" would read as the revert of that revert."""
+    is_again = link.kind == "reverts" and entry.tells_of_target(link)
+    return passive(link).replace(" by", " again by") if is_again else passive(link)
+
+
 def active(link: Link) -> str:
     return {"partial": "partly reverts", "calm": "undoes", "": LINKS[link.kind].active}[link.nuance]
 
@@ -109,9 +115,10 @@ class Wording:
         review = review_of(commit)
         return review and (str(review), review.url or self.hosts[commit.repo].review(review.number))
 
-    def reference(self, commit: Commit) -> Inline:
-        """The shortest name that people know it by."""
-        label, url = self.review(commit) or (commit.short_sha, None)
+    def reference(self, commit: Commit, beside: Commit | None = None) -> Inline:
+        """The shortest name that people know it by, and that tells it from `beside`: a copy may keep a number."""
+        review = self.review(commit)
+        label, url = review if review and not (beside and review == self.review(beside)) else (commit.short_sha, None)
         return text(label, url or self.url(commit))
 
     def title(self, commit: Commit, linked: bool = False, **style: bool) -> Inline:
@@ -128,6 +135,8 @@ class Wording:
                 + text(label, review_url)
                 + text(")" + after)
             )
+        if stock := re.fullmatch(rf"(Merge pull request ){re.escape(label)}( from .*)", title):
+            return text(stock[1], url, **style) + text(label, review_url) + text(stock[2], url, **style)
         return prose(title, url, **style) + text(" ") + text("review" if label in title else label, review_url)
 
     def summary(self, commit: Commit, most: int = 300) -> Inline:
@@ -169,8 +178,16 @@ class Wording:
         )
 
     def merge_title(self, merge: Commit, **style: bool) -> Inline:
-        gist = self.gist(merge) if _STOCK_MERGE.match(merge.title) else None
-        return self.title(merge, linked=True, **style) + (text(": ") + prose(gist, None, **style) if gist else [])
+        return self._telling_title(merge, True, style)
+
+    def _telling_title(self, commit: Commit, linked: bool, style: dict[str, bool]) -> Inline:
+        """With the request's title after a host's own, which the pick of a merge keeps too."""
+        gist = self.gist(commit) if _STOCK_MERGE.match(commit.title) else None
+        return self.title(commit, linked, **style) + (text(": ") + prose(gist, None, **style) if gist else [])
+
+    def merge_name(self, merge: Commit) -> Inline:
+        gist = self.gist(merge)
+        return self.reference(merge) + (text(": ") + prose(clip(gist, _MAX_TITLE)) if gist else [])
 
     def place(self, commit: Commit, branch: str | None = None) -> str:
         """Its repository and branch, where there are several."""
@@ -186,11 +203,12 @@ class Wording:
     def fate(self, entry: Entry) -> Inline:
         """The last two things that happened to it, and its latest fix."""
         links = [step.link for step in entry.sequel if step.link and LINKS[step.link.kind].is_news]
-        moves = [link for link in links if link.kind != "fixes"][-2:]
-        shown = moves + ([link for link in links if link.kind == "fixes"][-1:] if entry.is_standing else [])
-        return joined(
-            (text(passive(k) + " ", bold=True) + self.reference(entry.related[k.source]) for k in shown), ", "
-        )
+        fixes = [k for k in links if k.kind == "fixes" and entry.is_standing and k.source not in entry.undone_fixes]
+        shown = [link for link in links if link.kind != "fixes"][-2:] + fixes[-1:]
+        if entry.shipping and entry.shipping.decided_by and shown == [entry.shipping.decided_by.link]:
+            return []  # the answer about the release has just said so
+        steps = (text(passive_of(entry, k) + " ", bold=True) + self.reference(entry.related[k.source]) for k in shown)
+        return joined(steps, ", ")
 
     def origin(self, entry: Entry) -> Inline:
         """What it redoes, undoes, copies or fixes."""
@@ -201,7 +219,7 @@ class Wording:
         """Of links of one kind. A merge stands for the commits that it brought."""
         merges = {entry.related[link.target].sha for link in links}
         links = [link for link in links if entry.related[link.target].brought_by not in merges]
-        shown = joined((self.reference(entry.related[link.target]) for link in links[-3:]), ", ")
+        shown = joined((self.reference(entry.related[link.target], entry.commit) for link in links[-3:]), ", ")
         verb = active(min(links, key=lambda link: link.nuance == "partial"))
         return text(verb + " ") + shown + text(f" and {len(links) - 3} more" if links[3:] else "")
 
@@ -211,7 +229,7 @@ class Wording:
             return []
         said = text(f"{'Yes, it is' if found.has_it else 'No, it is not'} in {clip(found.release, 80)}", bold=True)
         if found.decided_by:
-            link, by = found.decided_by.link, self.reference(entry.related[found.decided_by.commit_id])
+            link, by = found.decided_by.link, self.reference(entry.related[found.decided_by.commit_id], entry.commit)
             if link and link.kind == "reverts":
                 said += text(f": it was {passive(link)} ") + by + text(" before that")
             else:
@@ -233,11 +251,11 @@ class Wording:
         """A commit as one line of a list. `is_alone`: no heading names the merge that brought it."""
         commit = entry.commit
         start = text(commit.short_sha, self.url(commit), code=True) + text(" ")
-        start += self.title(commit, strike=entry.is_undone, italic=is_routine)
+        start += self._telling_title(commit, False, {"strike": entry.is_undone, "italic": is_routine})
         if is_alone and entry.merge and not review_of(commit) and (review := self.review(entry.merge)):
             start += text(" ") + text(*review)
         start += text(" · " + " · ".join(filter(None, [author(entry), *notes])))
-        if not (entry.links or entry.shipping):
+        if not (entry.links or entry.sequel or entry.shipping):
             return start
         return joined([start, self.shipping(entry), self.origin(entry), self.fate(entry)])
 

@@ -32,6 +32,10 @@ class Story(NamedTuple):
     def members(self) -> list[int]:
         return [step.commit_id for step in self.steps if step.puts_in]
 
+    def after(self, commit_id: int) -> tuple[Step, ...]:
+        places = (place for place, step in enumerate(self.steps) if step.commit_id == commit_id)
+        return self.steps[next(places, len(self.steps)) + 1 :]
+
     def last_move(self, among: BitMap) -> Step | None:
         """Of its steps among these commits, the last that put it in or took it out."""
         moves = (step for step in reversed(self.steps) if step.puts_in or step.takes_out)
@@ -83,6 +87,41 @@ class Web:
                 if LINKS[link.kind].continues:
                     members.append(link.source)
         return Story(tuple(sorted(steps.values(), key=lambda step: order[step.commit_id])))
+
+    def story_of_merge(self, merge_id: int, brought: Collection[int], landed: Sequence[int]) -> Story:
+        """A review is asked about by its merge, but is often reverted, picked or fixed commit by commit."""
+        own = self.story(merge_id, landed)
+        parts = [number for number in brought if not self._is_cancelled(number, brought)]
+        known = {*brought, *(step.commit_id for step in own.steps if not step.link or step.link.kind != "mentions")}
+        events = [(step, part) for part in parts for step in self.story(part, landed).after(part)]
+        events.sort(key=lambda event: (landed[event[0].commit_id], event[0].commit_id, event[0].takes_out))
+        copied = {part for step, part in events if step.link and step.link.kind == "copies"}
+        out: set[int] = set()
+        steps: dict[int, Step] = {}
+        for step, part in events:
+            if step.takes_out:
+                out.add(part)
+            elif step.puts_in:
+                out.discard(part)
+            link = step.link
+            if step.commit_id in known or not link or (link.kind == "copies" and len(copied) < len(parts)):
+                continue
+            if step.takes_out and len(out) < len(parts):
+                link = link._replace(nuance="partial")
+            if link.kind != "mentions" or step.commit_id not in steps:
+                steps[step.commit_id] = Step(step.commit_id, link)
+        since = own.after(merge_id)
+        later = ({step.commit_id: step for step in since} | steps).values()
+        in_order = sorted(later, key=lambda step: (landed[step.commit_id], step.commit_id))
+        return Story((*own.steps[: len(own.steps) - len(since)], *in_order)) if steps else own
+
+    def _is_cancelled(self, commit_id: int, branch: Collection[int]) -> bool:
+        """Whether it is work that its own branch took back, or the commit that took it back."""
+        ours, theirs = self.outgoing.get(commit_id, ()), self.incoming.get(commit_id, ())
+        if any(Step(link.source, link).takes_out and link.source in branch for link in theirs):
+            return True
+        kinds = {link.kind for link in ours if link.target in branch}
+        return "reverts" in kinds and "relands" not in kinds
 
     def _original(self, commit_id: int) -> int:
         """One that brings several changes back, or copies several, is a change of its own."""

@@ -30,7 +30,7 @@ class Card:
     fallback_channel: str | None
     release: str | None
     has_releases: bool
-    # The first tag of any kind that has the change, such as a nightly.
+    # The first tag of any kind that has the change, such as a nightly, unless that is a release.
     tag: str | None
     # The branch or the tag of each commit of its story that is not on the default branch.
     places: dict[int, str]

@@ -1,6 +1,6 @@
 """A commit with what is known about it, as every message shows it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,6 +39,8 @@ class Entry:
     # Every commit that these name, by id.
     related: Mapping[int, Commit] = field(default_factory=dict)
     is_standing: bool = True
+    # Of the commits that fixed it, those that are no longer standing themselves.
+    undone_fixes: Collection[int] = ()
     # Links are being worked out again, so it has none.
     is_provisional: bool = False
     # For "is it in 3.10?".
@@ -66,6 +68,10 @@ class Entry:
     def is_removal(self) -> bool:
         """Whether it takes a change out, rather than a revert."""
         return bool(self.outgoing("reverts")) and not self.outgoing("relands")
+
+    def tells_of_target(self, link: Link) -> bool:
+        """Whether a step of its sequel acts on the change that it took out, rather than on itself."""
+        return self.is_removal and link.target != self.commit.id and link in (step.link for step in self.sequel)
 
     @property
     def is_calm(self) -> bool:

@@ -27,6 +27,8 @@ def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, rel
     if release_asked:
         entry.shipping = shipping(scope, entry, release_asked)
     brought = commits.brought_by(scope.connection, commit) if commit.is_merge else []
+    releases, tag = revisions.releases.of(series_of(scope, commit)), first_tag(scope, entry)
+    told = [step.commit_id for step in (*entry.story.steps, *entry.sequel) if step.commit_id != commit.id]
     return Card(
         typed=typed,
         entry=entry,
@@ -34,9 +36,9 @@ def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, rel
         reasons=[_reason(scope, commit, rule, channels.get(rule.name, [])) for rule in areas.of(commit)],
         fallback_channel=repo.fallback_channel,
         release=first_release(scope, entry),
-        has_releases=bool(revisions.releases.of(series_of(scope, commit))),
-        tag=first_tag(scope, entry),
-        places={n: _place(revisions, n) for n in entry.related if entry.links and n not in revisions.main_line},
+        has_releases=bool(releases),
+        tag=None if tag in releases else tag,
+        places={n: _place(revisions, n) for n in told if n not in revisions.main_line},
         branches=[name for name, members in revisions.on_branches("*").items() if commit.id in members],
         brought=load_entries(scope, [each.id for each in brought[:_BROUGHT_SHOWN]]),
         brought_count=len(brought),

@@ -8,7 +8,7 @@ from pyroaring import BitMap
 from bot.core.commits.commit import NO_FILE, Commit
 from bot.core.errors import RebuildingError
 from bot.core.language.query import Filter
-from bot.core.links.story import Step, Web
+from bot.core.links.story import Web
 from bot.core.reports.entry import Announcement, Entry, Upstream
 from bot.core.reports.relevance import Relevance, relevance
 from bot.services.history.scope import Scope
@@ -20,8 +20,9 @@ _SUBMODULE_KEY = re.compile(r"^\s*(path|url)\s*=\s*(.*?)\s*$", re.MULTILINE)
 def load_entries(scope: Scope, ids: Iterable[int], with_paths: bool = True) -> list[Entry]:
     """A list shows no files, and one commit can have thousands. Nor does a list wait for a rebuild of the links."""
     found = commits.by_id(scope.connection, dict.fromkeys(ids), with_paths)
+    brought = {c.id: {part.id for part in commits.brought_by(scope.connection, c)} for c in found if c.is_merge}
     try:
-        web, is_provisional = scope.web(commit.id for commit in found), False
+        web, is_provisional = scope.web({commit.id for commit in found}.union(*brought.values())), False
     except RebuildingError:
         if with_paths:
             raise
@@ -31,14 +32,23 @@ def load_entries(scope: Scope, ids: Iterable[int], with_paths: bool = True) -> l
     related |= {commit.id: commit for commit in commits.by_id(scope.connection, named - related.keys(), False)}
     people = {repo: scope.people_of(repo) for repo in {commit.repo for commit in found}}
     merges, entries = _merges(scope, found), []
+    landed, undone_fixes = scope.timeline.landed, _undone_fixes(scope, web)
     for commit in found:
-        story = web.story(commit.id, scope.timeline.landed)
+        parts = brought.get(commit.id)
+        story = web.story_of_merge(commit.id, parts, landed) if parts else web.story(commit.id, landed)
         entry = Entry(commit, people[commit.repo], story, merges.get(commit.id), related=related)
-        entry.is_provisional = is_provisional
-        if commit.id in named:
+        entry.is_provisional, entry.undone_fixes = is_provisional, undone_fixes
+        if commit.id in named or story.steps[1:]:
             _add_links(scope, web, entry)
         entries.append(entry)
     return entries
+
+
+def _undone_fixes(scope: Scope, web: Web) -> set[int]:
+    if not (fixes := {link.source for link in web.links if link.kind == "fixes"}):
+        return fixes
+    theirs = scope.web(fixes)
+    return {fix for fix in fixes if not scope.is_standing(theirs.story(fix, scope.timeline.landed), fix)}
 
 
 def _merges(scope: Scope, found: Sequence[Commit]) -> dict[int, Commit]:
@@ -59,18 +69,13 @@ def _add_links(scope: Scope, web: Web, entry: Entry) -> None:
     links = [*web.outgoing.get(number, ()), *web.incoming.get(number, ())]
     entry.links = sorted(links, key=lambda link: (landed[link.source], link.source, landed[link.target], link.target))
     entry.is_standing = scope.is_standing(entry.story, number)
-    steps = _after(entry.story.steps, number)
+    steps = entry.story.after(number)
     if entry.is_removal and (undone := [link for link in entry.outgoing("reverts") if link.nuance != "partial"]):
-        steps = [
-            step for step in _after(web.story(undone[0].target, landed).steps, number) if step.puts_in or step.takes_out
-        ]
+        later = web.story(undone[0].target, landed).after(number)
+        steps = tuple(step for step in later if step.puts_in or step.takes_out)
     if steps:
         line = scope.line_of(number)
         entry.sequel = [step for step in steps if step.commit_id in line]
-
-
-def _after(steps: Sequence[Step], commit_id: int) -> Sequence[Step]:
-    return next((steps[place + 1 :] for place, step in enumerate(steps) if step.commit_id == commit_id), ())
 
 
 def announcements(scope: Scope, branches: Mapping[int, str | None], filters: Sequence[Filter]) -> list[Announcement]:

@@ -273,3 +273,84 @@ def test_a_bump_of_a_submodule_links_to_the_comparison(git):
             reply_to(context, moved, now=None)
         )
     assert git.shas("bumps") == {moved}
+
+
+def test_a_review_shares_the_fate_of_the_commits_that_its_merge_brought(git):
+    _, work = git.merged("Merge pull request #21 from ada/topic\n\nSums", "Work on sums", "Work on carries")
+    first = git.redo("revert", work[0], 'Revert "Work on sums"')
+    git.git("tag", "v1.0.0")
+    assert git.card("is #21 in 1.0")["in_release"] and f"Partly reverted by {first[:7]}" in git.says("#21")
+    second = git.redo("revert", work[1], 'Revert "Work on carries"')
+    git.git("tag", "v1.1.0")
+    assert not git.card("#21")["standing"]
+    assert f"No, it is not in v1.1.0: it was reverted by {second[:7]}" in git.says("is #21 in 1.1")
+    git.redo("revert", f"{second} {first}", "Revert the two reverts")
+    assert git.card("#21")["standing"] and "Merged in #21: Sums" in git.says(work[0])
+
+
+def test_a_review_is_released_by_the_picks_of_its_commits(git):
+    git.git("tag", "v1.0.0")
+    _, work = git.merged("Merge pull request #21 from ada/topic", "Work on sums", "Work on carries")
+    git.switch("--detach", "v1.0.0")
+    for sha in work:
+        git.redo("cherry-pick", sha, "Bring it over")
+    git.git("tag", "v1.0.1")
+    git.switch("main")
+    assert git.card("#21")["release"] == "v1.0.1"
+
+
+def test_what_a_branch_took_back_before_its_merge_is_no_revert_of_the_review(git):
+    git.switch("-c", "topic")
+    git.redo("revert", git.add("Try a table", "cpu/a.c"), 'Revert "Try a table"')
+    git.add("Use a loop", "cpu/b.c")
+    git.switch("main")
+    git.merge("Merge pull request #21 from ada/topic", "topic", when=git.now)
+    assert "Not reverted" in git.says("#21")
+
+
+def test_a_fix_that_was_reverted_fixes_nothing(git):
+    git.add("Fold constants (#10)", "cpu/a.c")
+    fix = git.add("Carry the one (#11)", "cpu/b.c", body="Follow-up to #10.")
+    git.redo("revert", fix, 'Revert "Carry the one (#11)" (#12)')
+    assert "#11" not in git.says("constants") and "which has since been reverted" in git.says("#10")
+
+
+def test_a_reverts_card_tells_of_what_it_took_out(git):
+    step = git.add("Fold constants (#10)", "cpu/a.c")
+    for title in ("Revert folding (#11)", "Reland folding (#12)", "Revert folding again (#13)"):
+        step = git.redo("revert", step, title)
+    assert "What it took out was relanded in #12" in git.says("#11")
+    assert "reverts #10 · relanded in #12, reverted again by #13" in git.says("cpu")
+
+
+def test_a_revert_with_no_proof_is_known_by_what_it_says_of_itself(git):
+    reverts = [
+        ("Merged PR 99: Take it out", "Reverted commit `{sha:.8}`."),
+        ("Take it out", "The build is red, so this reverts #{number}."),
+        ("Take it out", "Reverting #{number} since it hangs."),
+        ("Undo #{number}", ""),
+        ('QUILL-12 Revert "{title}"', ""),
+        ("Revert `{title}`", ""),
+        ("Revert two", "This reverts the following commits:\n\n- 0123abcde Other work\n- {sha:.9} {title}"),
+    ]
+    others = [
+        ("Mend the hang", "It is better that we do not\nrevert #{number}."),
+        ("Mend the hang", "Revert #{number} once the driver is mended."),
+        ("Mend the hang", "Reverting #{number} would also help."),
+        ("Undo history is lost, as in #{number}", ""),
+        ("Roll back the transaction on errors, fixes #9", ""),
+    ]
+    made = []
+    for number, (title, body) in enumerate(reverts + others, 100):
+        words = {"number": number, "title": f"Widen lane {number}"}
+        words["sha"] = git.add(f"{words['title']} (#{number})", f"cpu/{number}.c")
+        made.append((words["sha"], git.add(title.format(**words), f"cpu/{number}.c", body=body.format(**words))))
+    assert (git.shas("still reverted"), git.shas("reverts")) == tuple(map(set, zip(*made[: len(reverts)], strict=True)))
+
+
+def test_a_number_from_years_ago_needs_more_than_a_file_in_common(git):
+    git.now -= 1000 * DAY
+    old = git.add("Add the loader (#322)", "cpu/a.c", "cpu/b.c")
+    git.now += 1000 * DAY
+    git.add("refactor: revert #322", "cpu/a.c", "cpu/x.c", "cpu/y.c")
+    assert git.card(old)["standing"] and "reverted by" not in git.says("#322").lower()
