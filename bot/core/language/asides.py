@@ -1,6 +1,6 @@
-"""Words that no table knows as chat, but that the grammar and the history both say are no topic.
+"""Words that are neither chat nor a topic: they ask what the index cannot tell, or seem to be beside the point.
 
-This is a guess, so the answer names each word that was set aside.
+The answer names each word that was set aside.
 """
 
 from bot.core.language.chat_words import (
@@ -15,7 +15,7 @@ from bot.core.language.chat_words import (
     SINGULAR_NOUNS,
     TOPIC_MARKERS,
 )
-from bot.core.language.phrases import word_set
+from bot.core.language.phrases import Phrases, word_set
 from bot.core.language.sentence import NAMES, PLACES, Sentence
 
 _RARE = 15  # commits
@@ -29,6 +29,24 @@ _OCCASIONS = word_set("""
     boss notes
 """)
 _BEFORE_A_TOPIC = DETERMINERS | PREPOSITIONS | {"and", "or", "WORD"}
+# Each looks like chat, but an answer that ignored it would be to another question.
+_BEYOND_THE_INDEX = Phrases({True: """
+    reviewed|approved|co-authored|coauthored; least|fewest|smallest; pending|unmerged|open|draft prs|mrs|AREA|PATH;
+    which|what|many files|lines; only touch|touches|touched|touching; touch|touches|touched|touching only;
+    by|from us; our|my team; after|before the? last|latest|first|COUNT|FLAG|AUTHOR
+"""})  # fmt: skip
+
+
+def read_beyond_the_index(sentence: Sentence, at: int) -> bool:
+    """The card of one commit has its files, so there they are chat."""
+    found = _BEYOND_THE_INDEX.at(sentence.keys, at)
+    if not found or sentence.has("COMMIT") or not sentence.is_talk() or sentence.is_in_a_phrase(at):
+        return False
+    if sentence.keys[at - 1] in TOPIC_MARKERS | {"for"}:
+        return False
+    keys = sentence.keys
+    end = at + 1 if keys[at] in ("after", "before") or keys[found[1] - 1].isupper() else found[1]
+    return sentence.set_aside(at, end)
 
 
 def is_beside_the_point(sentence: Sentence, at: int) -> bool:

@@ -34,6 +34,7 @@ _WRITING = word_set("made wrote written authored landed merged committed pushed 
 _BEFORE_MY_VERB = word_set("have been last recently ever just")
 _CUES_BEFORE = word_set("user did has")
 _NO_NAMES = COULD_BE_CHAT | {*KEYWORDS, "monthly", "hourly"}
+_QUOTING = word_set("mention mentions mentioning containing")
 _TITLES = word_set("mr ms mrs dr user author")
 
 
@@ -76,6 +77,8 @@ def read_asker(sentence: Sentence, at: int) -> bool:
 def read_name(sentence: Sentence, at: int) -> bool:
     """A name with no `by`. The less the grammar says, the more the history must."""
     keys, vocabulary, name = sentence.keys, sentence.vocabulary, sentence.text(at)
+    if keys[at - 1] in _QUOTING:
+        return False
     key, end = keys[at], _end_of_name(sentence, at)
     if end > at + 1 and not COULD_BE_CHAT.issuperset(keys[at:end]):
         return sentence.mark_term(at, end, Term("author", sentence.text(at, end)))

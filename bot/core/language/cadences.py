@@ -1,6 +1,7 @@
-"""How often, and for whom: `weekly`, `every morning`, `subscribe me`, `this channel`."""
+"""How often: `weekly`, `every morning`, `from now on`."""
 
 from bot.core.errors import QuestionError
+from bot.core.language.numbers import number_of
 from bot.core.language.phrases import Phrases, word_set
 from bot.core.language.schedule import WEEKDAYS, Cadence
 from bot.core.language.sentence import NAMES, Sentence
@@ -20,14 +21,15 @@ _CADENCES: Phrases[Cadence | None] = Phrases({
         on {"|".join(name + "s" for name in WEEKDAYS)}
     """,
 })  # fmt: skip
-_DELIVERIES = word_set("send post deliver")
-_THE_ASKER = word_set("me myself dm privately personally personal")
-_WHAT_IS_OWNED = word_set("subscription subscriptions watch watches subs notifications alerts dms")
-_THE_CHANNEL = word_set("channel us here everyone we our")
+_DELIVERIES = word_set("send post deliver announce")
+_CERTAIN_ONES = word_set("the last latest recent newest list COMMIT")
+_ONGOING = Phrases({True: "from now|here on; going forward"})
 
 
 def read_cadence_phrase(sentence: Sentence, at: int) -> bool:
     """Before its words are taken for a time."""
+    if ongoing := _ONGOING.at(sentence.keys, at):
+        return sentence.mark(at, ongoing[1], "ONGOING")
     found = _CADENCES.at(sentence.keys, at)
     return found is not None and found[1] > at + 1 and sentence.mark(at, found[1], "CADENCE")
 
@@ -36,8 +38,10 @@ def settle_cadence(sentence: Sentence) -> None:
     """Once the verb is known. With a verb that has no cadence, `weekly` is a word like any other."""
     said = [(at, *found) for at in range(len(sentence.tokens)) if (found := _cadence_at(sentence, at))]
     is_regular = sentence.has("CADENCE") and sentence.query.verb == "digest"
-    is_an_order = bool(said) and sentence.has(*_DELIVERIES) and not sentence.has("TIME", "RANGE")
-    if sentence.query.verb in ("list", "digest") and (is_regular or is_an_order):  # "send me rocdl every week"
+    is_an_order = (bool(said) and sentence.has(*_DELIVERIES)) or _is_a_standing_order(sentence)
+    if sentence.query.verb in ("list", "digest") and (
+        is_regular or (is_an_order and not sentence.has("TIME", "RANGE"))
+    ):
         sentence.note(verb="subscribe")
     for at, cadence, text in said:
         if sentence.verb.takes_cadence and cadence is None:
@@ -57,6 +61,16 @@ def settle_cadence(sentence: Sentence) -> None:
         sentence.note(cadence="weekly")
 
 
+def _is_a_standing_order(sentence: Sentence) -> bool:
+    """`post docs/ commits here`, but not `post the last 5 commits here` or `post a digest here`."""
+    keys = sentence.keys
+    is_for_the_channel = sentence.has("here", "channel") and sentence.has(*_DELIVERIES) and sentence.has(*NAMES)
+    is_of_certain_ones = not _CERTAIN_ONES.isdisjoint(keys) or any(map(number_of, keys))
+    return not is_of_certain_ones and (
+        sentence.has("ONGOING") or (is_for_the_channel and sentence.query.verb == "list")
+    )
+
+
 def _cadence_at(sentence: Sentence, at: int) -> tuple[Cadence | None, str] | None:
     if sentence.keys[at] not in ("CADENCE", "VERB", "DIGEST"):
         found = _CADENCES.at(sentence.keys, at)
@@ -64,23 +78,3 @@ def _cadence_at(sentence: Sentence, at: int) -> tuple[Cadence | None, str] | Non
     words = sentence.text(at).casefold().split()
     found = _CADENCES.at(words, 0)
     return (found[0], " ".join(words[: found[1]])) if found else None
-
-
-def settle_subscriber(sentence: Sentence) -> None:
-    """`me` asks for a personal watch, unless the channel is named too."""
-    if not (sentence.verb.takes_cadence or sentence.query.verb == "subscriptions"):
-        return
-    keys, subject = sentence.keys, sentence.keys.index("VERB") + 1 if sentence.has("VERB") else -1
-    is_another = keys[subject] in ("AUTHOR", "AREA") or sentence.text(subject).startswith("#")
-    if is_another and keys[subject + 1] in ("to", "from") and keys[subject + 2] in NAMES - {"AUTHOR"}:
-        raise QuestionError(
-            f"I cannot do that for {sentence.text(subject)}: only for this channel, or for you with “me”."
-        )
-    plain = (at for at in range(len(sentence.tokens)) if not sentence.tokens[at].term and sentence.keys[at] != "TEXT")
-    words = {word for at in plain for word in sentence.text(at).casefold().split()}
-    is_own = not words.isdisjoint(_THE_ASKER) or ("my" in words and not words.isdisjoint(_WHAT_IS_OWNED))
-    is_told = "i" in words and (sentence.query.verb == "subscriptions" or not words.isdisjoint(("notified", "alerted")))
-    sentence.note(
-        is_personal=(is_own or is_told) and words.isdisjoint(_THE_CHANNEL),
-        is_all=not words.isdisjoint(("all", "everything")),
-    )

@@ -30,7 +30,7 @@ NEGATIONS = word_set("""
 """)
 # These negate only as an order: `skip bots`, but not `skip tests on windows`.
 LEAVING_OUT = word_set("ignore skip hide omit drop remove")
-_COURTESIES = word_set("""
+COURTESIES = word_set("""
     please pls plz plse kindly thanks thank thx ty tia cheers hi hey heya hiya hello howdy yo dear sir madam mate buddy
     sorry ok okay oh um umm uh hmm hm btw fyi asap yes yeah yep lol curious wondering wonder appreciate appreciated
     commitcast needful
@@ -42,7 +42,7 @@ _ADVERBS = word_set("""
     anyway somehow anywhere well best later earlier afterwards eventually meanwhile away soon always often
     sometimes once quite rather pretty even almost nearly especially particularly generally directly officially finally
     actively frequently heavily definitely honestly ideally preferably hopefully successfully respectively previously
-    indeed however though although because while therefore hence etc less least
+    indeed however though although because while therefore hence etc less
 """)
 # They name what every answer is made of.
 PLURAL_NOUNS = word_set("""
@@ -63,12 +63,12 @@ CHANGE_VERBS = word_set("""
 """)
 _ASKING_VERBS = word_set("show shows showing list give tell find knows owns maintains")
 ALWAYS_CHAT = (
-    DETERMINERS | PRONOUNS | AUXILIARIES | QUESTION_WORDS | TOPIC_MARKERS | PREPOSITIONS | CONNECTIVES | _COURTESIES
+    DETERMINERS | PRONOUNS | AUXILIARIES | QUESTION_WORDS | TOPIC_MARKERS | PREPOSITIONS | CONNECTIVES | COURTESIES
     | _ADVERBS | PLURAL_NOUNS | SINGULAR_NOUNS | _MASS_NOUNS | CHANGE_VERBS | _ASKING_VERBS
 )  # fmt: skip
 # A question with none of these is a row of terms, and no sentence.
 SIGNS_OF_TALK = (
-    PRONOUNS | AUXILIARIES | QUESTION_WORDS | CHANGE_VERBS | PLURAL_NOUNS | _COURTESIES
+    PRONOUNS | AUXILIARIES | QUESTION_WORDS | CHANGE_VERBS | PLURAL_NOUNS | COURTESIES
     | word_set("show give tell the CHAT")
 )  # fmt: skip
 
@@ -126,7 +126,7 @@ IDIOMS = Phrases({
         take|have a look|peek; since forever; since the beginning of time; from the beginning|start; commit log|history;
         git log; kind|sort of; going on; what is up; real quick; as? part of; or so; change log|logs; work items;
         and so on;
-        how about; for me
+        how about; for me; at least; any idea|ideas|thoughts|clue|clues|pointers; looking for|at|into; look|looking up
     """,
     "NOT": """
         other than; apart|aside from; leave|leaving|filter|filtering out; outside of; rather than; instead of;

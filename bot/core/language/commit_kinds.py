@@ -1,7 +1,7 @@
 """Kinds of commit: by the spellings of their own table, or in other words."""
 
 from bot.core.commits.kinds import KINDS
-from bot.core.language.chat_words import DETERMINERS, LEAVING_OUT, NEGATIONS, PLURAL_NOUNS, SINGULAR_NOUNS
+from bot.core.language.chat_words import AUXILIARIES, DETERMINERS, LEAVING_OUT, NEGATIONS, PLURAL_NOUNS, SINGULAR_NOUNS
 from bot.core.language.phrases import Phrases, word_set
 from bot.core.language.query import Term
 from bot.core.language.sentence import Sentence
@@ -46,6 +46,18 @@ def read_kind(sentence: Sentence, at: int) -> bool:
         return False
     name = "revert" if found[0] == "reverted" and keys[at - 1] == "who" else found[0]
     return sentence.mark_term(at, found[1], Term("flag", name))
+
+
+def settle_reverter(sentence: Sentence) -> None:
+    """`what has ada reverted` and `commits reverted by ada` are her reverts, not commits of hers that were undone."""
+    keys = sentence.keys
+    for at, token in enumerate(sentence.tokens):
+        if token.term == Term("flag", "reverted"):
+            is_active = keys[at - 1] == "AUTHOR" and keys[at - 2] in _NOUNS | {"has", "have"}
+            is_passive = keys[at + 1] == "AUTHOR" and keys[at - 1] in _NOUNS | AUXILIARIES
+            person = sentence.text(at + 1 if is_passive else at - 1).casefold()
+            if (is_active or is_passive) and person.startswith("by ") == is_passive:
+                token.term = Term("flag", "revert")
 
 
 def _is_meant_as_a_kind(sentence: Sentence, at: int, name: str) -> bool:

@@ -6,6 +6,7 @@ from bot.core.errors import QuestionError
 from bot.core.language.chat_words import (
     ALWAYS_CHAT,
     COULD_BE_CHAT,
+    COURTESIES,
     MODIFIERS,
     PLURAL_NOUNS,
     PREPOSITIONS,
@@ -34,7 +35,7 @@ _PHRASINGS = Phrases({
     "subscriptions": """
         am|are|is i|we|this channel? subscribed|following|watching|tracking to?; my|our subscriptions|watches|subs;
         do|does i|we|this channel? follow|watch|track|subscribe to?; channel subscriptions|follows;
-        i|we am|are subscribed|following|watching to?
+        i|we am|are subscribed|following|watching to?; who is|has? subscribed|subscribes to?
     """,
     "digest": """
         catch|fill me|us up|in; what did|have i|we miss|missed; bring|get me|us up to speed; the gist; big picture;
@@ -62,8 +63,9 @@ _BESIDE_A_NAME = Phrases({
     "digest": "summary; overview; highlights; synopsis",
 })  # fmt: skip
 _ALONE = Phrases({"help": "usage; commands; manual; syntax; examples; instructions", "status": "health"})
-_COURTESIES = word_set("hi hey hello yo hiya howdy thanks thank thx ty cheers")
-_GREETINGS = _COURTESIES | word_set("there you commitcast bot , .")
+# Alone, they answer an earlier message, of which nothing is remembered.
+_REPLIES = COURTESIES | word_set("nope more again great cool nice")
+_GREETINGS = _REPLIES | word_set("there you bot that helped helps , .")
 _ROLES = word_set("""
     owner owners ownership maintainer maintainers expert experts contributor contributors authors committers committer
     reviewer reviewers poc sme guru specialist
@@ -78,7 +80,8 @@ _OF_PEOPLE = _ROLES | word_set("""
 """)
 _OF_SUBSCRIPTIONS = word_set("""
     channel whenever time notifications notification alerts post posts posted send sent anymore longer feed directly
-    privately personally private dm dms subscriptions subscription follow updates want like start future going forward
+    privately personally private dm dms subscriptions subscription follow updates want like start future announce
+    deliver
 """)
 _OF_THE_BOT = word_set("available configured defined exist bot current channel syntax commands my")
 _CANCELLING = word_set("cancel remove delete drop end stop")
@@ -90,9 +93,13 @@ def read_phrasing(sentence: Sentence, at: int) -> bool:
     found = _spelt(sentence, at) or _PHRASINGS.at(sentence.keys, at)
     if not found or found[1] == at + 1:
         return _read_request_to_be_told(sentence, at)
-    if found[0] in ("help", "status") and not _is_all_chat(sentence, at, found[1]) and "how" not in sentence.keys[at]:
-        return False
-    return _mark(sentence, at, found[1], found[0])
+    return _mark_phrasing(sentence, at, found[1], found[0])
+
+
+def _mark_phrasing(sentence: Sentence, start: int, end: int, name: str) -> bool:
+    """`what is this` asks about the bot only if nothing else is named."""
+    is_of_the_bot = name in ("help", "status") and sentence.keys[start] != "how"
+    return (not is_of_the_bot or _is_all_chat(sentence, start, end)) and _mark(sentence, start, end, name)
 
 
 def _read_request_to_be_told(sentence: Sentence, at: int) -> bool:
@@ -123,7 +130,7 @@ def read_verb(sentence: Sentence, at: int) -> bool:
         verb = _verb_named(sentence, found[0])
         return verb is not None and _is_in_position(sentence, at, verb) and _mark(sentence, at, found[1], verb.name)
     if found := _PHRASINGS.at(keys, at):
-        return _mark(sentence, at, found[1], found[0])
+        return _mark_phrasing(sentence, at, found[1], found[0])
     if keys[at] in _CANCELLING and sentence.has("subscription", "subscriptions"):
         return _mark(sentence, at, at + 1, "unsubscribe")
     if keys[at] == "add" and sentence.has("subscription", "subscriptions"):
@@ -156,7 +163,7 @@ def asks_for_help(sentence: Sentence) -> bool:
     keys = sentence.keys
     if keys[0] in ("help", "--help", "-h"):
         return keys[1] not in ("me", "us", "find", "finding")
-    return _GREETINGS.issuperset(keys[: len(sentence.tokens)]) and not _COURTESIES.isdisjoint(keys)
+    return _GREETINGS.issuperset(keys[: len(sentence.tokens)]) and not _REPLIES.isdisjoint(keys)
 
 
 def _spelt(sentence: Sentence, at: int) -> tuple[str, int] | None:
@@ -179,10 +186,12 @@ def _is_in_position(sentence: Sentence, at: int, verb: VerbWords) -> bool:
     keys = sentence.keys
     if verb.position == "anywhere":
         return keys[at - 1] not in TOPIC_MARKERS and not (verb.name == "who" and keys[at - 1] in ("people", "those"))
+    if verb.name == "subscriptions" and keys[at + 1] in ("to", "for") and keys[at + 2] in NAMES:
+        return _is_all_chat(sentence, at, len(sentence.tokens))
     if verb.position == "alone" or verb.name == "help":
         return _is_all_chat(sentence, at, at + 1)
     is_a_topic = keys[at - 1] in TOPIC_MARKERS | PREPOSITIONS - {"to"} or not PLURAL_NOUNS.isdisjoint(keys[:at])
-    before = (each for each in range(_start_of_clause(sentence, at), at) if keys[each] not in ("daily", "weekly"))
+    before = (each for each in range(start_of_clause(sentence, at), at) if keys[each] not in ("daily", "weekly"))
     return not is_a_topic and not any(map(sentence.is_unknown, before))
 
 
@@ -192,7 +201,7 @@ def _is_beside_a_name(sentence: Sentence, at: int, verb: str) -> bool:
         return False
     if verb == "digest":
         return not (sentence.is_unknown(at - 1) or sentence.is_unknown(at + 1))
-    before = keys[_start_of_clause(sentence, at) : at]
+    before = keys[start_of_clause(sentence, at) : at]
     if not all(key in COULD_BE_CHAT or key in ("CHAT", "channel") for key in before) or PLURAL_NOUNS & set(before):
         return False
     if keys[at - 1] in PREPOSITIONS - {"to"} or keys[at + 1] in ("up", "down") or sentence.has("TIME", "RANGE"):
@@ -202,7 +211,7 @@ def _is_beside_a_name(sentence: Sentence, at: int, verb: str) -> bool:
     return keys[subject] in NAMES or keys[subject] == "my" or is_a_folder or keys[at - 1] in ("please", "to")
 
 
-def _start_of_clause(sentence: Sentence, at: int) -> int:
+def start_of_clause(sentence: Sentence, at: int) -> int:
     return next((each + 1 for each in reversed(range(at)) if sentence.keys[each] in (",", ".")), 0)
 
 
@@ -225,6 +234,8 @@ def _mark(sentence: Sentence, start: int, end: int, name: str) -> bool:
     elif known.name == "digest" and verb.takes_cadence:
         sentence.keys[sentence.keys.index("VERB")] = "DIGEST"
         sentence.note(verb=name)
+    elif name != known.name and verb.takes_cadence and known.takes_cadence:
+        raise QuestionError("Nothing was changed. Subscribe and unsubscribe in two separate commands.")
     elif name != known.name:
         return False
     return sentence.mark(start, end, "VERB")

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from bot.core.language import authors, cadences, counts, intents, names, ranges, small_talk, times
+from bot.core.language import asides, authors, cadences, counts, intents, names, ranges, small_talk, subscribing, times
 from bot.core.language.clauses import filter_of
-from bot.core.language.commit_kinds import KIND_WORDS, read_kind
+from bot.core.language.commit_kinds import KIND_WORDS, read_kind, settle_reverter
 from bot.core.language.free_text import parse_free_text
 from bot.core.language.query import Clause, Query, Term
 from bot.core.language.respelling import respelt
@@ -45,6 +45,7 @@ _BY_THE_VERB: tuple[Reader, ...] = (
     counts.read_count,
     names.read_bare_number,
     authors.read_asker,
+    asides.read_beyond_the_index,
     small_talk.read_negation,
     intents.read_verbs_company,
 )
@@ -66,7 +67,8 @@ def parse(words: Sequence[Word], vocabulary: Vocabulary, now: datetime) -> Query
     if sentence.query.verb == "help":
         return Query("help")
     cadences.settle_cadence(sentence)
-    cadences.settle_subscriber(sentence)
+    subscribing.settle_subscriber(sentence)
+    settle_reverter(sentence)
     sentence.read_with(*_BY_THE_VERB)
     sentence.read_with(small_talk.read_left_over)
     if sentence.query.verb in _ANSWERED_BY_A_CARD and (commits := _commits_asked_for(sentence)):

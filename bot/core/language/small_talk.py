@@ -17,13 +17,14 @@ from bot.core.language.chat_words import (
     SINGULAR_NOUNS,
     TOPIC_MARKERS,
 )
+from bot.core.language.intents import start_of_clause
 from bot.core.language.names import text_term
 from bot.core.language.phrases import word_set
 from bot.core.language.sentence import NAMES, PLACES, Sentence
 
 _LABELS = word_set("word keyword term phrase string")
 _BEFORE_A_VERB = (
-    PRONOUNS | AUXILIARIES | QUESTION_WORDS | word_set("to please pls plz kindly just not AUTHOR CHAT VERB")
+    PRONOUNS | AUXILIARIES | QUESTION_WORDS | word_set("to please pls plz kindly just not AUTHOR CHAT VERB RANGE")
 )
 _AFTER_A_VERB = (
     DETERMINERS | PRONOUNS | PREPOSITIONS | QUESTION_WORDS | word_set("up out down if my COUNT recent latest")
@@ -31,7 +32,7 @@ _AFTER_A_VERB = (
 _OF_A_RANGE = word_set("release released version difference differences delta cut tagged out")
 _ANY_VERB = chat_words.VERBS | chat_words.INFLECTED_VERBS
 _CHANGES_TO = PLURAL_NOUNS | SINGULAR_NOUNS | CHANGE_VERBS | TOPIC_MARKERS
-_SEEKING = word_set("search grep see need want")
+_SEEKING = word_set("search grep lookup see need want")
 _NAMED = NAMES | {"'s", "RANGE", "TIME"}
 _DESCRIBING = DETERMINERS | chat_words.MODIFIERS | QUESTION_WORDS | {"many"}
 _OF_COMMITS = SINGULAR_NOUNS | PLURAL_NOUNS | {"COUNT"}
@@ -39,6 +40,8 @@ _LABELLED = {
     *((noun, mark) for noun in ("period", "range", "date", "month", "year", "timeframe") for mark in ("TIME", "RANGE")),
     *((noun, what) for noun in ("count", "total") for what in PLURAL_NOUNS | NAMES),
 }
+_ASKED_OF = word_set("there anything anyone anybody we you AUTHOR")
+_ENDING_A_CLAUSE = word_set(", . so what which how when whether if")
 _LEFT_OUT = word_set("excluded omitted hidden aside ignored")
 # With one commit, its card answers all of these.
 _OF_ONE_COMMIT = word_set("""
@@ -68,7 +71,21 @@ def read_negation(sentence: Sentence, at: int) -> bool:
         subject == "FLAG" or (subject in NAMES and keys[at - 1] in (",", ".", "but", "and"))
     )
     is_outside = keys[at] == "outside" and subject in PLACES
-    return (keys[at] in NEGATIONS or is_an_order or is_outside) and sentence.mark(at, at + 1, "NOT")
+    if not (keys[at] in NEGATIONS or is_an_order or is_outside):
+        return False
+    return sentence.set_aside(at, at + 1) if _rules_nothing_out(sentence, at) else sentence.mark(at, at + 1, "NOT")
+
+
+def _rules_nothing_out(sentence: Sentence, at: int) -> bool:
+    """`i was not here, what changed in cpu`, `were there no cpu commits`, `did not ada change cpu`, `who never…`."""
+    keys = sentence.keys
+    if sentence.query.verb == "who" and keys[at] in ("not", "never") and keys[at - 1] in AUXILIARIES | {"VERB"}:
+        return True
+    opening = keys[start_of_clause(sentence, at) : at]
+    if opening and opening[0] in AUXILIARIES | {"why"} and (keys[at - 1] == "there" or keys[at + 1] in _ASKED_OF):
+        return True
+    ahead = (key for key in keys[at + 1 :] if key in _ENDING_A_CLAUSE or key not in chat_words.COULD_BE_CHAT | {"CHAT"})
+    return next(ahead) in _ENDING_A_CLAUSE
 
 
 def read_left_over(sentence: Sentence, at: int) -> bool:

@@ -63,9 +63,13 @@ def joined(words: Iterable[Word]) -> str:
 
 def as_typed(text: str) -> str:
     """Without what Slack adds to links, channels and the characters `&<>`."""
-    text = _SLACK_PLACE.sub(lambda place: place[1] or "", _SLACK_LINK.sub(_link_as_typed, text))
+    text = _SLACK_PLACE.sub(_place_as_typed, _SLACK_LINK.sub(_link_as_typed, text))
     text = _SLACK_EVERYONE.sub(r"\1", text)
     return _ENTITY.sub(lambda found: {"amp": "&", "lt": "<", "gt": ">"}[found[1]], text)
+
+
+def _place_as_typed(place: re.Match[str]) -> str:
+    return ("#" if place[0].startswith("<#") else "") + (place[1] or "")
 
 
 def _link_as_typed(link: re.Match[str]) -> str:

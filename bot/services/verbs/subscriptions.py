@@ -3,6 +3,7 @@
 from bot.core.language.query import Query
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.render.blocks import Json
+from bot.render.remarks import quoted
 from bot.services.asking.visit import Visit
 from bot.services.verbs.following import Subscriber
 from bot.services.verbs.verb import ActingVerb
@@ -10,7 +11,8 @@ from bot.services.verbs.verb import ActingVerb
 
 async def act(visit: Visit, query: Query) -> Json:
     subscriber = await Subscriber.of(visit, query.is_personal)
-    return await subscriber.show(lambda question: subscriber.overview(question.scope))
+    note = f"This is the whole list, not only {quoted(query.set_aside)}." if query.set_aside else None
+    return await subscriber.show(lambda question: subscriber.overview(question.scope, note))
 
 
 _USAGE = Usage(("subscriptions", "my subscriptions"), "what this channel follows, or what you do")

@@ -54,7 +54,9 @@ def read(history, text):
 MEANINGS = {
     "ROCDL": "could you please pull up the rocdl commits? ¦ what's going on in amd :eyes: ¦ [ROCDL] ¦ #amd"
     " ¦ rocdl history"
-    " ¦ any update on the rocdl backend ¦ help me find rocdl-related changes ¦ what is the status of rocdl",
+    " ¦ any update on the rocdl backend ¦ help me find rocdl-related changes ¦ what is the status of rocdl"
+    " ¦ lookup rocdl ¦ looking for rocdl stuff, any ideas? ¦ <#C1|amd> ¦ post the rocdl commits here"
+    " ¦ I wasn't here, what changed in rocdl ¦ were there no rocdl commits? ¦ no, rocdl",
     'ROCDL "prefetch"': "rocdl commits about prefetch ¦ did rocdl get any prefetch work",
     '"fetch" on 2026-01-27': "changes to fetch yesterday ¦ fetch changes from yesterday",
     '"log" since 2026-01-23': "log since friday",
@@ -71,6 +73,10 @@ MEANINGS = {
     'by "ravi"': "ravi ¦ ravi's commits ¦ ravis commits ¦ commits from ravi ¦ what has ravi been up to ¦ --author=ravi",
     'by "Ravi Rao" CPU': "what did Ravi Rao change in cpu",
     '"max"': "max",
+    '"ravi"': "commits mentioning ravi",
+    'by "ravi" reverts': "what has ravi reverted ¦ commits ravi reverted",
+    'reverts by "ravi"': "what was reverted by ravi",
+    'by "ravi" reverted': "commits by ravi that were reverted ¦ ravi's reverted commits",
     'by "max"': "max's commits ¦ what did max do",
     'by "ravi" or by "ada"': "from ravi and ada ¦ by ravi, ada",
     'by "ravi" or by "noor"': "by ravi, noor",
@@ -100,7 +106,8 @@ MEANINGS = {
     "not ..1.1": "missing from 1.1 ¦ what didn't make it into 1.1",
     "repo:quill": "repo:QU* ¦ what changed in the quill repo",
     "branch:main": "what landed on main",
-    "#410": "410 ¦ did 410 get reverted or not ¦ pull request 410 ¦ what's in #410 ¦ who wrote PR#410",
+    "#410": "410 ¦ did 410 get reverted or not ¦ pull request 410 ¦ what's in #410 ¦ who wrote PR#410"
+    " ¦ what is this #410 ¦ which files did #410 touch",
     "#410 repo:quill": "quill#410",
     "#410 in 1.1": "did #410 make it into 1.1 ¦ does 1.1 include #410",
     "abc123": "abc123",
@@ -114,7 +121,8 @@ MEANINGS = {
     "who CPU": "who is the owner of cpu ¦ cpu experts ¦ who can review my cpu change ¦ anyone know cpu?",
     "who CPU top 3": "top 3 cpu contributors",
     "digest CPU": "summarize cpu ¦ give me a summary of the cpu work ¦ cpu digest",
-    "subscribe docs/": "follow docs/ ¦ please subscribe this channel to docs/ ¦ let us know when docs/ changes",
+    "subscribe docs/": "follow docs/ ¦ please subscribe this channel to docs/ ¦ let us know when docs/ changes"
+    " ¦ post docs/ commits here ¦ send docs/ changes to this channel ¦ we want docs/ from now on",
     "subscribe me ROCDL daily": "subscribe me to rocdl daily ¦ send me a daily digest of rocdl"
     " ¦ ping me about amd every day",
     "subscribe CPU weekly": "subscribe cpu digest ¦ follow cpu once a week",
@@ -125,10 +133,10 @@ MEANINGS = {
     "unsubscribe me": "unsubscribe me",
     "unsubscribe me CPU": "stop notifying me about cpu ¦ cancel my cpu subscription",
     "unsubscribe all": "unsubscribe from everything",
-    "subscriptions": "what does this channel follow?",
+    "subscriptions": "what does this channel follow? ¦ who subscribed to cpu ¦ subscriptions for cpu",
     "subscriptions me": "my subscriptions ¦ what am I subscribed to",
     "areas": "what areas are there",
-    "help": "hi ¦ what can you do ¦ how do I subscribe",
+    "help": "hi ¦ what can you do ¦ how do I subscribe ¦ what is this ¦ ok, thanks",
 }
 
 
@@ -149,6 +157,13 @@ def test_phrasings(history, meant):
         ("show me rodcl since friday", ("rodcl",), ()),
         ("#410 cpu prefetch yesterday", (), ("cpu", "prefetch", "yesterday")),
         ("cpu commits per week", (), ("per week",)),
+        ("commits reviewed by ravi", (), ("reviewed",)),
+        ("who committed least to cpu", (), ("least",)),
+        ("who has never touched cpu", (), ("never",)),
+        ("commits only touching docs/", (), ("only touching",)),
+        ("which files did ravi change", (), ("which files",)),
+        ("what did our team do in cpu", (), ("our team",)),
+        ("cpu commits after the last revert", (), ("after",)),
         ("can you subscribe us to cpu pronto", ("pronto",), ()),
     ],
 )
@@ -164,6 +179,13 @@ def test_no_word_is_dropped_in_silence(history, text, loose, set_aside):
         ("follow cpu every monday", "live, daily or weekly"),
         ("subscribe cpu daily weekly", "one of"),
         ("subscribe <@U1> to docs/", "only for this channel"),
+        ("subscribe me and <@U1> to docs/", "only for this channel"),
+        ("subscribe docs/ for <@U1>", "only for this channel"),
+        ("subscribe <#C1|team> to docs/", "only for this channel"),
+        ("subscribe docs/ in <#C1|amd>", "only for this channel"),
+        ("unsubscribe ravi from the docs folder", "only for this channel"),
+        ("subscribe cpu instead of rocdl", "Nothing was changed"),
+        ("unsubscribe cpu and subscribe rocdl", "Nothing was changed"),
         ("subscribe last 5 cpu", "from now on"),
         ("cpu last sprint", "sprint"),
         ("cpu or not docs/", "two questions"),
@@ -174,6 +196,14 @@ def test_a_dead_end_is_named_and_points_to_help(history, text, words):
     with pytest.raises(QuestionError, match=words) as raised:
         read(history, text)
     assert raised.value.suggestion == "help"
+
+
+@pytest.mark.parametrize(
+    "text", ["don't subscribe me to cpu", "why did you unsubscribe cpu", "should we unfollow cpu?"]
+)
+def test_talk_of_subscribing_is_no_order(history, text):
+    with pytest.raises(QuestionError, match="Nothing was changed"):
+        read(history, text)
 
 
 _PIECES = sorted(
