@@ -51,8 +51,8 @@ def read_long_area(sentence: Sentence, at: int) -> bool:
 
 def read_area(sentence: Sentence, at: int) -> bool:
     """Also as its channel or with other punctuation: `#amd`, `spir-v`."""
-    key, area_of = sentence.keys[at], sentence.vocabulary.area
-    area = area_of(key) or (None if key.isalnum() else area_of(re.sub("^#|[-_]", "", key)))
+    key, area_of = sentence.keys[at].removeprefix("#"), sentence.vocabulary.area
+    area = area_of(key) or (None if key.isalnum() else area_of(re.sub("[-_]", "", key)))
     return area is not None and sentence.mark_term(at, at + 1, Term("area", area))
 
 
