@@ -121,6 +121,15 @@ def test_a_reused_path_is_another_folder(git):
     assert git.titles("a") == ["Ours", "Ours in b", "Stranger in a", "Ours in c"]
 
 
+def test_a_subfolder_that_died_before_a_move_is_not_its_later_namesake(git):
+    git.commit("Dead", *under("a/ssr", ["x.js"]), *under("a/css"))
+    git.git("rm", "-r", "a/ssr")
+    git.commit("Move")
+    git.move("a", "b")
+    git.commit("Newcomer", "b/ssr/y.js")
+    assert (git.titles("a/ssr"), git.titles("b/ssr")) == (["Dead"], ["Newcomer"])
+
+
 def test_a_move_within_a_folder_does_not_end_its_lineage(git):
     git.commit("Before", *under("a/x"))
     for old, new in (("a", "b"), ("b/x", "b/y"), ("b", "c")):

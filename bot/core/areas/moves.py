@@ -12,11 +12,12 @@ from typing import NamedTuple, Protocol
 from pyroaring import BitMap
 
 from bot.core.areas.traffic import File, Step, Traffic, by_subfolder
-from bot.core.areas.tree import Folder, Line, Tree, and_above, parent_of
+from bot.core.areas.tree import Folder, Line, Tree, and_above, is_under, parent_of
 from bot.core.commits.commit import Commit
+from bot.core.commits.paths import folded
 
 # Raise it with any change to what is found here. Every database then works out its moves again.
-VERSION = 1
+VERSION = 2
 
 # The steps of one move lie within so many seconds, and so many commits that add or remove files.
 _STEPS_SECONDS = 30 * 86400
@@ -37,6 +38,8 @@ class Move(NamedTuple):
     commit: int
     # Whether the history was known from its start, so that no file can have stayed behind unseen.
     is_proven: bool
+    # The subfolders that `old` once had and that did not come along, from `old` and in lower case.
+    extinct: tuple[str, ...]
     # The commit that put something at `old` again.
     reused: int | None = None
 
@@ -176,7 +179,10 @@ class MoveFinder:
                     move = next((each for each in self.moves if each.left == left and each.old == folder), None)
                 elif went := traffic.destination(folder, files):
                     reused = commit.id if any(self.tree.files(folder, line)) else None
-                    move = Move(folder, went.place, top, went.made, left, commit.landed, left, is_whole, reused)
+                    extinct = self._extinct(folder, files)
+                    move = Move(
+                        folder, went.place, top, went.made, left, commit.landed, left, is_whole, extinct, reused
+                    )
                     if any(each[:2] == move[:2] and each.reused is None for each in self.moves):
                         home, move = went.place, None  # a pick of it to another branch
                 if move:
@@ -184,6 +190,12 @@ class MoveFinder:
                     yield move._replace(emptied=top, commit=commit.id)
             for name, some in by_subfolder(folder, files):
                 waiting.append((f"{folder}/{name}", some, home and f"{home}/{name}"))
+
+    def _extinct(self, top: str, moved: Iterable[str]) -> tuple[str, ...]:
+        carried = {path for folder in set(map(parent_of, moved)) for path in and_above(folder) if is_under(path, top)}
+        inside = {f"{folder}/{name}" for folder in carried for name in self.tree.subfolders(folder)}
+        lowered = set(map(folded, carried))
+        return tuple(sorted(path[len(folded(top)) :] for path in set(map(folded, inside)) - lowered))
 
     def _staying(self, folder: str, line: Line, commit: Commit) -> Iterable[int]:
         return (number for _, number in self.tree.files(folder, line) if number != commit.id)

@@ -11,6 +11,7 @@ from typing import Any
 from bot.config import GIT_REMOTE, build_config
 from bot.core.areas.codeowners import owned_paths
 from bot.core.areas.learn import suggest_areas
+from bot.core.areas.relocation import relocated
 from bot.core.areas.suggestion import Suggestion
 from bot.core.commits.commit import Commit
 from bot.core.commits.hosts import Host
@@ -91,7 +92,8 @@ def _areas_in_git(folder: Path, remote: str | None = None) -> tuple[Suggestion, 
         tip = refs.branches[refs.default_branch or min(refs.branches)]
         commits = [commit for batch in source.commits(tip, before_recent(folder, tip)) for commit in batch]
     owned = owned_paths(codeowners_at(folder, tip, remote))
-    return tuple(suggest_areas(commits, files_at(folder, tip), owned))
+    files = files_at(folder, tip)
+    return tuple(suggest_areas(relocated(commits, files), files, owned))
 
 
 def _survey_records(path: Path, pattern: str) -> Survey:
