@@ -35,7 +35,7 @@ spec:
               app.kubernetes.io/name: commitcast
       containers:
         - name: commitcast
-          image: commitcast:0.1.0  # where you pushed your build of deploy/Dockerfile
+          image: commitcast:0.2.0  # where you pushed your build of deploy/Dockerfile
           args: [serve]
           envFrom:
             - secretRef:
