@@ -84,12 +84,15 @@ def _origins(wording: Wording, entry: Entry) -> list[Inline]:
 
 
 def _story(wording: Wording, found: Card) -> list[Inline]:
-    """Every step of its change but itself; for a revert, also what became of the change that it took out."""
+    """Every other step of its change; for a revert, also what became of the change that it took out."""
     entry = found.entry
-    told = {step.commit_id: step for step in (*entry.story.steps, *entry.sequel) if step.commit_id != entry.commit.id}
+    told = {step.commit_id: step for step in (*entry.story.steps, *entry.sequel)}
     # One commit may be stored both under a tag and on a branch, and is told once.
     shas = {entry.related[number].sha: step for number, step in told.items()}
-    steps = [step for sha, step in shas.items() if sha != entry.commit.sha]
+    # Without a reland's own step, its story would end with the revert.
+    steps = [
+        step for sha, step in shas.items() if sha != entry.commit.sha or (step.link and step.link.kind == "relands")
+    ]
     mentions = [step for step in steps if step.link and step.link.kind == "mentions"]
     shown = [step for step in steps if step not in mentions[:-_MENTIONS_SHOWN]][-_STEPS_SHOWN:]
     shown.sort(key=lambda step: entry.related[step.commit_id].landed)
@@ -118,7 +121,8 @@ def _step(wording: Wording, found: Card, step: Step) -> Inline:
     verb = passive_of(entry, link) if link else "first landed as"
     verb = f"What it took out was {verb}" if link and entry.tells_of_target(link) else verb.capitalize()
     place = f", in {b.clip(found.places[commit.id], 80)}" if commit.id in found.places else ""
-    line = b.text(verb + " ") + wording.reference(commit, beside=entry.commit)
+    name = b.text("this commit") if commit.sha == entry.commit.sha else wording.reference(commit, beside=entry.commit)
+    line = b.text(verb + " ") + name
     line += b.text(f" on {day(commit.landed, found.zone, entry.commit.landed)}{place}")
     line += b.text(
         ", which has since been reverted" if link and link.kind == "fixes" and commit.id in entry.undone_fixes else ""

@@ -254,7 +254,8 @@ class Wording:
         start += self._telling_title(commit, False, {"strike": entry.is_undone, "italic": is_routine})
         if is_alone and entry.merge and not review_of(commit) and (review := self.review(entry.merge)):
             start += text(" ") + text(*review)
-        start += text(" · " + " · ".join(filter(None, [author(entry), *notes])))
+        released = entry.release and f"first released in {clip(entry.release, 80)}"
+        start += text(" · " + " · ".join(filter(None, [author(entry), *notes, released])))
         if not (entry.links or entry.sequel or entry.shipping):
             return start
         return joined([start, self.shipping(entry), self.origin(entry), self.fate(entry)])
@@ -263,7 +264,8 @@ class Wording:
         """The lines of an answer. Commits that one review brought share a line, unless there is more to say of one."""
 
         def series(entry: Entry) -> int:
-            is_plain = not (entry.shipping or review_of(entry.commit) or self.origin(entry) or self.fate(entry))
+            is_asked_about = entry.shipping or entry.release
+            is_plain = not (is_asked_about or review_of(entry.commit) or self.origin(entry) or self.fate(entry))
             return entry.merge.id if entry.merge and entry.review and is_plain else entry.commit.id
 
         runs = [list(run) for _, run in groupby(entries, series)]

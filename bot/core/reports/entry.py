@@ -45,6 +45,8 @@ class Entry:
     is_provisional: bool = False
     # For "is it in 3.10?".
     shipping: Shipping | None = None
+    # For "which release has these?": the first that has it.
+    release: str | None = None
 
     @property
     def author(self) -> str:

@@ -44,11 +44,11 @@ class Revisions:
     @property
     def releases(self) -> Releases:
         def find() -> Releases:
-            return Releases(self._repo, {name: ref for name, ref in self.tags.items() if self._exists(ref)})
+            return Releases(self._repo, {name: ref for name, ref in self.tags.items() if self.exists(ref)})
 
         return self._history.memo(("releases", self._repo.name, self._as_of), find)
 
-    def _exists(self, tag: Ref) -> bool:
+    def exists(self, tag: Ref) -> bool:
         return self._as_of is None or tag.time <= self._as_of
 
     def reach(self, ref: Ref) -> BitMap:
@@ -109,11 +109,9 @@ class Revisions:
             return (name, Ref(found[-1].sha, (found[-1].id,))) if found else None
         if lowered == "head":
             name = self.state.default_branch or name
-        if (
-            series is not None
-            and _BARE_VERSION.fullmatch(lowered)
-            and (release := self.releases.numbered(name, series))
-        ):
+        is_floating = name in self.tags and name not in self.releases.all
+        is_version = series is not None and not is_floating and _BARE_VERSION.fullmatch(lowered)
+        if is_version and (release := self.releases.numbered(name, series)):
             return release
         for refs in (self.tags, self.branches):
             if name in refs and (refs is self.branches or not name[0].isdecimal() or not self.releases.numbered(name)):

@@ -85,6 +85,8 @@ def shipping(scope: Scope, entry: Entry, typed: str) -> Shipping:
     commit, revisions = entry.commit, scope.repos[entry.commit.repo]
     if not (release := revisions.resolve(typed, series=series_of(scope, commit))):
         raise QuestionError(f"“{typed}” is not a release or tag that I know.", commit.short_sha)
+    if release[0] in revisions.tags and not revisions.exists(release[1]):  # what it holds is out of sight
+        raise QuestionError(f"{release[0]} had not been tagged at that time.", commit.short_sha)
     members = revisions.reach(release[1])
     move = entry.story.last_move(members)
     has_it = _has(scope, entry, members)

@@ -1,11 +1,13 @@
 """All that is known of one commit: what a SHA, a number or a link asks for."""
 
+from dataclasses import replace
+
 from pyroaring import BitMap
 
 from bot.core.commits.citations import citations
 from bot.core.errors import QuestionError
 from bot.core.index.postings import NOTHING, repo_label, union
-from bot.core.language.query import Filter, Query, only
+from bot.core.language.query import Filter, Query, only, terms_of
 from bot.core.language.timespans import Window
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.card import Card
@@ -18,7 +20,7 @@ from bot.services.history.cards import card
 from bot.services.history.entries import load_entries
 from bot.services.history.references import lookup, number_in
 from bot.services.history.scope import Scope
-from bot.services.history.shipping import shipping
+from bot.services.history.shipping import first_release, shipping
 from bot.services.verbs import listing
 from bot.services.verbs.verb import ReadingVerb
 from bot.store import commits
@@ -26,6 +28,7 @@ from bot.store import commits
 
 def answer(question: Question, query: Query, limit: int) -> Card | Listing:
     scope, terms = question.scope, query.filter[0].terms
+    query = _with_branch_as_release(scope, query)
     named = {term: _named(scope, term.value, query.filter[1:]) for term in terms}
     ids = BitMap([number for found in named.values() for number in found])
     unknown = tuple(term for term in terms if not named[term])
@@ -35,7 +38,23 @@ def answer(question: Question, query: Query, limit: int) -> Card | Listing:
         raise QuestionError(f"I know no commit or review {' or '.join(term.value for term in unknown)}.")
     if not ids:
         return _instead(question, query, limit)
-    return _lines(question, query, ids, limit)
+    found = _lines(question, query, ids, limit)
+    if not query.in_release:
+        found.entries = load_entries(scope, [entry.commit.id for entry in found.entries])
+        for entry in found.entries:
+            entry.release = first_release(scope, entry)
+    return found
+
+
+def _with_branch_as_release(scope: Scope, query: Query) -> Query:
+    """A branch too can have a change by a copy, or lack it by a revert, so it is asked about and narrows nothing."""
+    for name in () if query.in_release else terms_of(query.filter, "branch"):
+        repos = [repo for repo, revisions in scope.repos.items() if name in revisions.branches]
+        if repos and (asked := only("branch", name)) in query.filter:
+            narrowing = (only("repo", *repos),) if len(repos) < len(scope.repos) else ()
+            rest = (clause for clause in query.filter if clause != asked)
+            return replace(query, filter=(*rest, *narrowing), in_release=name)
+    return query
 
 
 def _lines(question: Question, query: Query, ids: BitMap, limit: int) -> Listing:

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from bot.core.errors import QuestionError
 from bot.render.blocks import as_text
 from bot.services.context import Context
 from bot.services.intake import sync
@@ -354,3 +355,30 @@ def test_a_number_from_years_ago_needs_more_than_a_file_in_common(git):
     git.now += 1000 * DAY
     git.add("refactor: revert #322", "cpu/a.c", "cpu/x.c", "cpu/y.c")
     assert git.card(old)["standing"] and "reverted by" not in git.says("#322").lower()
+
+
+def test_a_branch_is_asked_about_as_a_release_is(git):
+    picked = git.add("Mend the sums (#10)", "cpu/a.c")
+    git.redo("revert", git.add("Unroll the loops (#11)", "cpu/b.c"), "Revert the unrolling (#12)")
+    git.switch("-c", "release/1", f"{picked}~")
+    git.redo("cherry-pick", picked, "[1.x] Mend the sums (#13)")
+    git.switch("main")
+    git.settings["branches"] = ["main", "release/*"]
+    assert "Yes, it is in release/1, as its copy #13" in git.says("is #10 in release/1")
+    for branch in ("release/1", "main"):
+        assert {c["pr"]: c["in_release"] for c in git.data(f"are #10 #11 in {branch}")} == {10: True, 11: False}
+
+
+def test_a_tag_means_what_it_holds_at_the_time(git):
+    change = git.add("Unroll the loops (#10)", "cpu/a.c")
+    git.git("tag", "v1.0.0")
+    before = git.now
+    revert = git.redo("revert", change, "Revert the unrolling (#11)")
+    git.git("tag", "v1.1.0")
+    git.git("tag", "v1")
+    git.redo("revert", revert, "Reland the unrolling (#12)")
+    assert not git.card("is #10 in v1")["in_release"]
+    assert "Relanded in this commit" in git.says("#12")
+    assert "first released in v1.1.0" in git.says("which release has #10 and #11")
+    with git._opened() as context, pytest.raises(QuestionError, match="had not been tagged"):
+        reply_to(context, "is #10 in v1.1.0", now=before)
