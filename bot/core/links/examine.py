@@ -55,10 +55,12 @@ def examine(past: Past, batch: Sequence[Commit], customs: Mapping[str, Customs])
     for case in cases:
         _mark_if_recurring(case)
         _find(case, customs)
-    for commit in _overtaken(past, ledger, cases):
-        if commit.repo in customs:
-            ledger.found.settled.append(commit.id)
-            _find(Case(ledger, commit), customs)
+    again = [commit for commit in _overtaken(past, ledger, cases) if commit.repo in customs]
+    for commit in again:
+        ledger.found.settled.append(commit.id)
+        _find(Case(ledger, commit), customs)
+        # Whatever undid it has put back what it is now known to have taken out.
+        again += [each for each in ledger.sources(commit, "reverts") if each not in again]
     return ledger.found
 
 
@@ -98,7 +100,7 @@ def _overtaken(past: Past, ledger: Ledger, cases: Sequence[Case]) -> list[Commit
             each for each in (case.same_blobs() if first > 1 else ()) if each.id < first and each.landed > commit.landed
         )
         ids.update(each.id for each in later if proof.is_inverse(each, commit))
-    return ledger.commits(sorted(ids))
+    return sorted(ledger.commits(ids), key=lambda commit: (commit.landed, commit.id))
 
 
 def _subject(commit: Commit) -> str:

@@ -136,9 +136,9 @@ class Ledger:
         return [each for each in found if self.precedes(each, commit) and review_of(each)]
 
     def recent(self, commit: Commit, count: int) -> list[Commit]:
-        """The latest first."""
+        """Of those that precede it, the latest first."""
         found = self.commits(range(commit.id - 1, max(0, commit.id - 1 - count), -1))
-        return [each for each in found if each.repo == commit.repo]
+        return [each for each in found if each.repo == commit.repo and self.precedes(each, commit)]
 
     def brought_by(self, merge: Commit) -> list[Commit]:
         return self._past.brought_by(merge) if merge.is_merge else []
@@ -155,9 +155,11 @@ class Ledger:
         return other.landed <= commit.landed or other.id in self.ancestors(commit)
 
     def is_beside(self, other: Commit, commit: Commit) -> bool:
-        """Whether the graph shows that the commit's line of history lacks the other. Records may have no graph."""
-        ours = self.ancestors(commit)
-        return other.id not in ours and ours.intersect(self._past.ancestors(other))
+        """Whether the graph shows that they are on two lines of history. Records may have no graph."""
+        if other.id in (ours := self.ancestors(commit)):
+            return False
+        theirs = self._past.ancestors(other)
+        return commit.id not in theirs and ours.intersect(theirs)
 
     def links(self, number: int) -> list[Link]:
         if number not in self._links:

@@ -17,7 +17,8 @@ def find_relands(case: Case) -> None:
     if not ledger.targets(commit, "relands"):
         for original in _relanded(case):
             case.link("relands", ledger.original_of(original))
-    if undo and undo.is_reland and undo.is_plain and not case.has("reland") and not ledger.targets(commit, "reverts"):
+    is_linked = ledger.targets(commit, "relands") or ledger.targets(commit, "reverts")
+    if undo and undo.is_reland and undo.is_plain and not is_linked:
         ledger.mark(commit.id, "reland")
         case.is_waiting = True
 

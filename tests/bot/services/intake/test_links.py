@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 from tests.support.history import NOW, ask, store
@@ -74,3 +76,19 @@ def test_the_revert_of_a_merge_marks_what_it_brought(context):
     store(context, merge, side)
     store(context, record('Revert "Side" (#42)', "s.c", body="Reverts example/quill#41", when=NOW - 10))
     assert [numbers(ask(context, name).entry.sources("reverts")) for name in ("#40", "#41")] == [["42"], ["42"]]
+
+
+@pytest.mark.parametrize("has_blob_ids", [True, False])
+def test_the_order_of_arrival_changes_no_story(context, has_blob_ids):
+    for case, order in enumerate(permutations(range(3)), 1):
+        title = f"Fuse the loads of lane {case} (#{case}00)"
+        titles = [title, f'Revert "{title}" (#{case}01)', f'Reland "{title}" (#{case}02)']
+        shas = [f"{case}{step}" * 20 for step in range(4)]
+        for step in order:
+            sent = record(titles[step], f"{case}.c", when=NOW - 500 + step, sha=shas[step + 1], parents=[shas[step]])
+            if has_blob_ids:
+                sent["tree_diff"][0] |= {"old_id": f"a{case}{step % 2}0" * 10, "new_id": f"a{case}{1 - step % 2}0" * 10}
+            store(context, sent)
+        entry = ask(context, f"#{case}00").entry
+        told = [(link.kind, entry.related[link.source].title) for link in entry.links]
+        assert told == [("reverts", titles[1]), ("relands", titles[2])] and entry.is_standing, order
