@@ -2,8 +2,9 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Self
 
 from pyroaring import BitMap
@@ -11,7 +12,7 @@ from pyroaring import BitMap
 from bot.core.areas.codeowners import Codeowners
 from bot.core.areas.lineage import Lineage, Stay
 from bot.core.areas.rules import AreaRule, Areas
-from bot.core.areas.tree import and_above, is_under
+from bot.core.areas.tree import is_under, parent_of
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import folded, path_pattern
 
@@ -35,6 +36,7 @@ class Atlas:
         for rule, stays in self._stays.items():
             for stay in stays:
                 self._by_place[stay.place].append((rule, stay))
+        self._stays_at = lru_cache(1 << 12)(self._find_stays_at)
         self._stays_over = lru_cache(1 << 14)(self._find_stays_over)
 
     def limited(self, limits: Mapping[AreaRule, BitMap]) -> Self:
@@ -48,14 +50,19 @@ class Atlas:
         return self._stays[rule]
 
     def _find_stays_over(self, path: str) -> list[tuple[AreaRule, Stay]]:
-        found = (pair for place in and_above(folded(path)) for pair in self._by_place.get(place, ()))
-        return [(rule, stay) for rule, stay in found if not rule.excludes(path)]
+        return [(rule, stay) for rule, stay in self._stays_at(folded(path)) if not rule.excludes(path)]
 
-    def of_file(self, path: str, commit_id: int) -> set[AreaRule]:
-        found = set(self.as_written.of_path(path))
+    def _find_stays_at(self, place: str) -> list[tuple[AreaRule, Stay]]:
+        return self._stays_at(parent_of(place)) + self._by_place.get(place, []) if place else []
+
+    def _of_files(self, paths: Sequence[str], commit_id: int) -> set[AreaRule]:
+        found = set[AreaRule]().union(*map(self.as_written.of_path, paths))
         if self._by_place:
-            found.update(rule for rule, stay in self._stays_over(path) if commit_id in stay.ids)
-        found.update(rule for rule in self._owned if self.owners_of(rule, path))
+            pairs = chain.from_iterable(map(self._stays_over, paths))
+            found.update([rule for rule, stay in pairs if commit_id in stay.ids])
+        for rule in self._owned:
+            if any(self.owners_of(rule, path) for path in paths):
+                found.add(rule)
         return found
 
     def owners_of(self, rule: AreaRule, path: str) -> list[str]:
@@ -70,12 +77,12 @@ class Atlas:
         """In the configuration's order. An empty merge is in none."""
         if commit.is_empty_merge:
             return []
-        found = set(self.as_written.by_tag(commit)).union(*(self.of_file(path, commit.id) for path in commit.paths))
+        found = self._of_files(commit.paths, commit.id).union(self.as_written.by_tag(commit))
         return [rule for rule in self.rules if rule in found and self.is_on_its_branches(rule, commit.id)]
 
     def files(self, commit: Commit, rules: Iterable[AreaRule]) -> list[str]:
         wanted = set(rules)
-        return [path for path in commit.paths if not wanted.isdisjoint(self.of_file(path, commit.id))]
+        return [path for path in commit.paths if not wanted.isdisjoint(self._of_files([path], commit.id))]
 
     def stays_of(self, commit: Commit, rule: AreaRule) -> list[Stay]:
         """Those by which files of the commit are the area's, where its own rules do not say so."""
