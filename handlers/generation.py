@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Self
 
 from bot.config import Config
+from bot.core.errors import StoreError
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.intake import renames
@@ -52,6 +53,12 @@ class Generation:
             opened = cls(context, slack, metrics)
             stack.pop_all()
             return opened
+
+    def is_outdated(self) -> bool:
+        """Whether the database has been restored under it. Whatever else is wrong there is reported by others."""
+        with suppress(StoreError), self.context.database.read() as connection:
+            return self.context.leases.is_outdated(connection)
+        return False
 
     def wake(self) -> None:
         """Says that something has been queued."""

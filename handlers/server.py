@@ -26,6 +26,7 @@ from handlers.timers.failures import report
 _THREADS = 64
 # Longer than any reply to Slack may take.
 _LINGER_SECONDS = 30
+_LOOK_FOR_RESTORE_SECONDS = 1
 _FIXED_SECRETS = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "SLACK_API_URL"
 
 log = structlog.get_logger()
@@ -43,6 +44,8 @@ class Running:
         app.add_routes(self._route(method, path) for method, path in first.routes)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=GRACE_SECONDS)
         self._tasks: list[asyncio.Task[None]] = []
+        self._reloading = asyncio.Lock()
+        self._following_restores: asyncio.Task[None] | None = None
         self.url = ""
 
     @property
@@ -64,6 +67,7 @@ class Running:
         self.url = await listen(self._runner, self._first_config.listen)
         self._current.start(self._group)
         app_token = self._first_config.secrets.get("SLACK_APP_TOKEN")
+        self._following_restores = self._group.create_task(self._follow_restores())
         work = [_check_token(self._slack, is_fatal=bool(app_token))]
         if app_token:
             work.append(transports.SocketMode(self._slack_app.bolt, self._slack, app_token).run())
@@ -72,13 +76,31 @@ class Running:
 
     async def reload(self, config: Config) -> None:
         """If it fails, the running configuration stays in force. The old one answers requests until the new one can."""
-        old, first = self._current, self._first_config
-        pinned = config.model_copy(update={"database": first.database, "listen": first.listen})
-        waiting = _needing_a_restart(first, config)
+        first = self._first_config
+        async with self._reloading:
+            await self._replace(config.model_copy(update={"database": first.database, "listen": first.listen}))
+        if waiting := _needing_a_restart(first, config):
+            log.warning("these settings change only with a restart", settings=waiting)
+        log.info("configuration reloaded", repos=len(config.repos))
+
+    async def _follow_restores(self) -> None:
+        """A restored database needs all that a start does, such as looking up channels and what they have heard."""
+        while True:
+            await asyncio.sleep(_LOOK_FOR_RESTORE_SECONDS)
+            try:
+                async with self._reloading:
+                    if await asyncio.to_thread(self._current.is_outdated):
+                        await self._replace(self.context.config)
+                        log.info("starting again from the restored database")
+            except Exception as error:
+                report("cannot start again from the restored database", error)
+
+    async def _replace(self, config: Config) -> None:
+        old = self._current
         # Opening the database may rename or rebuild things, under which the old work must not go on.
         await old.stop()
         try:
-            new = await Generation.open(pinned, self._slack, self._metrics)
+            new = await Generation.open(config, self._slack, self._metrics)
             try:
                 new.start(self._group)
             except Exception:
@@ -89,9 +111,6 @@ class Running:
             raise
         self._current, self._slack_app.conversation = new, new.conversation
         self._tasks = [*(task for task in self._tasks if not task.done()), self._group.create_task(_retire(old))]
-        if waiting:
-            log.warning("these settings change only with a restart", settings=waiting)
-        log.info("configuration reloaded", repos=len(config.repos))
 
     async def reload_when(self, asked: asyncio.Event, load: Callable[[], Config]) -> None:
         while await asked.wait():
@@ -106,6 +125,8 @@ class Running:
 
     async def stop(self) -> None:
         asyncio.get_running_loop().call_later(GRACE_SECONDS, self.context.database.stop_waiting)
+        if self._following_restores:
+            self._following_restores.cancel()
         try:
             await asyncio.gather(self._runner.cleanup(), self._current.stop())
         finally:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, MetaData, Table, delete, func, inspect, literal, select, text, update
 
 from bot.core.errors import InputError, StoreError
-from bot.store import backup_file, schema, sqlite, upgrade
+from bot.store import backup_file, restores, schema, sqlite, upgrade
 from bot.store.database import Database, insert_rows
 
 _ROWS_AT_ONCE = 500
@@ -70,6 +70,7 @@ def restore(url: str, file: Path, replace: bool) -> Restored:
             counters = target.execute(select(schema.facts.state)).one()._asdict()
             _replace_rows(source, target, schema.metadata.sorted_tables, _PASSING | _DERIVED)
             _keep_counting_up(target, counters)
+            restores.note(target)
             return Restored(_contents(target), database.name, set_aside)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, Table, delete, exists, select, update
 
-from bot.store import holds, outbox
+from bot.store import holds, outbox, sent
 from bot.store.database import among, upsert
 from bot.store.schema import delivery
 from bot.store.schema.delivery import addresses, archived, digest_marks, messages
@@ -16,7 +16,9 @@ from bot.store.schema.wishes import subscriptions
 
 def save_addresses(connection: Connection, channels: Mapping[str, str]) -> None:
     """What waits under a name that has passed to another channel goes with the name."""
-    for old in {old for name, old in outbox.load_addresses(connection).items() if channels.get(name, old) != old}:
+    known = outbox.load_addresses(connection).items()
+    for old, new in {(old, channels[name]) for name, old in known if channels.get(name, old) != old}:
+        sent.pass_over(connection, old, new)
         outbox.take_back(connection, old, even_if_attempted=True)
         at = outbox.addresses_of(connection, old)
         outbox.release(connection, at, outbox.awaited(connection, at))

@@ -9,12 +9,15 @@ from sqlalchemy import Connection, delete, select, update
 
 from bot.core.index.postings import union
 from bot.core.language.schedule import Cadence
+from bot.store import outbox, restores
 from bot.store.database import upsert
 from bot.store.outbox import Item
 from bot.store.schema.delivery import digest_marks, news
 
 # The repository of a mark of format 0001.
 EVERY_REPO = ""
+# The schedule of a mark that its address no longer wants. The channel may go on under another address.
+RETIRED = ""
 
 _NEWS = select(news.c.commits)
 
@@ -57,8 +60,10 @@ def load_marks(connection: Connection) -> dict[MarkKey, DigestMark]:
 
 def add_marks(connection: Connection, marks: Mapping[MarkKey, DigestMark]) -> None:
     """What has been news until now is owed to them only if it falls in their time."""
+    restored = restores.take_news(connection)
     if marks:
-        save_marks(connection, marks, earlier_news=_packed(_load_news(connection)))
+        earlier = _load_news(connection) if restored is None else _unpacked(restored)
+        save_marks(connection, marks, earlier_news=_packed(earlier))
 
 
 def save_marks(connection: Connection, marks: Mapping[MarkKey, DigestMark], **others: object) -> None:
@@ -71,7 +76,11 @@ def drop_marks(connection: Connection, keys: Iterable[MarkKey]) -> None:
 
 
 def _marks_of(connection: Connection, items: Iterable[Item]) -> list[Any]:
-    wanted = {(item.address, json.loads(item.detail or "")[0], item.repo) for item in items}
+    """Under any address of their channel, so that a change of address neither drops nor repeats a commit."""
+    channel_of, listed = outbox.load_addresses(connection), list(items)
+    addresses = {item.address for item in listed}
+    at = {each: outbox.addresses_of(connection, channel_of.get(each, each)) for each in addresses}
+    wanted = {(each, json.loads(item.detail or "")[0], item.repo) for item in listed for each in at[item.address]}
     rows = connection.execute(select(digest_marks).where(digest_marks.c.address.in_({key[0] for key in wanted})))
     return [row for row in rows if wanted & {(row.address, row.cadence, repo) for repo in (row.repo, None)}]
 

@@ -14,6 +14,7 @@ from contextlib import suppress
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from bot.core.errors import CommitcastError, StoreError
+from bot.store import restores
 from bot.store.database import Database, among, upsert
 from bot.store.schema.delivery import leases
 
@@ -30,7 +31,7 @@ class LeaseLostError(CommitcastError):
 
 
 class Leases:
-    """The leases that this process holds, which a thread of its own renews."""
+    """The leases that this process holds, which a thread of its own renews. A restore ends them all, for good."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._owner = database, uuid.uuid4().hex
@@ -38,12 +39,16 @@ class Leases:
         self._renewed_at: dict[str, float] = {}
         # Others' leases: the last beat seen, and since when.
         self._watched: dict[str, tuple[int, float]] = {}
+        with database.read() as connection:
+            self.restored_at = restores.last(connection)
         self._closed = threading.Event()
         threading.Thread(target=self._keep_renewing, name="leases", daemon=True).start()
 
     def take(self, name: str) -> bool:
         """A dead holder's lease passes only to a caller that keeps trying for `LEASE_SECONDS`."""
         with self._database.write() as connection:
+            if self.is_outdated(connection):
+                raise StoreError("the database has just been restored from a backup")
             holder = connection.execute(_HOLDER, {"name": name}).first()
             if holder and holder.owner != self._owner and not self._has_stood_still(name, holder.beat):
                 return False
@@ -51,6 +56,10 @@ class Leases:
             self._renewed_at[name] = time.monotonic()
         self._held.add(name)
         return True
+
+    def is_outdated(self, connection: Connection) -> bool:
+        """Whether the database has been restored since it was opened."""
+        return restores.last(connection) != self.restored_at
 
     def _has_stood_still(self, name: str, beat: int) -> bool:
         if name not in self._watched or self._watched[name][0] != beat:

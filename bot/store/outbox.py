@@ -104,6 +104,9 @@ _ITEMS = (
 )
 _ALL_AT = _ITEMS.where(_AT)
 _READY_AT = _ALL_AT.where(_IS_READY, _IS_KNOWN, outbox.c.id > bindparam("after"))
+_CONFIGURED_ELSEWHERE = _ITEMS.where(
+    ~_AT, outbox.c.kind == "commit", outbox.c.subscription_id.is_(None), _IS_KNOWN, outbox.c.id > bindparam("after")
+)
 _TOLD_BY = _ALL_AT.where(outbox.c.message == bindparam("key"))
 _AWAITED = select(outbox.c.waits_for).where(_AT, ~_IS_READY).distinct()
 _COUNT = select(func.count()).where(_THESE)
@@ -161,6 +164,13 @@ def queued(connection: Connection, at: Iterable[str]) -> dict[int, Item]:
 def ready(connection: Connection, at: Iterable[str], repos: Iterable[str], after: int = 0) -> dict[int, Item]:
     """Those that wait for no consent, and are of these repositories or of none."""
     return _items(connection, _READY_AT, addresses=at, repos=repos, after=after)
+
+
+def configured_commits(
+    connection: Connection, not_at: Iterable[str], repos: Iterable[str], after: int
+) -> dict[int, Item]:
+    """Those of these repositories that a configuration has queued at any other address."""
+    return _items(connection, _CONFIGURED_ELSEWHERE, addresses=not_at, repos=repos, after=after)
 
 
 def withheld(connection: Connection, at: Iterable[str]) -> dict[int, Item]:

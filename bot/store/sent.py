@@ -11,9 +11,10 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 from bot.store import digest_marks, outbox
 from bot.store.database import among, upsert
 from bot.store.outbox import Item, Outgoing
+from bot.store.schema import delivery
 from bot.store.schema.delivery import doubts, heard, messages, recalled
 
-# In place of a message's key, for a commit that left the history before the channel's turn came.
+# In place of a message's key, for a commit that left the history before the channel's turn came, or that it was spared.
 MISSED = ""
 
 _OF_THESE = among(heard.c.commit_id, "ids"), heard.c.channel == bindparam("of")
@@ -46,6 +47,16 @@ def note_heard(connection: Connection, channel: str, keys: Mapping[int, str]) ->
         {"commit_id": number, "channel": channel, "message": key, "is_removed": None} for number, key in keys.items()
     ]
     upsert(connection, heard, rows)
+
+
+def pass_over(connection: Connection, old: str, new: str) -> None:
+    """A channel that takes another's name is not to be handed what that one has heard, out of a third's queue."""
+    queue = delivery.outbox
+    waiting = select(queue.c.commit_id).where(queue.c.kind == "commit")
+    ids = set(
+        connection.scalars(select(heard.c.commit_id).where(heard.c.channel == old, heard.c.commit_id.in_(waiting)))
+    )
+    note_heard(connection, new, dict.fromkeys(ids - heard_by(connection, new, ids).keys(), MISSED))
 
 
 def note_removed(connection: Connection, channel: str, ids: Collection[int], is_removed: bool) -> None:

@@ -26,14 +26,17 @@ KEPT_DAYS = 30
 log = structlog.get_logger()
 
 
-def relieve(context: Context, writer: CommitWriter, channel: str) -> None:
-    """Hands on what the configuration now sends elsewhere, and drops what is too old."""
+def relieve(context: Context, writer: CommitWriter, channel: str, broken_for: float) -> None:
+    """Hands on what the configuration now sends elsewhere, and drops what is too old.
+
+    `broken_for` is how long this process has known it, on the monotonic clock: a step of the other gives up nothing.
+    """
     connection = writer.connection
     at = outbox.addresses_of(connection, channel)
-    items = {number: item for number, item in outbox.queued(connection, at).items() if _is_ours(context, item)}
+    items = _ours(context, outbox.queued(connection, at))
     hand_on(context, writer, channel, items)
     is_wanted = bool(context.subscriptions(writer).of(at))
-    kept_for = KEPT_DAYS * DAY if is_wanted else ABANDON_AFTER_SECONDS
+    kept_for = KEPT_DAYS * DAY if is_wanted or broken_for < ABANDON_AFTER_SECONDS else ABANDON_AFTER_SECONDS
     old = {n: item for n, item in outbox.older_than(connection, at, time.time() - kept_for).items() if n in items}
     if dropped := {number: item for number, item in old.items() if not (is_wanted and item.kind == "notice")}:
         _remove(writer, channel, dropped)
@@ -45,8 +48,9 @@ def relieve(context: Context, writer: CommitWriter, channel: str) -> None:
         holds.clear(connection, at)
 
 
-def _is_ours(context: Context, item: Item) -> bool:
-    return item.repo is None or item.repo in context.repos
+def _ours(context: Context, items: Items) -> Items:
+    """Those of a repository that this process does not know are left alone, however old."""
+    return {number: item for number, item in items.items() if item.repo is None or item.repo in context.repos}
 
 
 def _remove(writer: CommitWriter, channel: str, items: Items) -> None:
@@ -70,11 +74,31 @@ def hand_on(context: Context, writer: CommitWriter, channel: str, items: Items) 
     }:
         _remove(writer, channel, moved)
         log.info("handed on the queue of a replaced channel", channel=channel, items=len(moved))
-    channel_of = outbox.load_addresses(connection)
-    told = outbox.told_of(connection, [route.commit_id or 0 for route in elsewhere])
-    have = {(channel_of.get(address, address), number) for address, number in told}
-    new = [route for route in elsewhere if (channel_of.get(route.address, route.address), route.commit_id) not in have]
+    done = staying & _told_to_a_predecessor(writer, routes)
+    new = _untold(writer, [route for route in elsewhere if route.commit_id not in done])
     outbox.enqueue(connection, [*new, *(heir for heirs in digests.values() for heir in heirs)])
+
+
+def _told_to_a_predecessor(writer: CommitWriter, routes: list[Item]) -> set[int]:
+    """Commits that have gone to a channel which they would not go to now. Whoever lacks them has taken its place."""
+    channel_of = outbox.load_addresses(writer.connection)
+    routed = {(channel_of.get(route.address, route.address), route.commit_id) for route in routes}
+    told = outbox.told_of(writer.connection, [route.commit_id or 0 for route in routes])
+    return {number for address, number in told if (channel_of.get(address, address), number) not in routed}
+
+
+def copy_to(context: Context, writer: CommitWriter, channel: str, items: Items) -> None:
+    """Queues for a channel those of other channels' commits that the configuration sends there."""
+    at = outbox.addresses_of(writer.connection, channel)
+    routes = [each for each in _routes(context, writer, items) if each.address in at and each.subscription_id is None]
+    outbox.enqueue(writer.connection, _untold(writer, routes))
+
+
+def _untold(writer: CommitWriter, routes: list[Item]) -> list[Item]:
+    channel_of = outbox.load_addresses(writer.connection)
+    told = outbox.told_of(writer.connection, [route.commit_id or 0 for route in routes])
+    have = {(channel_of.get(address, address), number) for address, number in told}
+    return [route for route in routes if (channel_of.get(route.address, route.address), route.commit_id) not in have]
 
 
 def _routes(context: Context, writer: CommitWriter, items: Items) -> list[Item]:
@@ -117,16 +141,5 @@ def end_subscriptions(context: Context, writer: CommitWriter, channel: str) -> N
     if ended := [subscription for subscription in subscriptions if not subscription.is_configured]:
         stored_subscriptions.remove(writer.connection, ended)
         is_named = len(ended) < len(subscriptions)
-        _remove(writer, channel, {} if is_named else outbox.queued(writer.connection, at))
+        _remove(writer, channel, {} if is_named else _ours(context, outbox.queued(writer.connection, at)))
         log.warning("ended the subscriptions of an archived channel", channel=channel, subscriptions=len(ended))
-
-
-def drop_forsaken(context: Context, writer: CommitWriter) -> None:
-    """What no process has taken up for `KEPT_DAYS` is of a repository that has left the configuration for good."""
-    connection, limit = writer.connection, time.time() - KEPT_DAYS * DAY
-    at = {part.address for part in outbox.backlog(connection) if part.since < limit}
-    if old := [
-        number for number, item in outbox.older_than(connection, at, limit).items() if not _is_ours(context, item)
-    ]:
-        outbox.dequeue(connection, old)
-        log.warning("dropped the queue of a repository that is no longer configured", items=len(old))

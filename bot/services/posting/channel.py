@@ -16,8 +16,9 @@ from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.posting.clearance import Clearance, clearance_of
 from bot.services.posting.compose import Composer
-from bot.services.posting.plan import Plan
+from bot.services.posting.plan import Items, Plan
 from bot.services.posting.recall import recall
+from bot.services.posting.rollout import Rollout, YieldingError
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
@@ -55,6 +56,7 @@ class _Work(NamedTuple):
     items: dict[int, Item]
     addresses: set[str]
     awaited: set[str]  # the repositories for which items are withheld
+    strays: Items
 
 
 class _HeadStart(NamedTuple):
@@ -78,6 +80,7 @@ class ChannelSender:
         self._pace = Pace(POST_INTERVAL_SECONDS, _BURST)
         self._has_joined = self._has_recalled = False
         self._last_sent: Outgoing | None = None
+        self._rollout = Rollout(self._context, channel)
         self.lease = f"channel {channel}"
 
     async def drain(self) -> None:
@@ -101,8 +104,14 @@ class ChannelSender:
             await self._slack.join(self._channel)
             self._has_joined = True
         if not self._has_recalled:
-            await recall(self._context, self._slack, self._channel)
+            # What was posted just before a restore may not show in the history yet.
+            if 0 <= (age := time.time() - (self._context.leases.restored_at or 0)) < SECOND_LOOK_SECONDS:
+                await asyncio.sleep(SECOND_LOOK_SECONDS - age)
+            await recall(self._context, self._slack, self._channel, self.lease)
             self._has_recalled = True
+            return True
+        if work.strays:
+            await asyncio.to_thread(self._adopt, work.strays)
             return True
         unsent, start = work.unsent, None
         if not unsent:
@@ -131,15 +140,24 @@ class ChannelSender:
         with self._context.database.read() as connection:
             # A hold may have begun since this sender was told to run.
             if self._shared.hold_timer.seconds_left(holds.load(connection), self._channel):
-                return _Work([], {}, set(), set())
+                return _Work([], {}, set(), set(), {})
             if last := self._last_sent:
                 stored = outbox.message(connection, self._channel, last.key)
                 if not (stored and stored.ts):  # the database has been put back under this process
                     self._has_recalled, self._last_sent = False, None
             if unsent := outbox.waiting(connection, self._channel):
-                return _Work(unsent, {}, set(), set())
+                return _Work(unsent, {}, set(), set(), {})
             at, known = outbox.addresses_of(connection, self._channel), self._context.repos
-            return _Work([], outbox.ready(connection, at, known), at, outbox.awaited(connection, at) & known.keys())
+            items, awaited = outbox.ready(connection, at, known), outbox.awaited(connection, at) & known.keys()
+            strays = self._rollout.strays(connection, at)
+        if self._rollout.must_yield(at, items):
+            raise YieldingError
+        return _Work([], items, at, awaited, strays)
+
+    def _adopt(self, strays: Items) -> None:
+        with self._context.writing() as writer:
+            self._context.leases.confirm(writer.connection, self.lease)
+            self._rollout.adopt(writer, strays)
 
     def _compose(self, work: _Work, clearance: Clearance) -> list[Outgoing]:
         with self._context.reading() as history:
@@ -195,6 +213,8 @@ class ChannelSender:
     def _finish(self, message: Outgoing, thread: str | None, ts: str | None) -> bool:
         """Without the lease: a process that was frozen as it sent must still say what Slack has."""
         with self._context.database.write() as connection:
+            if self._context.leases.is_outdated(connection):
+                return True  # it is recalled with the rest that the restored database has forgotten
             holds.clear(connection, [self._channel, EVERY_CHANNEL])
             if not (is_first := sent.finish(connection, message, ts)) and ts:
                 sent.save_doubt(
@@ -248,6 +268,9 @@ class ChannelSender:
                 if error.remedy == "look":
                     raise
                 await self._note(message, attempted_at=None)
+                if error.code == "metadata_too_large" and facts:
+                    facts = {}
+                    continue
                 if error.remedy != "simplify" or not (simpler := plainer(content)):
                     raise
                 log.warning("sending plainer", channel=self._channel, error=error.code)

@@ -20,7 +20,7 @@ from bot.services.posting.compose_digests import compose_digests
 from bot.services.posting.following import filters_of, is_promised_private
 from bot.services.posting.plan import Items, Plan
 from bot.slack.client import is_direct
-from bot.store import commits, outbox, sent
+from bot.store import ancestry, commits, outbox, sent
 from bot.store.index import History
 from bot.store.outbox import Item, ItemKind
 from bot.store.sent import MISSED, Heard
@@ -49,6 +49,9 @@ class Composer:
                 cleared[kind][number] = item
             elif item.repo and self._is_worth_waiting(kind, item):
                 plan.withhold(number, item.repo)
+        if plan.recalled:
+            self._skip_recalled(cleared["commit"])
+            self._recall_force_pushes([cleared["gone"], cleared["back"]])
         for number, item in cleared["notice"].items():
             self._notice(number, item)
         self._report_force_push(cleared["gone"], is_removal=True)
@@ -97,23 +100,25 @@ class Composer:
                 by_repo[item.repo or ""][number] = item
         for repo, told in by_repo.items():
             moved = commits.by_id(self._connection, sorted({item.commit_id or 0 for item in told.values()}), False)
-            token = tokens.of_words(str(is_removal), *sorted(commit.sha for commit in moved))
-            if self._plan.spend(token):
+            if len(moved) <= tokens.MOST_NAMED:
+                token = tokens.of_each("gone" if is_removal else "back", moved)
+            elif self._plan.spend(token := tokens.of_words(str(is_removal), *sorted(commit.sha for commit in moved))):
                 self._plan.settle("notice", told)
                 continue
             branches = ", ".join(dict.fromkeys(filter(None, (item.detail for item in told.values()))))
             content = (notices.force_push if is_removal else notices.returned)(self._wording, moved, branches)
             self._plan.send("notice", content, [repo], told, facts={"tells": token})
 
-    def _announce(self, items: Items) -> None:
-        told: dict[int, list[int]] = defaultdict(list)
+    def _untold(self, items: Items) -> dict[int, list[int]]:
+        """By commit, its items."""
+        untold: dict[int, list[int]] = defaultdict(list)
         for number, item in items.items():
             if not self._message_about(item):
-                told[item.commit_id or 0].append(number)
-        if self._plan.recalled:
-            for commit_id, key in self._recalled(list(told)).items():
-                self._plan.settle("commits", told.pop(commit_id), key)
-                self._heard[commit_id] = Heard(key, False)
+                untold[item.commit_id or 0].append(number)
+        return untold
+
+    def _announce(self, items: Items) -> None:
+        told = self._untold(items)
         self._plan.missed += [commit_id for commit_id in told if commit_id not in self._scope.stored]
         # In the order of their arrival, also where some were first queued for another channel.
         ids = sorted(commit_id for commit_id in told if commit_id in self._scope.stored)
@@ -121,6 +126,35 @@ class Composer:
             self._summarise(ids, told)
         elif ids:
             self._list({commit_id: items[told[commit_id][0]].detail for commit_id in ids}, told)
+
+    def _skip_recalled(self, items: dict[int, Item]) -> None:
+        """And those that came before them: they would have been posted first, had the channel followed them then."""
+        untold = self._untold(items)
+        recalled = self._recalled(list(untold))
+        for commit_id, key in recalled.items():
+            self._plan.settle("commits", untold.pop(commit_id), key)
+            self._heard[commit_id] = Heard(key, False)
+        for repo in {items[numbers[0]].repo or "" for numbers in untold.values()} if recalled else ():
+            own = [item.commit_id for item in items.values() if item.repo == repo and item.commit_id in recalled]
+            for commit_id in ancestry.ancestors(self._connection, repo, own) & BitMap(untold):
+                self._plan.missed.append(commit_id)
+                for number in untold[commit_id]:
+                    del items[number]
+
+    def _recall_force_pushes(self, queued: list[dict[int, Item]]) -> None:
+        """Takes note of what forgotten notices said, and queues whatever makes that true again."""
+        plan, scope = self._plan, self._scope
+        for what in ("gone", "back"):
+            for commit in tokens.said_of(scope, what, list(plan.recalled)):
+                for items in queued:
+                    for number in [number for number, item in items.items() if item.commit_id == commit.id]:
+                        del items[number]
+                heard = self._heard.get(commit.id) or sent.heard_by(self._connection, plan.channel, [commit.id])
+                state = scope.repos[commit.repo].state
+                if heard and state.tried_at and not state.problem:  # the source has been read since the restore
+                    plan.spend(tokens.of_each(what, [commit]))
+                    plan.told_gone[commit.id] = what == "gone"
+                    plan.added.append(Item(plan.channel, "back" if commit.id in scope.stored else "gone", commit.id))
 
     def _recalled(self, ids: list[int]) -> dict[int, str]:
         """Those that the channel heard of before the database was restored. A summary names its first and last."""

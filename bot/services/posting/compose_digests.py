@@ -23,7 +23,7 @@ from bot.services.history.scope import Scope
 from bot.services.posting import tokens
 from bot.services.posting.following import filters_of, is_promised_private
 from bot.services.posting.plan import Items, Plan
-from bot.store import digest_marks, outbox, sent
+from bot.store import commits, digest_marks, outbox, sent
 from bot.store.outbox import Item
 
 
@@ -34,6 +34,8 @@ def compose_digests(
     weekly_end = None
     for cadence in ("weekly", "daily"):
         due = {number: item for number, item in items.items() if _detail(item)[0] == cadence}
+        if all(each.cadence != cadence for each in subscriptions):
+            continue  # nothing is marked as covered: another configuration may still want it
         for number, item in list(due.items()):
             if item.repo and item.repo not in scope.repos:
                 del due[number]
@@ -51,7 +53,7 @@ def compose_digests(
             plan.settle("digest", due, layout=sent.covering(heard))  # the rest is for the next
         elif found := scope.find(filters, owed - heard):
             key = f"{cadence}:{end}"
-            facts = {"tells": " ".join(f"{key}:{last}" for _, last in tokens.of_ends(scope, found).values())}
+            facts = {"tells": _tokens(scope, key, cadence, found)}
             if outbox.message(scope.connection, plan.channel, key):
                 key += f" {uuid.uuid4().hex}"  # the rest of one whose repositories were not all cleared, or known
             content = _content(scope, wording, cadence, filters, Window(start, end), found)
@@ -92,14 +94,24 @@ def _withhold(everything: Scope, plan: Plan, subscriptions: Sequence[Subscriptio
         plan.settle("digest", [number], layout=sent.covering(owed))
 
 
+def _tokens(scope: Scope, key: str, cadence: Cadence, found: BitMap) -> str:
+    """Its slot and its commits, or of a long one the last commit of each repository."""
+    if len(found) <= tokens.MOST_NAMED:
+        return f"{key} {tokens.of_each(cadence, commits.by_id(scope.connection, found, False))}"
+    return " ".join(f"{key}:{last}" for _, last in tokens.of_ends(scope, found).values())
+
+
 def _recalled(scope: Scope, plan: Plan, cadence: Cadence, window: Window, owed: BitMap) -> tuple[int, BitMap]:
     """How far digests that a restored database has forgotten got into the window, and the commits that they had."""
-    start, heard = window.start or 0, BitMap()
+    start = window.start or 0
+    heard = owed & BitMap([commit.id for commit in tokens.said_of(scope, cadence, plan.recalled)])
     for token in plan.recalled:
         kind, _, rest = token.partition(":")
         slot, _, last_sha = rest.partition(":")
         if kind == cadence and (window.start or 0) < int(slot) <= (window.end or 0):
             start, before = max(start, int(slot)), scope.timeline.within(owed, Window(end=int(slot)))
+            if not last_sha:
+                continue
             # A commit that is read again may seem to have landed earlier than it did, but it keeps its order.
             for last in tokens.commits_with(scope, [last_sha]):
                 before = before & scope.with_label(repo_label(last.repo)) & BitMap(range(last.id + 1))

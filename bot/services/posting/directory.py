@@ -13,6 +13,7 @@ from bot.slack.failures import SlackError
 from bot.store import channels, holds, outbox
 from bot.store import subscriptions as stored_subscriptions
 from bot.store.holds import EVERY_CHANNEL, Hold
+from bot.store.writer import CommitWriter
 
 _LONGEST_HOLD = {"fix channel": 300, "fix token": 60}
 
@@ -24,6 +25,7 @@ class Directory:
 
     def __init__(self, context: Context, slack: Slack) -> None:
         self._context, self._slack = context, slack
+        self._broken_since: dict[str, float] = {}
 
     async def look_up(self, waiting: list[str]) -> None:
         """Finds the id of every channel that is named. One that has been renamed keeps the id that it had."""
@@ -85,9 +87,8 @@ class Directory:
         """Applies the configuration to what waits for a channel that is known to be broken, or not cleared."""
         with self._context.writing() as writer:
             connection = writer.connection
-            broken.drop_forsaken(self._context, writer)
             for channel in [name for name, hold in holds.load(connection).items() if hold.is_broken]:
-                broken.relieve(self._context, writer, channel)
+                self._relieve(writer, channel)
             channel_of = outbox.load_addresses(connection)
             for address in {part.address for part in outbox.backlog(connection) if part.waits_for}:
                 withheld = outbox.withheld(connection, [address])
@@ -106,4 +107,8 @@ class Directory:
             log.warning("posting held", channel=name, reason=str(error), seconds=wait)
         for name in names if is_broken else []:
             with self._context.writing() as writer:
-                broken.relieve(self._context, writer, name)
+                self._relieve(writer, name)
+
+    def _relieve(self, writer: CommitWriter, channel: str) -> None:
+        since = self._broken_since.setdefault(channel, time.monotonic())
+        broken.relieve(self._context, writer, channel, time.monotonic() - since)

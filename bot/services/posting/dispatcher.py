@@ -15,6 +15,7 @@ from bot.services.posting.channel import ChannelSender, Shared
 from bot.services.posting.directory import Directory
 from bot.services.posting.lapses import tell_lapses
 from bot.services.posting.recall import Repeats
+from bot.services.posting.rollout import YieldingError
 from bot.services.posting.watches import Lookout
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
@@ -172,7 +173,7 @@ class Dispatcher:
             await work
         except SlackError as error:  # of the directory, which has held what it was looking for
             self._pause(name, error.retry_after or 0)
-        except RebuildingError:
+        except (RebuildingError, YieldingError):
             self._pause(name, _LOOK_EVERY_SECONDS / 2)
         except (StoreError, LeaseLostError) as error:
             log.error("delivery interrupted", channel=name, error=str(error))

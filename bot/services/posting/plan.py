@@ -27,6 +27,9 @@ class Plan:
         self.made: list[Outgoing] = []
         self._withheld: dict[str, list[int]] = defaultdict(list)
         self.missed: list[int] = []
+        # By commit, whether the channel was last told that it is gone, where the database had forgotten that.
+        self.told_gone: dict[int, bool] = {}
+        self.added: list[Item] = []
         self._told: dict[str, BitMap64] = {}
         self._settled: list[tuple[Outgoing, Items]] = []
         self._spent: list[str] = []
@@ -64,5 +67,8 @@ class Plan:
         sent.spend_recalled(connection, self.channel, self._spent)
         for message, items in self._settled:
             sent.apply(connection, message, items)
+        for commit_id, is_gone in self.told_gone.items():
+            sent.note_removed(connection, self.channel, [commit_id], is_gone)
+        outbox.enqueue(connection, self.added)
         kept = BitMap64(chain(*self._told.values(), *self._withheld.values()))
         outbox.dequeue(connection, [number for number in self.items if number not in kept])

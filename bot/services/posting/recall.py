@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from bot.core.language.timespans import WEEK
 from bot.services.context import Context
+from bot.services.posting import tokens
 from bot.slack.client import Posted, Slack
 from bot.slack.failures import SlackError
 from bot.store import commits, outbox, sent
@@ -22,9 +23,9 @@ LOOKS = (2.0, 8.0, 30.0, 120.0, 600.0)
 log = structlog.get_logger()
 
 
-async def recall(context: Context, slack: Slack, channel: str) -> None:
+async def recall(context: Context, slack: Slack, channel: str, lease: str) -> None:
     """Notes the bot's messages that the channel has had since the last one that the database knows."""
-    since, threads = await asyncio.to_thread(_where_to_look, context, channel)
+    since, threads = await asyncio.to_thread(_where_to_look, context, channel, slack.now())
     try:
         found = await slack.own_posts(channel, None, since)
         threads |= {post.ts for post in found if _has_a_thread(post)}
@@ -38,14 +39,16 @@ async def recall(context: Context, slack: Slack, channel: str) -> None:
 
     def save() -> None:
         with context.database.write() as connection:
-            for post in sorted(set(found), key=lambda post: post.ts):
-                _note(connection, channel, post)
+            context.leases.confirm(connection, lease)
+            were_forgotten = [_note(connection, channel, post) for post in sorted(set(found), key=lambda p: p.ts)]
+            if any(were_forgotten):  # they may tell, in other words, what a message of the backup was waiting to
+                outbox.take_back(connection, channel, even_if_attempted=True)
 
     if found:
         await asyncio.to_thread(save)
 
 
-def _where_to_look(context: Context, channel: str) -> tuple[float, set[str]]:
+def _where_to_look(context: Context, channel: str, now: float) -> tuple[float, set[str]]:
     """A time, and the threads that waiting messages continue. Nothing is posted long before it lands."""
     with context.database.read() as connection:
         items = outbox.queued(connection, outbox.addresses_of(connection, channel)).values()
@@ -54,7 +57,7 @@ def _where_to_look(context: Context, channel: str) -> tuple[float, set[str]]:
         times += [json.loads(item.detail or "")[1] for item in items if item.kind == "digest"]
         replies = [each for each in outbox.waiting(connection, channel) if each.parent and each.kind != "edit"]
         parents = [outbox.message(connection, channel, reply.parent or "") for reply in replies]
-        since = max(sent.last_ts(connection, channel), min([*times, time.time()]) - WEEK)
+        since = max(sent.last_ts(connection, channel), min([*times, now]) - WEEK)
         return since, {parent.ts for parent in parents if parent and parent.ts}
 
 
@@ -63,15 +66,19 @@ def _has_a_thread(post: Posted) -> bool:
     return bool(facts.get("position") == 0 and facts.get("total", 0) > len(facts.get("tells", "").split()))
 
 
-def _note(connection: Connection, channel: str, post: Posted) -> None:
+def _note(connection: Connection, channel: str, post: Posted) -> bool:
+    """Says whether the database had forgotten it."""
     known, facts = outbox.message(connection, channel, post.key), json.loads(post.facts)
     if known is None:
         kind: MessageKind = next((each for each in get_args(MessageKind) if each == post.kind), "notice")
         layout = post.facts if "position" in facts else None
         forgotten = Outgoing(channel, post.key, kind, "{}", layout=layout, ts=post.ts)
-        sent.recall(connection, forgotten, facts.get("tells", "").split())
+        told = facts.get("tells", "").split()
+        sent.spend_recalled(connection, channel, list(filter(None, map(tokens.opposite, told))))
+        sent.recall(connection, forgotten, told)
     elif not sent.finish(connection, known, post.ts):
         sent.save_doubt(connection, Doubt(channel, post.key, post.thread, float(known.ts or post.ts)))
+    return known is None
 
 
 class Repeats:

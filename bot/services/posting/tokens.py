@@ -11,6 +11,8 @@ from bot.services.history.scope import Scope
 from bot.store import commits
 
 _SHA_LENGTH = 12
+# Slack does not say how large metadata may be.
+MOST_NAMED = 50
 
 
 def of_words(*parts: str) -> str:
@@ -20,6 +22,22 @@ def of_words(*parts: str) -> str:
 
 def of_commit(commit: Commit) -> str:
     return commit.sha[:_SHA_LENGTH]
+
+
+def of_each(what: str, told: Iterable[Commit]) -> str:
+    """`what` is said of each: "gone", "back", or the cadence of the digest that it is in."""
+    return " ".join(f"{what}/{of_commit(commit)}" for commit in told)
+
+
+def said_of(scope: Scope, what: str, recalled: Iterable[str]) -> list[Commit]:
+    """The stored commits of which these tokens say that."""
+    return commits_with(scope, [token.partition("/")[2] for token in recalled if token.startswith(f"{what}/")])
+
+
+def opposite(token: str) -> str | None:
+    """The token that this one makes out of date."""
+    what, _, sha = token.partition("/")
+    return {"gone": f"back/{sha}", "back": f"gone/{sha}"}.get(what)
 
 
 def of_ends(scope: Scope, ids: BitMap) -> dict[str, tuple[str, str]]:

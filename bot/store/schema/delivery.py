@@ -16,7 +16,7 @@ digest_marks = Table(
     key("address", Key),
     key("cadence", Key),
     key("repo", Key),  # empty in a mark of format 0001, which stood for every repository
-    required("schedule", Text),
+    required("schedule", Text),  # empty once the address has stopped wanting such digests
     required("due_after", Double),
     Column("covered_to", BigInteger),
     Column("earlier_news", LargeBinary),  # what was news already when the mark was made
@@ -75,6 +75,9 @@ heard = Table(
 
 # What messages that Slack has, and that the database had forgotten, say that they told.
 recalled = Table("recalled", metadata, key("channel", Key), key("token", Key), required("message", Text))
+
+# One row, if the database has ever been restored: when, and until digests have taken note, what was news then.
+restores = Table("restores", metadata, key("id", Integer), required("at", Double), Column("news", LargeBinary))
 
 # Messages that Slack may have twice.
 doubts = Table(

@@ -23,6 +23,7 @@ def upgrade() -> None:
     op.create_table("archived", _key("channel"), _required("since", sa.Double))
     op.create_table("news", _key("id", sa.Integer), _required("commits", sa.LargeBinary))
     op.create_table("recalled", _key("channel"), _key("token"), _required("message", sa.Text))
+    op.create_table("restores", _key("id", sa.Integer), _required("at", sa.Double), sa.Column("news", sa.LargeBinary))
     op.create_table("topics", _key("address"), _key("topic"))
     op.create_table(
         "doubts", _key("channel"), _key("message"), sa.Column("thread", sa.Text), _required("since", sa.Double),

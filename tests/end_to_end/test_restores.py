@@ -1,0 +1,122 @@
+"""What channels hear when much has happened between a backup and its restore."""
+
+import asyncio
+import time
+
+import pytest
+
+from bot.core.language.timespans import WEEK
+from bot.services.posting import channel
+from bot.services.posting.digest_schedule import queue_due
+from bot.store import backup
+from handlers.preview.workspace import reading
+from tests.support.bot import AREAS, running_bot, until
+from tests.support.observing import has_read, heard, short
+from tests.support.records import record
+from tests.support.repository import Repository
+
+POLLED = {"git": "source", "poll": "100ms"}
+
+
+@pytest.fixture(autouse=True)
+def no_lag(monkeypatch):
+    monkeypatch.setattr(channel, "SECOND_LOOK_SECONDS", 0.05)
+
+
+@pytest.fixture
+def source(tmp_path):
+    made = Repository(tmp_path / "source")
+    made.first = made.commit("Begin", "docs/a")
+    return made
+
+
+async def back_up(bot, folder):
+    await asyncio.to_thread(backup.back_up, bot.context.config.database_url, folder / "saved")
+
+
+async def restore(bot, folder):
+    await asyncio.to_thread(backup.restore, bot.context.config.database_url, folder / "saved", replace=True)
+
+
+def notices(workspace):
+    return ["gone" if "force" in each.text else "back" for each in workspace.posts("cpu", "commitcast_notice")]
+
+
+async def test_a_running_replica_learns_what_another_had_posted(workspace, tmp_path, database_url):
+    records = [record(title, "cpu/a") for title in "ABC"]
+    async with running_bot(workspace, tmp_path, database=database_url) as bot:
+        await bot.push(records[0])
+        await bot.settled()
+        await back_up(bot, tmp_path)
+        async with running_bot(workspace, tmp_path, database=database_url) as other:
+            await other.push(records[1])
+            await other.settled()
+        await restore(bot, tmp_path)
+        await bot.push(records[1:])
+        await until(lambda: len(heard(workspace, "cpu")) > 2)
+    assert heard(workspace, "cpu") == short(*records)
+
+
+@pytest.mark.parametrize("is_heard_before_the_backup", [False, True])
+async def test_a_channel_that_was_told_of_a_removal_is_told_of_the_return(
+    workspace, tmp_path, source, is_heard_before_the_backup
+):
+    async with running_bot(workspace, tmp_path, repo=POLLED) as bot:
+        await has_read(bot, source.first)
+        await back_up(bot, tmp_path)
+        tip = source.commit("Work", "cpu/a")
+        await until(lambda: heard(workspace, "cpu"))
+        await bot.settled()
+        if is_heard_before_the_backup:
+            await back_up(bot, tmp_path)
+        source.git("reset", "--hard", source.first)
+        await until(lambda: notices(workspace))
+    source.git("reset", "--hard", tip)
+    newer = source.commit("More", "cpu/a")
+    await restore(bot, tmp_path)
+    async with running_bot(workspace, tmp_path, repo=POLLED) as bot:
+        await has_read(bot, newer)
+        await bot.settled()
+    assert (notices(workspace), heard(workspace, "cpu")) == (["gone", "back"], short(tip, newer))
+
+
+async def test_a_channel_that_took_over_since_is_not_sent_older_commits(workspace, tmp_path, source):
+    moved = POLLED | {"areas": [AREAS[1] | {"channels": ["#general"]}]}
+    async with running_bot(workspace, tmp_path, repo=POLLED) as bot:
+        await has_read(bot, source.first)
+        await back_up(bot, tmp_path)
+        await has_read(bot, source.commit("Before the move", "cpu/a"))
+        await bot.settled()
+    made = []
+    for title in ("After the move", "After the restore"):
+        made.append(source.commit(title, "cpu/a"))
+        async with running_bot(workspace, tmp_path, repo=moved) as bot:
+            await has_read(bot, made[-1])
+            await bot.settled()
+        await restore(bot, tmp_path)
+    assert heard(workspace, "general") == short(*made)
+
+
+async def test_a_digest_that_a_fast_clock_sent_is_not_repeated(workspace, tmp_path):
+    now, repo = time.time(), {"areas": [AREAS[1] | {"notify": ["weekly"]}]}
+    early, late = (record(title, "cpu/a", when=now) for title in ("Early", "Late"))
+    for weeks, records in ((3, [early]), (1, [late, early])):
+        async with running_bot(workspace, tmp_path, repo=repo) as bot:
+            await back_up(bot, tmp_path)
+            await bot.push(records)
+            queue_due(bot.context, now + weeks * WEEK)
+            await bot.settled()
+        await restore(bot, tmp_path)
+    digests = map(reading, workspace.posts("cpu", "commitcast_digest"))
+    assert [("Early" in each, "Late" in each) for each in digests] == [(True, False), (False, True)]
+
+
+async def test_a_digest_that_the_backup_did_not_know_has_what_is_pushed_again_at_once(workspace, tmp_path):
+    async with running_bot(workspace, tmp_path, repo={"areas": []}) as bot:
+        await back_up(bot, tmp_path)
+    async with running_bot(workspace, tmp_path) as bot:
+        await restore(bot, tmp_path)
+        await bot.push(record("Old work", "cpu/a", when=time.time() - 2 * WEEK))
+        await until(lambda: heard(workspace, "cpu"))
+        queue_due(bot.running.context, time.time() + WEEK)
+        assert "Old work" in reading(*await until(lambda: workspace.posts("cpu", "commitcast_digest")))
