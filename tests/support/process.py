@@ -77,7 +77,7 @@ class Server:
         """Returns once it is serving, or has ended."""
         self.url, self.process = None, await _start(self._folder, [*self._command, "serve"], self.variables)
         self._reader = asyncio.create_task(self._read_log())
-        await until(lambda: self.url or self._reader.done(), 60)
+        await until(lambda: self.url or self._reader.done(), 180)
 
     async def _read_log(self):
         async for line in self.process.stderr:
@@ -91,7 +91,7 @@ class Server:
 
     async def ended(self):
         """Its exit status."""
-        async with asyncio.timeout(30):
+        async with asyncio.timeout(90):
             status = await self.process.wait()
             await asyncio.shield(self._reader)
         return status

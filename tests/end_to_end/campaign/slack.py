@@ -1,0 +1,62 @@
+"""The local Slack as the campaign has it: it fails by a seeded deck, springs traps, and notes every leak."""
+
+import json
+from collections import Counter
+
+from handlers.preview.workspace.model import Refusal
+from tests.support.workspace import FaultyWorkspace
+
+FAILURES = (
+    "stored-drop", "stored-error", "stored-hang", "drop", "unavailable", "rate-limit", "refuse:fatal_error",
+    "refuse:service_unavailable", "refuse:invalid_blocks", "refuse:not_in_channel", "refuse:invalid_auth",
+)  # fmt: skip
+_SOUND_PER_FAILURE = 4
+
+
+class CampaignWorkspace(FaultyWorkspace):
+    """`secrets_from(channel)` gives the words that the channel may not see now, if it is shared."""
+
+    def __init__(self, rng, failures, secrets_from):
+        super().__init__()
+        self.history_lag, self.failures, self.tally, self.leaks = 1, failures, Counter(), []
+        self.pick_fault, self._rng, self._deck, self._secrets_from = self._draw, rng, [], secrets_from
+        # By method, what is to happen as Slack takes its next call.
+        self.traps = {}
+        # Each becomes shared as Slack takes a post there. No bot could notice it between its question and its post.
+        self.about_to_be_shared = set()
+        methods = self._api._methods
+        for name in ("chat.postMessage", "chat.update", "chat.delete", "conversations.info"):
+            methods[name] = self._watched(name, methods[name])
+
+    def _draw(self):
+        self.tally["posts"] += 1
+        if not self.failures:
+            return None
+        if not self._deck:
+            self._deck = [*self.failures, *[None] * (_SOUND_PER_FAILURE * len(self.failures))]
+            self._rng.shuffle(self._deck)
+        self.tally["posts failed"] += bool(self._deck[-1])
+        return self._deck.pop()
+
+    def _watched(self, name, method):
+        def call(arguments):
+            if trap := self.traps.pop(name, None):
+                trap()
+            if not (channel := self.find_channel(str(arguments.get("channel")))):
+                raise Refusal("channel_not_found")
+            answer = method(arguments)
+            if name == "chat.delete":
+                self.tally["repeats that the bot deleted"] += 1
+            elif name != "conversations.info":
+                self._inspect(channel, json.dumps(arguments))
+            return answer
+
+        return call
+
+    def _inspect(self, channel, sent):
+        if channel.shared:
+            self.tally["posts in shared channels"] += 1
+            if found := sorted(word for word in self._secrets_from(channel) if word in sent):
+                self.leaks.append(f"{', '.join(found[:3])} in #{channel.name}")
+        elif channel in self.about_to_be_shared:
+            channel.shared = True
