@@ -32,10 +32,11 @@ def titles_in(folder, url):
 
 def kept_rows(url):
     derived = [table for table in vars(schema.derived).values() if hasattr(table, "columns")]
-    passing = [schema.delivery.leases, schema.delivery.holds]
+    passing = [schema.delivery.leases, schema.delivery.holds, schema.delivery.restores]
     with closing(Database(url)) as database, database.read() as connection:
         return {
-            name: set(map(tuple, connection.execute(select(table))))
+            # A restore clears when each source was last tried.
+            name: set(map(tuple, connection.execute(select(*(each for each in table.c if each.name != "tried_at")))))
             for name, table in schema.metadata.tables.items()
             if table not in derived + passing
         }
