@@ -30,6 +30,7 @@ _SETTINGS = {
     "core.useReplaceRefs": "false",  # if set, it wins over the option and the variable in some versions
     "safe.bareRepository": "all",  # the folder is named by us, never discovered
 }
+_READ_AT_ONCE = 4 << 20
 _STOPPED = "the read was stopped"
 _LEFT_BY_A_DEAD_GIT = ("*.lock", "refs/**/*.lock", "objects/pack/tmp_*")
 
@@ -216,7 +217,15 @@ class GitRun:
 
     def tokens(self) -> list[str]:
         """The output's NUL-ended tokens."""
-        tokens = self.text().split("\0")
-        if tokens.pop():
+        return list(chain.from_iterable(self.some_tokens()))
+
+    def some_tokens(self) -> Iterator[list[str]]:
+        """The same, a few megabytes at a time."""
+        with self:
+            output, rest = self._finished_output(), ""
+            while text := output.read(_READ_AT_ONCE):
+                tokens = (rest + text).split("\0")
+                rest = tokens.pop()
+                yield tokens
+        if rest:
             raise self.cut_short()
-        return tokens

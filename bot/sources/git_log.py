@@ -1,14 +1,16 @@
 """Commits, with their files, from git's raw log."""
 
-from collections import defaultdict, deque
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack
-from itertools import count, islice
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from itertools import chain, count, islice
 from typing import Any, NamedTuple
 
 from bot.core.commits import merges
+from bot.core.commits.bulk import abridge
 from bot.core.commits.commit import Commit, Identity, pack_blobs
 from bot.core.commits.landing import Parents, landing_order
+from bot.core.commits.weight import in_batches, weight_of
 from bot.sources.git_command import Git, GitFailedError, GitRun
 from bot.sources.source import BATCH_SIZE
 
@@ -16,6 +18,9 @@ from bot.sources.source import BATCH_SIZE
 _GRAPH_LIMIT = 50_000
 _STRETCH = 20_000
 _FIRST_BATCH, _BATCH_GROWTH = 4500, 2500
+_HEAVIEST_BATCH = 24 << 20  # characters
+_MOST_SHARED = 200_000
+_FILES_AT_ONCE = 10_000
 
 # Every option that a user's git configuration could otherwise change, or that could fetch a blob, is spelt out.
 _RAW = "-z --raw --no-abbrev --no-renames --ignore-submodules=none --no-color --no-ext-diff --no-relative -O/dev/null"
@@ -82,9 +87,9 @@ class Log:
                     merge_run = cleanup.enter_context(self._start(merged, "first-parent")) if merged else None
                     ahead.append(_Batch(graph, heads, run, merged, merge_run))
                     if len(ahead) > 1:
-                        yield self._finish(ahead.popleft())
+                        yield from self._finish(ahead.popleft())
             while ahead:
-                yield self._finish(ahead.popleft())
+                yield from self._finish(ahead.popleft())
 
     def _stretches(self, tip: str) -> Iterator[tuple[str, Graph]]:
         graph = walk(self._git, [tip], self._known, f"--max-count={_GRAPH_LIMIT}")
@@ -105,17 +110,22 @@ class Log:
     def _start(self, shas: Collection[str], merge_diffs: str) -> GitRun:
         return self._git.start(*_LOG.split(), f"--diff-merges={merge_diffs}", feed="\n".join(shas) + "\n")
 
-    def _finish(self, batch: _Batch) -> list[Commit]:
-        commits = self._read(batch.run, batch.heads, batch.graph)
-        if not batch.merge_run:
-            return commits
-        brought: dict[str | None, list[Commit]] = defaultdict(list)
-        for commit in commits:
-            brought[commit.brought_by].append(commit)
-        explained = {}
-        for merge in self._read(batch.merge_run, batch.merge_heads, batch.graph):
-            explained[merge.sha] = self._explain(merge, brought[merge.sha], is_whole=merge.sha in batch.heads)
-        return [explained.get(commit.sha, commit) for commit in commits]
+    def _finish(self, batch: _Batch) -> Iterator[list[Commit]]:
+        """In pieces, if its commits turn out to be large."""
+        unread = self._read(batch.merge_run, batch.merge_heads, batch.graph) if batch.merge_run else iter(())
+        merge = None
+        for commits in in_batches(self._read(batch.run, batch.heads, batch.graph), weight_of, _HEAVIEST_BATCH):
+            by_sha = {commit.sha: commit for commit in commits}
+            brought: dict[str, list[Commit]] = {}
+            for commit in commits:
+                if (head := batch.heads[commit.sha]) in batch.merge_heads:
+                    brought.setdefault(head, []).append(commit)
+            for head, some in brought.items():
+                merge = merge if merge and merge.sha == head else next(unread)
+                explained = self._explain(merge, [each for each in some if each.sha != head], head in by_sha)
+                if head in by_sha:
+                    by_sha[head] = explained
+            yield list(by_sha.values())
 
     def _explain(self, merge: Commit, brought: list[Commit], is_whole: bool) -> Commit:
         folders: dict[str, str] = {}
@@ -125,11 +135,23 @@ class Log:
             merges.keep_only(merge, set())
         else:
             # Some of its commits may be known already, or in the next batch.
-            folders = merges.explain(merge, brought if is_whole and not self._known else self._all_brought(merge))
+            inner: list[str] = []
+            whole = brought if is_whole and not self._known else self._all_brought(merge)
+            folders = merges.explain(merge, _noting_merges(whole, inner))
+            if merge.paths and (inner := [sha for sha in inner if sha != merge.sha]):
+                subtrees = tuple(set(folders.values()))
+                edited = {path for path in self._edited_by(inner) if not path.startswith(subtrees)}
+                merges.keep_only(merge, set(merge.paths) - edited)
         if not is_whole:
             self._unfinished[merge.sha] = merge, folders
         merges.move(brought, folders)
         return merge
+
+    def _edited_by(self, merge_shas: Collection[str]) -> set[str]:
+        """The files that these merges leave as none of their parents had them, but for new ones."""
+        options = "diff-tree --stdin -r -c -z --name-status --no-commit-id --no-renames --ignore-submodules=none"
+        tokens = self._git.start(*options.split(), feed="\n".join(merge_shas) + "\n").tokens()
+        return {path for states, path in zip(tokens[::2], tokens[1::2], strict=True) if states.strip("A")}
 
     def _all_brought(self, merge: Commit) -> Iterator[Commit]:
         """Without those from before a shallow clone's start: nobody hears of them, so the merge speaks for them."""
@@ -139,30 +161,27 @@ class Log:
         while heads := dict(islice(order, _FIRST_BATCH)):
             yield from self._read(self._start(heads, "off"), heads, graph)
 
-    def _read(self, run: GitRun, heads: dict[str, str], graph: Graph) -> list[Commit]:
-        """Each commit is an empty token, four fields, and an entry and a path for each file, all ended by NUL."""
-        tokens = run.tokens()
-        tokens.append("")  # ends the last commit as the next would
-        commits, start = [], 1
+    def _read(self, run: GitRun, heads: dict[str, str], graph: Graph) -> Iterator[Commit]:
         # Most paths and authors come up many times, and one copy of each saves memory and hashing.
         shared: dict[Any, Any] = {}
+        entries = _entries(run)
         for sha, head in heads.items():
-            if tokens[start : start + 1] != [sha] or len(tokens) < start + 5:
+            entry = next(entries, [])
+            if entry[:1] != [sha] or len(entry) % 2:
                 raise run.cut_short()
-            end = tokens.index("", start + 4)
-            author, diff = Identity(tokens[start + 1], tokens[start + 2]), tokens[start + 4 : end]
-            if len(diff) % 2:
-                raise run.cut_short()
+            author, diff = Identity(entry[1], entry[2]), entry[4:]
             author, merge = shared.setdefault(author, author), None if head == sha else head
-            commit = Commit(sha, tuple(graph.parents[sha]), author, tokens[start + 3], (), graph.times[head], merge)
+            commit = Commit(sha, tuple(graph.parents[sha]), author, entry[3], (), graph.times[head], merge)
             if sha in self._cuts:
                 commit.parents = self._cuts[sha].parents
                 diff = self._diff_across_the_cut(commit)
             if diff:
                 _set_files(commit, diff[::2], [shared.setdefault(path, path) for path in diff[1::2]])
-            commits.append(commit)
-            start = end + 1
-        return commits
+            if len(shared) > _MOST_SHARED:
+                shared.clear()
+            del entry[:], diff
+            abridge(commit)
+            yield commit
 
     def _diff_across_the_cut(self, commit: Commit) -> list[str]:
         """A clone that is refreshed at a fixed depth still has the parent that it has just cut off."""
@@ -172,13 +191,40 @@ class Log:
             return []
 
 
+def _noting_merges(commits: Iterable[Commit], shas: list[str]) -> Iterator[Commit]:
+    for commit in commits:
+        if commit.is_merge:
+            shas.append(commit.sha)
+        yield commit
+
+
+def _entries(run: GitRun) -> Iterator[list[str]]:
+    """Each commit is an empty token, four fields, and an entry and a path for each file, all ended by NUL."""
+    tokens: list[str] = []
+    for more in chain(run.some_tokens(), [[""]]):  # the last commit is ended as the next would end it
+        searched, start = len(tokens), 0
+        tokens += more
+        with suppress(ValueError):
+            while end := tokens.index("", max(start + 5, searched)):
+                entry, start = tokens[start + 1 : end], end
+                if len(entry) > _MOST_SHARED:  # so that a huge commit is not held twice
+                    del tokens[:start]
+                    searched = start = 0
+                yield entry
+        del tokens[:start]
+
+
 def _set_files(commit: Commit, entries: list[str], paths: list[str]) -> None:
     """An entry is `:OLDMODE NEWMODE OLDID NEWID STATUS`, and a newline precedes the first."""
-    fields = " ".join(entries).split()
-    ids = [""] * (2 * len(paths))
-    ids[::2], ids[1::2] = fields[2::5], fields[3::5]
-    commit.paths, commit.blobs = tuple(paths), pack_blobs(ids)
-    if _SUBMODULE in fields or ":" + _SUBMODULE in fields:
+    blobs, has_submodules = [], False
+    for start in range(0, len(entries), _FILES_AT_ONCE):
+        fields = " ".join(entries[start : start + _FILES_AT_ONCE]).split()
+        ids = [""] * (len(fields) // 5 * 2)
+        ids[::2], ids[1::2] = fields[2::5], fields[3::5]
+        blobs.append(pack_blobs(ids))
+        has_submodules |= _SUBMODULE in fields or ":" + _SUBMODULE in fields
+    commit.paths, commit.blobs = tuple(paths), b"".join(blobs)
+    if has_submodules:
         commit.submodules = tuple(path for path, entry in zip(paths, entries, strict=True) if _SUBMODULE in entry[:15])
 
 

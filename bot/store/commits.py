@@ -60,7 +60,7 @@ def rename(connection: Connection, old: str, new: str) -> None:
 
 
 def _load(connection: Connection, statement: Executable, **values: Any) -> list[Commit]:
-    rows: Sequence[Any] = connection.execute(statement, values).all()
+    rows: Iterable[Any] = connection.execute(statement, values)  # one at a time: a row's paths can be megabytes
     return [
         Commit(
             sha, tuple(parents.split()), Identity(name, email), message, _unpacked(paths), landed, merge,

@@ -1,6 +1,6 @@
 """Adds commits to the store and keeps what is derived from them up to date, inside the caller's transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from sqlalchemy import Connection, update
 
 from bot.core.areas.atlas import Atlas
 from bot.core.areas.tree import Tree
+from bot.core.commits.bulk import BULKIEST_PORTION, fit_in, in_portions
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.weight import HEAVIEST_BATCH, weight_of
 from bot.core.errors import RebuildingError
@@ -28,6 +29,7 @@ SEAL_AT = 512
 _MAX_SEGMENT = 30_000
 _EXAMINED_AT_ONCE = 10_000
 _BATCHES_AT_ONCE = 3
+_BULKIEST_TAIL = BULKIEST_PORTION // 2
 _ADVANCE = update(state)
 
 
@@ -47,8 +49,10 @@ class CommitWriter:
 
     def store(self, repo: str, arrived: Sequence[Commit], is_whole: bool) -> Added:
         """Stores those that are new, and gives them their ids. `is_whole`: all their ancestors are stored or here."""
-        if not (new := self._unknown(repo, arrived)):
-            return Added([], [])
+        new = self._unknown(repo, arrived)
+        return Added(new, [link for portion in in_portions(new) for link in self._add(repo, portion, is_whole)])
+
+    def _add(self, repo: str, new: Sequence[Commit], is_whole: bool) -> list[Link]:
         before = self.versions
         author_ids = self._author_ids([commit.author for commit in new])
         for number, commit in enumerate(new, before.last_commit + 1):
@@ -57,21 +61,36 @@ class CommitWriter:
         ancestry.add(self.connection, new, is_whole)
         self.connection.execute(_ADVANCE, {"last_commit": new[-1].id})
         self.versions = before._replace(last_commit=new[-1].id)
-        links = []
-        if before.last_commit - before.moves.done_to <= derivations.SMALL_LAG:
-            self._find_moves(self._between(before.moves.done_to, before.last_commit) + new)
-        if before.last_commit - before.findings.done_to <= derivations.SMALL_LAG:
-            links = self._examine(self._between(before.findings.done_to, before.last_commit) + new)
-        if before.last_commit - before.words.done_to <= derivations.SMALL_LAG and self._is_tail_full(new):
-            self._seal(self._between(before.words.done_to, before.last_commit) + new)
-        return Added(new, links)
+        links, last = [], before.last_commit
+        if last - before.moves.done_to <= derivations.SMALL_LAG:
+            for portion in self._leading_to(new, before.moves.done_to):
+                self._find_moves(portion)
+        if last - before.findings.done_to <= derivations.SMALL_LAG:
+            for portion in self._leading_to(new, before.findings.done_to):
+                links += self._examine(portion)
+        if last - before.words.done_to <= derivations.SMALL_LAG and self._is_tail_full(new):
+            for portion in self._leading_to(new, before.words.done_to):
+                self._seal(portion)
+        return links
+
+    def _leading_to(self, new: Sequence[Commit], done_to: int) -> Iterable[Sequence[Commit]]:
+        """A portion of new commits, after the earlier ones that a derivation has yet to do."""
+        if new[0].id == done_to + 1:
+            return [new]
+        return in_portions([*self._between(done_to, new[0].id - 1), *new])
 
     def _is_tail_full(self, new: Sequence[Commit]) -> bool:
         tail = range(self.versions.words.done_to + 1, new[-1].id + 1)
         if len(tail) >= SEAL_AT:
             return True
-        is_heavy = any(weight_of(commit) > HEAVIEST_BATCH // SEAL_AT for commit in new)
-        return is_heavy and len(next(batches.by_id(self.connection, tail))) < len(tail)
+        # Commits that keep to their share of the tail cannot fill it, and spare it being loaded.
+        is_light = sum(map(weight_of, new)) <= len(new) * HEAVIEST_BATCH // SEAL_AT
+        if is_light and fit_in(new, len(new) * _BULKIEST_TAIL // SEAL_AT):
+            return False
+        if sum(map(weight_of, new)) > HEAVIEST_BATCH:
+            return True
+        loaded = next(batches.by_id(self.connection, tail))
+        return len(loaded) < len(tail) or not fit_in(loaded, _BULKIEST_TAIL)
 
     def _unknown(self, repo: str, arrived: Sequence[Commit]) -> list[Commit]:
         shas = [commit.sha for commit in arrived]
@@ -94,17 +113,22 @@ class CommitWriter:
     def _between(self, after: int, last: int) -> list[Commit]:
         return commits.between(self.connection, after + 1, last) if last > after else []
 
-    def _some_after(self, after: int, most: int) -> list[Commit]:
+    def _some_after(self, after: int, most: int) -> Sequence[Commit]:
         ids = range(after + 1, min(after + most, self.versions.last_commit) + 1)
-        return [commit for batch in islice(batches.by_id(self.connection, ids), _BATCHES_AT_ONCE) for commit in batch]
+        loaded: list[Commit] = []
+        for batch in islice(batches.by_id(self.connection, ids), _BATCHES_AT_ONCE):
+            loaded += batch
+            if weight_of(batch[0]) > HEAVIEST_BATCH:
+                break
+        return next(in_portions(loaded))
 
     def findings(self) -> Findings:
         """For every stored commit. Raises `RebuildingError` while most of them are missing."""
         done, last = self.versions.findings.done_to, self.versions.last_commit
         if last - done > derivations.SMALL_LAG:
             raise RebuildingError("reverts, review numbers and kinds of commit", done, last)
-        if last > done:
-            self._examine(self._between(done, last))
+        while (done := self.versions.findings.done_to) < last:
+            self._examine(self._some_after(done, _EXAMINED_AT_ONCE))
         return Findings(self.connection, self.versions.findings)
 
     def atlas(self, repo: str) -> Atlas:
@@ -112,8 +136,8 @@ class CommitWriter:
         done, last = self.versions.moves.done_to, self.versions.last_commit
         if last - done > derivations.SMALL_LAG:
             raise RebuildingError("folder moves", done, last)
-        if last > done:
-            self._find_moves(self._between(done, last))
+        while (done := self.versions.moves.done_to) < last:
+            self._find_moves(self._some_after(done, _MAX_SEGMENT))
         lineage = self._memory.lineage(self._layout(repo))
         return self._memory.atlas(repo, lineage, self._memory.codeowners(self.connection, repo))
 
@@ -134,20 +158,20 @@ class CommitWriter:
         elif last > found.done_to:
             self._examine(self._some_after(found.done_to, _EXAMINED_AT_ONCE))
 
-    def _examine(self, batch: list[Commit]) -> list[Link]:
+    def _examine(self, batch: Sequence[Commit]) -> list[Link]:
         derivation = derivations.begun(self.connection, self.versions.findings)
         found = examine(Findings(self.connection, derivation), batch, self._recipe.customs)
         findings.store(self.connection, derivation.id, found)
         self.versions = self.versions._replace(findings=derivations.advance(self.connection, derivation, batch[-1].id))
         return found.links
 
-    def _find_moves(self, batch: list[Commit]) -> None:
+    def _find_moves(self, batch: Sequence[Commit]) -> None:
         derivation = derivations.begun(self.connection, self.versions.moves)
         for repo, some in layouts.by_repo(batch).items():
             Layout(self.connection, derivation.id, repo).store(some)
         self.versions = self.versions._replace(moves=derivations.advance(self.connection, derivation, batch[-1].id))
 
-    def _seal(self, batch: list[Commit]) -> None:
+    def _seal(self, batch: Sequence[Commit]) -> None:
         derivation = derivations.begun(self.connection, self.versions.words)
         for start in range(0, len(batch), _MAX_SEGMENT):
             segments.seal(

@@ -9,13 +9,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, ValidationError
 
+from bot.core.commits.bulk import BULKIEST_COMMIT, MAX_PATH_DEPTH, MAX_PATH_LENGTH, is_too_bulky, is_too_long
 from bot.core.commits.commit import UNKNOWN_BLOB, Commit, Identity, pack_blobs
 from bot.core.commits.json_stream import TOO_LARGE, JsonStream, Readable
 from bot.core.commits.landing import arrival_order
 from bot.core.errors import InputError
 
-MAX_PATH_LENGTH = 4096
-MAX_PATH_DEPTH = 128
 MAX_NAME_LENGTH = 10_000
 MAX_PATHS = 250_000
 MAX_PATH_CHARACTERS = 32 << 20
@@ -56,7 +55,7 @@ def _storable(text: object) -> object:
 
 
 def _shallow(path: str) -> str:
-    if len(path) > MAX_PATH_LENGTH or path.count("/") >= MAX_PATH_DEPTH:
+    if is_too_long(path):
         raise ValueError(f"a path may have {MAX_PATH_LENGTH} characters and {MAX_PATH_DEPTH} segments at most")
     return path
 
@@ -218,6 +217,8 @@ class RecordReader:
             files = self._files_of(raw)
             if not commit.is_merge:
                 files.give_to(commit)
+        if is_too_bulky(commit):
+            raise self._blamed(raw, f"its words, files and folders come to over {BULKIEST_COMMIT:,} index entries")
         self._count += 1
         return commit
 

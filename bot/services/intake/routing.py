@@ -8,6 +8,7 @@ from pyroaring import BitMap
 
 from bot.core.areas.atlas import Atlas
 from bot.core.areas.rules import AreaRule
+from bot.core.commits.bulk import in_portions
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern
 from bot.core.commits.people import People
@@ -51,7 +52,8 @@ def announce(
 def _queue(
     context: Context, writer: CommitWriter, commits: Sequence[Commit], branches: Mapping[str, BitMap], wanted: Wanted
 ) -> None:
-    outbox.enqueue(writer.connection, route(context, writer, commits, branches, wanted))
+    for portion in in_portions(commits):
+        outbox.enqueue(writer.connection, route(context, writer, portion, branches, wanted))
     if wanted != "by branch":
         tell_of_moves(context, writer, commits)
 

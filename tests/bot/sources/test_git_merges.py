@@ -82,3 +82,18 @@ def test_commits_that_are_known_already_still_explain_a_merge(repo):
     repo.git("switch", "main")
     repo.merge("Merge", "release")
     assert paths(repo, start, fix) == {"More": ("src/b.c",)}
+
+
+def test_a_merge_within_the_topic_explains_its_edits_but_not_its_new_files(repo):
+    repo.git("switch", "-c", "topic")
+    repo.commit("Topic", "README")
+    repo.git("switch", "main")
+    before = repo.commit("Meanwhile", "src/b.c")
+    repo.git("switch", "topic")
+    repo.git("merge", "--no-commit", "main")
+    repo.commit("Catch up", "src/b.c", "src/new.c")
+    repo.git("switch", "main")
+    repo.git("merge", "--no-ff", "--no-commit", "topic")
+    repo.commit("Merge", "src/a.c")
+    edited = ("src/b.c",) if isinstance(repo.source, GitilesSource) else ()
+    assert paths(repo)["Merge"] == paths(repo, before)["Merge"] == ("src/a.c", *edited, "src/new.c")
