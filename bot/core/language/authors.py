@@ -43,6 +43,8 @@ def read_by(sentence: Sentence, at: int) -> bool:
     keys, vocabulary = sentence.keys, sentence.vocabulary
     if (asker := _THE_ASKER.at(keys, at)) and not vocabulary.is_person(sentence.text(at) if keys[at] == "mine" else ""):
         return sentence.mark_term(at, asker[1], Term("author", vocabulary.slack_user(None)))
+    if keys[at] in ("cc", "fyi") and SLACK_USER.fullmatch(sentence.text(at + 1)):
+        return sentence.mark(at, at + 2, "CHAT")
     start = at + (keys[at] == "by")
     if start == at and not (re.match(r"<?@\w[^/]*$", keys[at]) or ("@" in keys[at] and vocabulary.is_person(keys[at]))):
         return False

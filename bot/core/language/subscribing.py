@@ -1,7 +1,7 @@
 """Whether a sentence orders a subscription, and for whom. These verbs change something, so a doubt is a refusal."""
 
 from bot.core.errors import QuestionError
-from bot.core.language.chat_words import NEGATIONS, QUESTION_WORDS
+from bot.core.language.chat_words import COURTESIES, NEGATIONS, QUESTION_WORDS
 from bot.core.language.intents import start_of_clause
 from bot.core.language.phrases import word_set
 from bot.core.language.sentence import NAMES, Sentence
@@ -9,7 +9,11 @@ from bot.core.language.sentence import NAMES, Sentence
 _THE_ASKER = word_set("me myself dm privately personally personal")
 _WHAT_IS_OWNED = word_set("subscription subscriptions watch watches subs notifications alerts dms")
 _THE_CHANNEL = word_set("channel us here everyone we our")
-_ONLY_ASKING = QUESTION_WORDS - {"when"} | word_set("who did should shall has was")
+_ONLY_ASKING = QUESTION_WORDS - {"when"} | word_set("who did should shall has was you use ask type try")
+# Any other word may narrow it, as in `everything else` or `all the new ones`.
+_WITH_ALL = COURTESIES | _THE_ASKER | _THE_CHANNEL | _WHAT_IS_OWNED | {""} | word_set(
+    "VERB CHAT all everything from of in for to the this my i want can could would you just now , ."
+)  # fmt: skip
 _DESTINATIONS = word_set("to in into for on")
 
 
@@ -27,10 +31,12 @@ def settle_subscriber(sentence: Sentence) -> None:
     words = {word for at in plain for word in sentence.text(at).casefold().split()}
     is_own = not words.isdisjoint(_THE_ASKER) or ("my" in words and not words.isdisjoint(_WHAT_IS_OWNED))
     is_told = "i" in words and (sentence.query.verb == "subscriptions" or not words.isdisjoint(("notified", "alerted")))
-    sentence.note(
-        is_personal=(is_own or is_told) and words.isdisjoint(_THE_CHANNEL),
-        is_all=not words.isdisjoint(("all", "everything")),
-    )
+    is_all = not words.isdisjoint(("all", "everything"))
+    is_personal = (is_own or is_told) and words.isdisjoint(_THE_CHANNEL)
+    if sentence.query.verb == "unsubscribe":  # "unsubscribe me from this channel" must stop nothing of others'
+        is_personal = is_own or is_personal or (is_all and "i" in words and words.isdisjoint(_THE_CHANNEL))
+        is_all = is_all and _WITH_ALL.issuperset(sentence.keys)
+    sentence.note(is_personal=is_personal, is_all=is_all)
 
 
 def _refuse_what_is_no_order(sentence: Sentence) -> None:

@@ -56,7 +56,7 @@ MEANINGS = {
     " ¦ rocdl history"
     " ¦ any update on the rocdl backend ¦ help me find rocdl-related changes ¦ what is the status of rocdl"
     " ¦ lookup rocdl ¦ looking for rocdl stuff, any ideas? ¦ <#C1|amd> ¦ post the rocdl commits here"
-    " ¦ I wasn't here, what changed in rocdl ¦ were there no rocdl commits? ¦ no, rocdl",
+    " ¦ I wasn't here, what changed in rocdl ¦ were there no rocdl commits? ¦ no, rocdl ¦ rocdl cc <@U1>",
     'ROCDL "prefetch"': "rocdl commits about prefetch ¦ did rocdl get any prefetch work",
     '"fetch" on 2026-01-27': "changes to fetch yesterday ¦ fetch changes from yesterday",
     '"log" since 2026-01-23': "log since friday",
@@ -130,9 +130,11 @@ MEANINGS = {
     "subscribe #410": "watch #410",
     "docs/": "tell me when docs/ changed ¦ let me know if there were changes in docs/",
     '"watch" "mode"': "watch mode",
-    "unsubscribe me": "unsubscribe me",
-    "unsubscribe me CPU": "stop notifying me about cpu ¦ cancel my cpu subscription",
-    "unsubscribe all": "unsubscribe from everything",
+    "unsubscribe me": "unsubscribe me ¦ unsubscribe me from this channel",
+    "unsubscribe me all": "unsubscribe me from everything here ¦ I want to unsubscribe from everything",
+    "unsubscribe": "unsubscribe everything else ¦ unsubscribe all the new ones",
+    "unsubscribe me CPU": "stop notifying me about cpu ¦ cancel my cpu subscription ¦ unsubscribe me from cpu here",
+    "unsubscribe all": "unsubscribe from everything ¦ please cancel all subscriptions in this channel",
     "subscriptions": "what does this channel follow? ¦ who subscribed to cpu ¦ subscriptions for cpu",
     "subscriptions me": "my subscriptions ¦ what am I subscribed to",
     "areas": "what areas are there",
@@ -199,7 +201,7 @@ def test_a_dead_end_is_named_and_points_to_help(history, text, words):
 
 
 @pytest.mark.parametrize(
-    "text", ["don't subscribe me to cpu", "why did you unsubscribe cpu", "should we unfollow cpu?"]
+    "text", ["don't subscribe me to cpu", "why did you unsubscribe cpu", "should we unfollow cpu?", "you can ask to unsubscribe cpu"]
 )
 def test_talk_of_subscribing_is_no_order(history, text):
     with pytest.raises(QuestionError, match="Nothing was changed"):
