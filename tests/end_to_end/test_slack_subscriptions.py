@@ -246,3 +246,15 @@ async def test_a_channel_keeps_its_subscriptions_when_its_id_changes(bot, worksp
         while not await stop_buttons(workspace, channel):
             await asyncio.sleep(0.01)
     assert await land(bot, "docs/a.md") == shas_in(workspace.posts(channel))
+
+
+async def test_a_term_beside_subscriptions_is_said_to_have_no_bearing(bot, workspace):
+    answer = await workspace.command("is this channel subscribed to cpu?", "amd")
+    assert reading(answer).startswith("This is the whole list, not only “cpu”.\nFollowed here\nROCDL")
+
+
+@pytest.mark.parametrize("text", ["unsubscribe me from everything here", "unsubscribe everything else"])
+async def test_a_colleagues_subscription_outlives_what_does_not_name_it(bot, workspace, text):
+    await workspace.command("subscribe docs/", "amd", workspace.add_user("Bo Li", "bo@example.org"))
+    await workspace.command(text, "amd")
+    assert "docs/ · live" in reading(await workspace.command("subscriptions", "amd"))

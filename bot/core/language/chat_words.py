@@ -126,7 +126,8 @@ IDIOMS = Phrases({
         take|have a look|peek; since forever; since the beginning of time; from the beginning|start; commit log|history;
         git log; kind|sort of; going on; what is up; real quick; as? part of; or so; change log|logs; work items;
         and so on;
-        how about; for me; at least; any idea|ideas|thoughts|clue|clues|pointers; looking for|at|into; look|looking up
+        how about; for me; at least; any idea|ideas|thoughts|clue|clues|pointers; looking for|at|into; look|looking up;
+        end|ends|ended|wound up
     """,
     "NOT": """
         other than; apart|aside from; leave|leaving|filter|filtering out; outside of; rather than; instead of;

@@ -1,7 +1,15 @@
 """Kinds of commit: by the spellings of their own table, or in other words."""
 
 from bot.core.commits.kinds import KINDS
-from bot.core.language.chat_words import AUXILIARIES, DETERMINERS, LEAVING_OUT, NEGATIONS, PLURAL_NOUNS, SINGULAR_NOUNS
+from bot.core.language.chat_words import (
+    AUXILIARIES,
+    DETERMINERS,
+    LEAVING_OUT,
+    NEGATIONS,
+    PLURAL_NOUNS,
+    SINGULAR_NOUNS,
+    TOPIC_MARKERS,
+)
 from bot.core.language.phrases import Phrases, word_set
 from bot.core.language.query import Term
 from bot.core.language.sentence import Sentence
@@ -10,7 +18,7 @@ _IN_OTHER_WORDS = {
     "revert": "roll backs; backouts; back-outs; reversions",
     "reverted": "rolled|backed back|out; rolled-back; undone",
     "still reverted": "reverted and|but not|never yet? relanded; remain|remains|stayed reverted",
-    "reland": "re-lands; re-landed; reapplied; re-applied",
+    "reland": "re-land|re-lands|re-landed; reapplied; re-applied",
     "backport": "backported; cherry picks|picked; cherry-picked; cherrypicks; back-ports",
     "fix": "bug-fixes; hotfixes; got|was|were|been fixed; bugs were|got? fixed",
     "bot": "by|from a|the? bots|bot; automated commits|changes|prs|updates?; robots",
@@ -22,7 +30,8 @@ _AMBIGUOUS = Phrases({name: ";".join(kind.negated_spellings) for name, kind in K
 _PEOPLE = Phrases(
     {True: "by|from humans|people; by|from real|actual people|humans; human commits|changes; humans only"}
 )
-_FEATURES = Phrases({"type:feat": "new? features"})
+# Kinds only where the history marks its commits so.
+_TYPES = Phrases({"type:feat": "new? features", "type:chore": "chores", "type:refactor": "refactors|refactorings"})
 _IN_A_LIST = DETERMINERS | word_set(", and or nor FLAG AREA PATH")
 _NOUNS = PLURAL_NOUNS | SINGULAR_NOUNS
 
@@ -40,8 +49,8 @@ def read_kind(sentence: Sentence, at: int) -> bool:
     found = _SPELLINGS.at(keys, at)
     if not found and (ambiguous := _AMBIGUOUS.at(keys, at)) and _is_meant_as_a_kind(sentence, at, ambiguous[0]):
         found = ambiguous
-    if not found and (features := _FEATURES.at(keys, at)) and sentence.vocabulary.has_kind(features[0]):
-        found = features if features[1] > at + 1 or sentence.has("what", "which") else None
+    if not found and (typed := _TYPES.at(keys, at)) and sentence.vocabulary.has_kind(typed[0]):
+        found = None if sentence.is_in_a_phrase(at) or keys[at - 1] in TOPIC_MARKERS else typed
     if not found:
         return False
     name = "revert" if found[0] == "reverted" and keys[at - 1] == "who" else found[0]

@@ -37,9 +37,11 @@ _PHRASINGS = Phrases({
         do|does i|we|this channel? follow|watch|track|subscribe to?; channel subscriptions|follows;
         i|we am|are subscribed|following|watching to?; who is|has? subscribed|subscribes to?
     """,
+    "catch up": """
+        catch me|us? up; catchup; catch-up; fill me|us in; what did|have i|we miss|missed; bring|get me|us up to speed
+    """,
     "digest": """
-        catch|fill me|us up|in; what did|have i|we miss|missed; bring|get me|us up to speed; the gist; big picture;
-        high-level|high level? overview|summary|view; sum up; summarize;
+        the gist; big picture; high-level|high level? overview|summary|view; sum up; summarize;
         summarise; recap; tldr; rundown; roundup; round-up; most important|significant|notable|interesting;
         daily|weekly|monthly summary|report|overview|recap
     """,
@@ -191,6 +193,8 @@ def _is_in_position(sentence: Sentence, at: int, verb: VerbWords) -> bool:
     if verb.position == "alone" or verb.name == "help":
         return _is_all_chat(sentence, at, at + 1)
     is_a_topic = keys[at - 1] in TOPIC_MARKERS | PREPOSITIONS - {"to"} or not PLURAL_NOUNS.isdisjoint(keys[:at])
+    if keys[at + 1] in PLURAL_NOUNS and not verb.takes_cadence:  # "notes changes", where files are named so
+        is_a_topic = is_a_topic or sentence.vocabulary.names_a_part(keys[at])
     before = (each for each in range(start_of_clause(sentence, at), at) if keys[each] not in ("daily", "weekly"))
     return not is_a_topic and not any(map(sentence.is_unknown, before))
 

@@ -161,7 +161,7 @@ def read_path(sentence: Sentence, at: int) -> bool:
             sentence.insert(at + 1, other)
             sentence.insert(at + 1, "or")
         return sentence.mark_term(at, at + 1, first)
-    if path is None and _SLASHED_WORDS.fullmatch(text) and vocabulary.is_phrase(text):
+    if path is None and _SLASHED_WORDS.fullmatch(text) and (text.startswith("@") or vocabulary.is_phrase(text)):
         return False  # "read/write" and "@scope/package" are written in messages, and are no folders
     if path is None and ("/" in text or has_wildcard(text.replace("[", ""))):
         path = text

@@ -71,9 +71,15 @@ def read_negation(sentence: Sentence, at: int) -> bool:
         subject == "FLAG" or (subject in NAMES and keys[at - 1] in (",", ".", "but", "and"))
     )
     is_outside = keys[at] == "outside" and subject in PLACES
-    if not (keys[at] in NEGATIONS or is_an_order or is_outside):
+    if not (keys[at] in NEGATIONS or is_an_order or is_outside) or _is_in_a_message(sentence, at):
         return False
     return sentence.set_aside(at, at + 1) if _rules_nothing_out(sentence, at) else sentence.mark(at, at + 1, "NOT")
+
+
+def _is_in_a_message(sentence: Sentence, at: int) -> bool:
+    """`module not found`, where commits say so."""
+    is_in_a_topic = sentence.is_unread(at - 1) and sentence.keys[at - 1] not in ALWAYS_CHAT - TOPIC_MARKERS
+    return is_in_a_topic and sentence.is_unknown(at + 1) and sentence.vocabulary.is_phrase(sentence.text(at, at + 2))
 
 
 def _rules_nothing_out(sentence: Sentence, at: int) -> bool:
@@ -151,6 +157,8 @@ def _is_a_plain_noun(sentence: Sentence, at: int) -> bool:
     is_followed = after in ("of", "on", "for") or (after == "RANGE" and sentence.text(at + 1).lower().startswith("of "))
     if is_followed and before not in PREPOSITIONS:
         return key != "support" or sentence.keys[at + 2] in PLACES
+    if before == "REPO" and sentence.vocabulary.names_a_part(key):  # a program, and one of its commands
+        return False
     is_of_a_name = before in _NAMED or after in PLACES
     is_described = before in _DESCRIBING and sentence.is_talk()
     if key in chat_words.HISTORY_NOUNS:

@@ -22,8 +22,9 @@ def settle_subscriber(sentence: Sentence) -> None:
     if sentence.verb.takes_cadence:
         _refuse_what_is_no_order(sentence)
         if (other := _someone_else(sentence)) is not None:
+            named = "the person" if sentence.text(other).startswith("<@") else f"“{sentence.text(other)}”"
             raise QuestionError(
-                f"I cannot do that for {sentence.text(other)}: only for this channel, or for you with “me”."
+                f"That works only for the channel where you type it, or for you with “me”. Leave out {named}."
             )
     elif sentence.query.verb != "subscriptions":
         return

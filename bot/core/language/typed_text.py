@@ -17,7 +17,7 @@ _SLACK_EVERYONE = re.compile(r"<!(here|channel|everyone)[^<>]*>")
 _ENTITY = re.compile(r"&(amp|lt|gt);")
 _TYPOGRAPHY = str.maketrans(dict.fromkeys("“”„«»", '"') | dict.fromkeys("‘’", "'") | {"—": "--", "…": "..."})
 _INVISIBLE = re.compile("[\0-\x1f\x7f\u200b\u2060\ufeff\ud800-\udfff`]")
-_EMOJI = re.compile(r"(?<!\S)(?:(?::[a-z0-9_+-]+:)+|:-?[()DP])(?!\S)|[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
+_EMOJI = re.compile(r"(?<!\S)(?:(?::[a-z0-9_+-]+:)+|:-?[()DP])(?!\S)|[•◦\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]")
 # A comma inside braces, as in `src/{a,b}.c`, is part of the word.
 _WORD = re.compile(r'"([^"]*)"?|(?<!\S)\'([^\']*)\'(?!\w)|(<@\w+>|(?:\{[^\s{}"]*\}|[^\s,;"])+|[,;])')
 _PARTNERS = {"(": ")", ")": "(", "[": "]", "]": "["}

@@ -40,7 +40,8 @@ def history(tmp_path_factory):
             record("Remove dead code, which may break builds", "app/(store)/[...slug]/page.tsx", when=NOW - 7 * DAY),
             record("Require python 1.1 for prefetch", "tests/test_loader.py", "log/fetch.c", when=NOW - 6 * DAY),
             record("Raise the max size of the commit graph", "cpu/a.c", when=NOW - 5 * DAY, author=RAVI),
-            record("Tidy", "cpu/a.c", when=NOW - 4 * DAY, author=MAX),
+            record("feat: say that a module is not found", "notes/a.c", when=NOW - 5 * DAY),
+            record("chore: tidy", "cpu/a.c", when=NOW - 4 * DAY, author=MAX),
         )
         yield context
 
@@ -61,6 +62,15 @@ MEANINGS = {
     '"fetch" on 2026-01-27': "changes to fetch yesterday ¦ fetch changes from yesterday",
     '"log" since 2026-01-23': "log since friday",
     '"dead" "code"': "dead code",
+    '"module" "not" "found"': "module not found",
+    '"module" not "prefetch"': "module not prefetch",
+    '"notes"': "notes changes",
+    '"@quill/loader"': "@quill/loader",
+    'repo:quill "log"': "what changed in quill log",
+    "type:feat no type:chore": "features, no chores",
+    "reverted": "which commits ended up reverted",
+    "relands": "what did we re-land",
+    "catch me up": "catch up ¦ catch us up ¦ what did we miss",
     '"commit" "graph"': "commit graph",
     '"DMA" "default"': "DMA by default",
     '"2d" "convolution"': "2d convolution",
@@ -86,7 +96,7 @@ MEANINGS = {
     " ¦ rocdl skip nfc, bumps ¦ rocdl excluding nfc bumps",
     "no bots ROCDL": "no bots, rocdl ¦ human commits in rocdl ¦ non-bot rocdl changes ¦ bots excluded, rocdl",
     "not ROCDL not CPU": "everything except rocdl and cpu ¦ neither rocdl nor cpu ¦ outside rocdl, cpu",
-    "ROCDL or CPU": "rocdl and cpu ¦ rocdl/cpu ¦ show both rocdl and cpu",
+    "ROCDL or CPU": "rocdl and cpu ¦ rocdl/cpu ¦ show both rocdl and cpu ¦ • rocdl\n• cpu",
     "touching both ROCDL CPU": "commits that touch both rocdl and cpu",
     "docs/ or tools/": "docs/ and tools/ ¦ the docs folder, tools/",
     "docs/ *.md": "docs/ markdown files ¦ under docs .md",
@@ -180,12 +190,12 @@ def test_no_word_is_dropped_in_silence(history, text, loose, set_aside):
         ("subscribe docs/ monthly", "live, daily or weekly"),
         ("follow cpu every monday", "live, daily or weekly"),
         ("subscribe cpu daily weekly", "one of"),
-        ("subscribe <@U1> to docs/", "only for this channel"),
-        ("subscribe me and <@U1> to docs/", "only for this channel"),
-        ("subscribe docs/ for <@U1>", "only for this channel"),
-        ("subscribe <#C1|team> to docs/", "only for this channel"),
-        ("subscribe docs/ in <#C1|amd>", "only for this channel"),
-        ("unsubscribe ravi from the docs folder", "only for this channel"),
+        ("subscribe <@U1> to docs/", "only for the channel"),
+        ("subscribe me and <@U1> to docs/", "only for the channel"),
+        ("subscribe docs/ for <@U1>", "only for the channel"),
+        ("subscribe <#C1|team> to docs/", "only for the channel"),
+        ("subscribe docs/ in <#C1|amd>", "only for the channel"),
+        ("unsubscribe ravi from the docs folder", "only for the channel"),
         ("subscribe cpu instead of rocdl", "Nothing was changed"),
         ("unsubscribe cpu and subscribe rocdl", "Nothing was changed"),
         ("subscribe last 5 cpu", "from now on"),
@@ -201,7 +211,13 @@ def test_a_dead_end_is_named_and_points_to_help(history, text, words):
 
 
 @pytest.mark.parametrize(
-    "text", ["don't subscribe me to cpu", "why did you unsubscribe cpu", "should we unfollow cpu?", "you can ask to unsubscribe cpu"]
+    "text",
+    [
+        "don't subscribe me to cpu",
+        "why did you unsubscribe cpu",
+        "should we unfollow cpu?",
+        "you can ask to unsubscribe cpu",
+    ],
 )
 def test_talk_of_subscribing_is_no_order(history, text):
     with pytest.raises(QuestionError, match="Nothing was changed"):
