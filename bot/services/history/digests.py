@@ -113,5 +113,9 @@ def _same_repos(filters: Sequence[Filter]) -> Filter:
 
 def _trend(scope: Scope, ever: BitMap, restated: Restatement, days: int) -> list[tuple[int, int]]:
     end = datetime.fromtimestamp(min(restated.window.end or 1 << 32, restated.now + 1), restated.zone)
-    edges = [int((end - timedelta(days * back)).timestamp()) for back in range(_TREND_PERIODS, -1, -1)]
+    # A bar that is labelled with one day holds that day, so the last has only the part before the end.
+    midnight = (end - timedelta(seconds=1)).replace(hour=0, minute=0, second=0, fold=0)
+    last = midnight if days == 1 else end - timedelta(days)
+    starts = [last - timedelta(days * back) for back in reversed(range(_TREND_PERIODS))]
+    edges = [int(edge.timestamp()) for edge in (*starts, end)]
     return [(start, len(scope.timeline.within(ever, Window(start, stop)))) for start, stop in pairwise(edges)]
