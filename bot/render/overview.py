@@ -52,9 +52,10 @@ def _areas(wording: Wording, found: Activity) -> list[Json]:
         moves += [f"and {len(area.moves) - _MOVES_SHOWN:,} more have moved"] if area.moves[_MOVES_SHOWN:] else []
         return top + b.text("".join(f"\n{line}" for line in moves), italic=True)
 
-    ordered = sorted(found.areas, key=lambda area: (-area.month, -(area.latest or 0)))
+    ordered = sorted(found.areas, key=lambda area: (-area.week, -area.month, -(area.latest or 0)))
     rest = [area.name for area in ordered[_AREAS_SHOWN:]]
-    top = b.line(b.text(count(len(ordered), "area"), bold=True) + b.text(", the busiest first"))
+    order = "the busiest" if ordered[0].month else "the most recently changed"
+    top = b.line(b.text(count(len(ordered), "area"), bold=True) + b.text(f", {order} first"))
     return b.rich(top, b.bullets(map(row, ordered[:_AREAS_SHOWN]))) + b.context(
         f"Also {some(rest, 60, 30)}" if rest else None
     )
