@@ -39,8 +39,8 @@ def preview(
         int | None, Parameter(help="Default: 3001, or a free one.", validator=validators.Number(gte=0, lte=65535))
     ] = None,
     replay: Annotated[
-        int, Parameter(help="How many of the latest commits to post.", validator=validators.Number(gte=0))
-    ] = 60,
+        int, Parameter(help="How many landings each channel shows.", validator=validators.Number(gte=0))
+    ] = 30,
 ) -> None:
     """Run the real bot with a local page in place of Slack. No account is needed."""
     from handlers.cli import serving

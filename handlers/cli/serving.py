@@ -38,5 +38,5 @@ def preview(source: str | None, config_file: Path | None, port: int | None, repl
         print("Reading the history…", flush=True)
         with progress_bars() as new_bar:
             stage = setup.prepare(source, config_file, Path(folder))
-            planned = run.read(stage, replay, new_bar)
-        uvloop.run(run.show(stage, planned, listener))
+            suggestions = run.read(stage, new_bar)
+        uvloop.run(run.show(stage, suggestions, replay, listener))

@@ -1,19 +1,21 @@
 """The page that shows a local workspace, and lets one person act in it."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ValidationError
 
+from bot.slack.manifest import FIND_SUSPECTS
+from handlers.preview.past import Past
+from handlers.preview.tour import Stop
 from handlers.preview.workspace import Channel, Ephemeral, Message, NoAnswer, Workspace
-from handlers.preview.workspace.model import Json
+from handlers.preview.workspace.model import BOT_USER_ID, Json
 
-_SHOWN_MESSAGES = 300
+_MORE_LANDINGS = 30
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 _CONTENT_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
@@ -28,28 +30,47 @@ _HEADERS = {
 _Form = TypeVar("_Form", bound=BaseModel)
 
 
-class _Command(BaseModel):
+class About(NamedTuple):
+    """What the page says around the messages."""
+
+    title: str
+    note: str
+    suggestions: list[str]
+    topics: dict[str, str]  # by channel id
+    tour: list[Stop]
+
+
+class _InChannel(BaseModel):
     channel: str
+
+
+class _Typed(_InChannel):
     text: str
+    thread: str | None = None
 
 
-class _Click(BaseModel):
+class _OnMessage(_InChannel):
+    ts: str
+
+
+class _Click(_InChannel):
     """One in the Home view has no `ts`."""
 
-    channel: str
     ts: str | None = None
     label: str
     nth: int = 0
 
 
-def make_page(
-    ws: Workspace, title: str, note: str, suggestions: list[str], send_digests: Callable[[], Awaitable[None]]
-) -> web.Application:
-    page = _Page(ws, {"title": title, "note": note, "suggestions": suggestions}, send_digests)
+def make_page(ws: Workspace, about: About, past: Past, written: list[Json]) -> web.Application:
+    """`written` has the events of the messages that people have written so far."""
+    page = _Page(ws, about, past, written)
     app = web.Application(middlewares=[_only_from_here, _explain_failures])
     app.on_response_prepare.append(_add_headers)
     app.router.add_get("/state", page.state)
     app.router.add_post("/command", page.command)
+    app.router.add_post("/message", page.write)
+    app.router.add_post("/suspects", page.find_suspects)
+    app.router.add_post("/earlier", page.earlier)
     app.router.add_post("/click", page.click)
     app.router.add_post("/home", page.open_home)
     app.router.add_post("/digests", page.digests)
@@ -63,8 +84,9 @@ def make_page(
 @dataclass(frozen=True)
 class _Page:
     ws: Workspace
-    about: Json
-    send_digests: Callable[[], Awaitable[None]]
+    about: About
+    past: Past
+    written: list[Json]
 
     async def state(self, request: web.Request) -> web.Response:
         """Everything on screen, for the channel asked for or else the first that has posts."""
@@ -72,26 +94,45 @@ class _Page:
         listed = [channel for channel in self.ws.channels if not channel.direct_with] + [direct]
         first = max(listed, key=lambda channel: bool(channel.messages))
         shown = next((channel for channel in listed if channel.id == request.query.get("channel")), first)
-        timeline = _timeline(shown, self.ws.you.id)
+        tour = [stop._asdict() for stop in self.about.tour]
         return web.json_response(
             {
-                "about": self.about,
+                "about": self.about._asdict() | {"tour": tour, "zone": self.ws.you.tz},
                 "channels": [
                     {"id": each.id, "name": each.name, "direct": each is direct, "count": len(each.messages)}
                     for each in listed
                 ],
-                "people": {user.id: user.name for user in self.ws.users.values()},
+                "people": {user.id: user.name for user in self.ws.users.values()} | {BOT_USER_ID: "commitcast"},
                 "channel": shown.id,
-                "messages": timeline[-_SHOWN_MESSAGES:],
-                "earlier": max(0, len(timeline) - _SHOWN_MESSAGES),
+                "messages": self._timeline(shown),
+                "earlier": self.past.has_earlier(shown),
                 "home": self.ws.views.get(self.ws.you.id),
             }
         )
 
     async def command(self, request: web.Request) -> web.Response:
-        form = await _read(request, _Command)
+        form = await _read(request, _Typed)
         first, _, rest = form.text.strip().partition(" ")
         await self.ws.command(rest if first.lower() == "/commits" else form.text, self._channel(form.channel))
+        return web.Response(status=204)
+
+    async def write(self, request: web.Request) -> web.Response:
+        form = await _read(request, _Typed)
+        self.written.append(await self.ws.write(form.text, self._channel(form.channel), thread=form.thread))
+        return web.Response(status=204)
+
+    async def find_suspects(self, request: web.Request) -> web.Response:
+        form = await _read(request, _OnMessage)
+        channel = self._channel(form.channel)
+        if not (event := next((event for event in self._written_in(channel) if event["ts"] == form.ts), None)):
+            raise web.HTTPNotFound(text="That message is no longer there.")
+        about = {key: event[key] for key in ("ts", "thread_ts", "user", "text") if key in event}
+        await self.ws.shortcut(FIND_SUSPECTS, about, channel)
+        return web.Response(status=204)
+
+    async def earlier(self, request: web.Request) -> web.Response:
+        form = await _read(request, _InChannel)
+        await self.past.show_earlier(self._channel(form.channel), _MORE_LANDINGS)
         return web.Response(status=204)
 
     async def click(self, request: web.Request) -> web.Response:
@@ -113,31 +154,37 @@ class _Page:
         return web.Response(status=204)
 
     async def digests(self, request: web.Request) -> web.Response:
-        await self.send_digests()
-        return web.Response(status=204)
+        return web.json_response([channel.id for channel in await self.past.send_digests()])
 
     def _channel(self, id: str) -> Channel:
         if not (channel := self.ws.find_channel(id)):
             raise web.HTTPNotFound(text="There is no such channel.")
         return channel
 
+    def _written_in(self, channel: Channel) -> list[Json]:
+        return [event for event in self.written if event["channel"] == channel.id]
 
-def _timeline(channel: Channel, user_id: str) -> list[Json]:
-    threads: dict[str | None, list[Json]] = defaultdict(list)
-    for message in channel.messages:
-        threads[message.thread_ts].append(_post(message))
-    posts = [post | {"replies": threads[post["ts"]]} for post in threads[None]]
-    answers = [_answer(answer) for answer in channel.ephemerals if answer.user_id == user_id]
-    return sorted(posts + answers, key=lambda entry: entry["ts"])
+    def _timeline(self, channel: Channel) -> list[Json]:
+        entries = [*map(_post, channel.messages), *map(_writing, self._written_in(channel))]
+        entries += [_answer(answer) for answer in channel.ephemerals if answer.user_id == self.ws.you.id]
+        threads: dict[str | None, list[Json]] = defaultdict(list)
+        for entry in sorted(entries, key=lambda entry: entry["ts"]):
+            threads[entry["thread"]].append(entry)
+        return [entry | {"replies": threads[entry["ts"]]} for entry in threads[None]]
 
 
 def _post(message: Message) -> Json:
     content = {"text": message.text, "blocks": message.blocks, "mrkdwn": message.mrkdwn}
-    return content | {"ts": message.ts, "edited": message.edited}
+    return content | {"ts": message.ts, "thread": message.thread_ts, "edited": message.edited}
+
+
+def _writing(event: Json) -> Json:
+    return {"text": event["text"], "ts": event["ts"], "thread": event.get("thread_ts"), "user": event["user"]}
 
 
 def _answer(answer: Ephemeral) -> Json:
-    return {key: answer.body.get(key) for key in ("text", "blocks", "mrkdwn")} | {"ts": answer.ts, "ephemeral": True}
+    content = {key: answer.body.get(key) for key in ("text", "blocks", "mrkdwn")}
+    return content | {"ts": answer.ts, "thread": answer.body.get("thread_ts"), "ephemeral": True}
 
 
 async def _read(request: web.Request, form: type[_Form]) -> _Form:

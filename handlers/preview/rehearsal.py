@@ -12,20 +12,24 @@ from zoneinfo import ZoneInfo
 from bot.core.commits.commit import Commit
 from bot.core.commits.records import parse_records
 from bot.core.errors import CommitcastError
+from bot.core.language.timespans import WEEK
 from bot.core.language.typed_question import TypedQuestion
 from bot.services.admin.live import Specimen
 from bot.services.asking.question import Asker, open_question
 from bot.services.context import Context
 from bot.services.history.references import lookup
-from bot.services.intake import ingest
+from bot.services.history.scope import Scope
+from bot.services.intake import ingest, routing
 from bot.services.verbs import table
+from bot.store import commits, outbox
 from handlers import server
-from handlers.preview import replay, run, setup
+from handlers.preview import run, setup
 from handlers.preview.sample import SAMPLE_AREAS, isolated_git
 from handlers.preview.workspace import Workspace
 from handlers.preview.workspace.model import Json, objects_in
 
 _PATIENCE_SECONDS = 90
+_LISTED = 120
 _FLOOD = 1001
 
 
@@ -34,9 +38,9 @@ def rehearse() -> list[Specimen]:
     with tempfile.TemporaryDirectory(prefix="commitcast-doctor-") as folder:
         stage = setup.prepare(None, None, Path(folder))
         stage.document["repos"][0]["poll"] = 0.2
-        planned = run.read(stage, 120, lambda _: lambda _: None)
+        run.read(stage, lambda _: lambda _: None)
         try:
-            made = asyncio.run(asyncio.wait_for(_perform(stage, planned), _PATIENCE_SECONDS))
+            made = asyncio.run(asyncio.wait_for(_perform(stage), _PATIENCE_SECONDS))
         except TimeoutError:
             raise CommitcastError("the made-up messages took too long to prepare") from None
     kinds: dict[object, Specimen] = {}
@@ -50,7 +54,7 @@ def _shape(body: Json) -> frozenset[str]:
     return frozenset(str(node.get("type")) for node in objects_in(body["blocks"]))
 
 
-async def _perform(stage: setup.Stage, planned: replay.Replay) -> list[Specimen]:
+async def _perform(stage: setup.Stage) -> list[Specimen]:
     async with Workspace() as workspace:
         workspace.rate_limited, workspace.answer_timeout = False, _PATIENCE_SECONDS
         config = stage.config(workspace.environment())
@@ -61,7 +65,7 @@ async def _perform(stage: setup.Stage, planned: replay.Replay) -> list[Specimen]
             revert = _newest(bot.context, "reverts")
             answers = await _ask(workspace, revert)
             views = await _open_views(workspace, f"{config.repos[0].url}/commit/{revert.sha}")
-            await _land(bot, planned, revert)
+            await _land(bot, revert)
             await _force_push(bot, workspace, stage.folder / "quill.git")
     posts = [
         Specimen(message.metadata["event_type"].removeprefix("commitcast_"), {"blocks": message.blocks})
@@ -99,20 +103,40 @@ async def _ask(workspace: Workspace, commit: Commit) -> list[Specimen]:
     return [*answers, Specimen("a shared answer", await workspace.click(listing, "Share to channel", "general"))]
 
 
-async def _land(bot: server.Running, planned: replay.Replay, revert: Commit) -> None:
+async def _land(bot: server.Running, revert: Commit) -> None:
     """Posts of one commit, lists with their threads, a summary and the digests."""
-    context, latest = bot.context, [commit for landing in planned.landings for commit in landing]
+    context = bot.context
+    with context.reading() as history:
+        newest = history.timeline.newest(Scope(context, history).commits, _LISTED)
+        latest = commits.by_id(history.connection, reversed(newest))
     steps: list[Callable[[], object]] = [
-        lambda: replay.announce(context, [revert]),
-        lambda: replay.announce(context, [_newest(context, "nfc")]),
-        lambda: replay.announce(context, latest),
-        lambda: replay.queue_digests(context, 1),
+        lambda: _announce(context, [revert]),
+        lambda: _announce(context, [_newest(context, "nfc")]),
+        lambda: _announce(context, latest),
+        lambda: _queue_digests(context),
         lambda: ingest.ingest(context, [ingest.Shipment("quill", _many_commits())]),
     ]
     for step in steps:
         await asyncio.to_thread(step)
         bot.wake()
-        await _until(lambda: not replay.is_posting(context))
+        await _until(lambda: not _is_posting(context))
+
+
+def _announce(context: Context, landing: list[Commit]) -> None:
+    with context.writing() as writer:
+        routing.announce(context, writer, landing, branches={})
+
+
+def _queue_digests(context: Context) -> None:
+    end = int(time.time())
+    with context.database.write() as connection:
+        addresses = context.config.repos[0].channels()
+        outbox.enqueue(connection, [outbox.digest_item(address, "weekly", end - WEEK, end) for address in addresses])
+
+
+def _is_posting(context: Context) -> bool:
+    with context.database.read() as connection:
+        return bool(outbox.busy_addresses(connection))
 
 
 def _many_commits() -> list[Commit]:
@@ -132,7 +156,7 @@ async def _force_push(bot: server.Running, workspace: Workspace, repository: Pat
     before = workspace.calls["chat.postMessage"]
     rewind = ["git", "--git-dir=.", "update-ref", "refs/heads/main", "main~10"]
     subprocess.run(rewind, cwd=repository, env=isolated_git(), check=True)
-    await _until(lambda: workspace.calls["chat.postMessage"] > before and not replay.is_posting(bot.context))
+    await _until(lambda: workspace.calls["chat.postMessage"] > before and not _is_posting(bot.context))
 
 
 async def _open_views(workspace: Workspace, link: str) -> list[Specimen]:

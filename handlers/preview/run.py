@@ -1,21 +1,23 @@
-"""Runs the real bot against the local workspace, and replays the latest commits into it."""
+"""Runs the real bot against the local workspace, and serves the page that shows it."""
 
 import asyncio
-import itertools
 import os
 import signal
 import socket
 from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, closing, suppress
 
 from aiohttp import web
 
+from bot.config import Repo
 from bot.core.errors import InputError, SourceError
 from bot.services.context import Context
+from bot.services.history.scope import Scope
+from bot.services.intake import sync, watching
 from handlers import server
-from handlers.preview import replay
-from handlers.preview.page import make_page
-from handlers.preview.replay import Replay
+from handlers.preview import tour
+from handlers.preview.page import About, make_page
+from handlers.preview.past import Past
 from handlers.preview.setup import Stage
 from handlers.preview.workspace import Workspace
 
@@ -33,54 +35,55 @@ def reserve_port(port: int | None) -> socket.socket:
         raise InputError(f"cannot listen on port {port}: {reason}; choose another with --port") from None
 
 
-def read(stage: Stage, replayed: int, new_bar: Callable[[str], Callable[[int], None]]) -> Replay:
+def read(stage: Stage, new_bar: Callable[[str], Callable[[int], None]]) -> list[str]:
+    """Indexes the sources, and gives questions that have answers there."""
     with Context.open(stage.config({})) as context:
         for repo in context.config.repos:
             try:
-                replay.read_history(context, repo, new_bar(repo.name))
+                _read_history(context, repo, new_bar(repo.name))
             except SourceError as error:
                 raise InputError(f"{repo.name}: {error}") from None
-        if found := replay.plan(context, replayed):
-            return found
+        with context.reading() as history:
+            if (scope := Scope(context, history)).commits:
+                return tour.suggestions(scope)
     raise InputError("there are no commits to show; give a SOURCE that has some, or no arguments for a sample")
 
 
-async def show(stage: Stage, planned: Replay, listener: socket.socket) -> None:
-    stop, rounds = server.stop_signal(), itertools.count(1)
+def _read_history(context: Context, repo: Repo, on_stored: Callable[[int], None]) -> None:
+    if repo.is_polled:
+        with closing(sync.open_source(context.config, repo)) as source:
+            sync.sync(context, repo, source, since=0, on_stored=on_stored)
+    if repo.inbox:
+        watching.read_inbox(context, repo.name, repo.inbox, announce=False)
+
+
+async def show(stage: Stage, suggestions: list[str], landings: int, listener: socket.socket) -> None:
+    stop = server.stop_signal()
     asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, stop.set)
     async with AsyncExitStack() as stack:
         workspace = await stack.enter_async_context(Workspace())
         config = stage.config(workspace.environment())
         workspace.you.tz = config.timezone
-        for address in dict.fromkeys([*(name for repo in config.repos for name in repo.channels()), "#general"]):
-            workspace.add_channel(address.lstrip("#").lower(), id=None if address.startswith("#") else address)
+        addresses = {
+            workspace.add_channel(address.lstrip("#").lower(), id=None if address.startswith("#") else address): address
+            for address in dict.fromkeys([*(name for repo in config.repos for name in repo.channels()), "#general"])
+        }
+        for channel in addresses:
+            channel.member = True  # Slack tells an app of mentions only where it is a member
         bot = await stack.enter_async_context(server.running(config))
         workspace.bot_url = f"{bot.url}/slack/events"
-
-        async def send_digests() -> None:
-            await asyncio.to_thread(replay.queue_digests, bot.context, next(rounds))
-            bot.wake()
-
+        past = await asyncio.to_thread(Past, bot.context, workspace, addresses)
+        for channel in addresses:
+            if stop.is_set():
+                return
+            await past.show_earlier(channel, landings)
+        written, stops = await tour.stage_sample(workspace) if stage.is_sample else ([], [])
         title = ", ".join(repo.name for repo in config.repos)
-        page = make_page(workspace, title, stage.note, planned.suggestions, send_digests)
+        topics = {channel.id: tour.topic(config, address) for channel, address in addresses.items()}
+        page = make_page(workspace, About(title, stage.note, suggestions, topics, stops), past, written)
         runner = web.AppRunner(page, access_log=None, shutdown_timeout=1)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
-        await send_digests()
-        with suppress(TimeoutError):  # so that the page does not open on empty channels
-            await asyncio.wait_for(_until_posted(bot, stop), 2)
         await web.SockSite(runner, listener).start()
         print(f"The preview is at http://127.0.0.1:{listener.getsockname()[1]}  (Ctrl-C stops it)", flush=True)
-        for landing in planned.landings:
-            if not await _until_posted(bot, stop):
-                break
-            await asyncio.to_thread(replay.announce, bot.context, landing)
-            bot.wake()
         await stop.wait()
-
-
-async def _until_posted(bot: server.Running, stop: asyncio.Event) -> bool:
-    """False if the preview is stopped first."""
-    while not stop.is_set() and await asyncio.to_thread(replay.is_posting, bot.context):
-        await asyncio.sleep(0.05)
-    return not stop.is_set()

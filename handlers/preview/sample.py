@@ -72,6 +72,10 @@ class _Importer:
         self._write(*(f"M 644 inline {path}\n{_data(content)}" for path, content in files.items()))
         return self._last_mark
 
+    def move(self, old: str, new: str) -> None:
+        """As part of the commit just written."""
+        self._write(f"R {old} {new}")
+
     def tag(self, name: str, mark: int) -> None:
         self._write(f"reset refs/tags/{name}", f"from :{mark}", "")
 
@@ -108,6 +112,8 @@ class _Story:
         by_age: list[tuple[float, Callable[[int], object]]] = [
             (12 * _WEEK, self._start),
             (8 * _WEEK, partial(self._release, "v1.0.0")),
+            (9 * _WEEK, self._quote_markup),
+            (13 * _DAY, self._drop_flag),
             (10 * _DAY, partial(self._release, "v1.1.0")),
             (5.8 * _DAY, self._sweep),
             (4.2 * _DAY, self._enable_dma),
@@ -115,7 +121,7 @@ class _Story:
             (28 * _HOUR, self._merge),
             (9 * _HOUR, self._reland_dma),
             (5 * _HOUR, self._welcome),
-            (1.5 * _HOUR, self._quote_markup),
+            (1.5 * _HOUR, self._move_spirv),
             (0.2 * _HOUR, partial(self._change, ROCDL)),
         ]
         by_age += [(days * _DAY, partial(self._change, ROCDL)) for days in (0.7, 2.3, 3.8, 5.4)]
@@ -203,6 +209,15 @@ class _Story:
         title = "[ROCDL] Name the chip in the unknown target error"
         body = "It said only that the target was unknown. Now it names the chip and lists those that work."
         self._land(at, _NEWCOMER, title, body, [f"{ROCDL.folder}/KernelConfig.cpp", "docs/targets.md"])
+
+    def _drop_flag(self, at: int) -> None:
+        body = "BREAKING CHANGE: pass `--rocdl-wave-size` instead. The old flag has warned since v1.0.0."
+        title = "[ROCDL] Remove the `--rocdl-legacy-waves` flag"
+        self._land(at, PEOPLE[2], title, body, [f"{ROCDL.folder}/WaveReduction.cpp"])
+
+    def _move_spirv(self, at: int) -> None:
+        self._land(at, PEOPLE[4], "[SPIRV] Name the folder after Vulkan", "It now holds more than SPIR-V.", [])
+        self._importer.move(SPIRV.folder, "compiler/targets/Vulkan")
 
     def _quote_markup(self, at: int) -> None:
         body = "Kernel names go into the HTML report, so markup in them must stay text. Nobody wants @here pinged."

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bot.config import Config, Repo, build_config, config_path, load_config
-from bot.services.admin.survey import survey
+from bot.services.admin.survey import origin_url, survey
+from bot.sources.inspection import repository_around
 from handlers.preview.sample import SAMPLE_AREAS, write_sample
 
 _ABOUT_THE_SOURCE = ("name", "git", "gitiles", "inbox", "token_env", "branches")
@@ -19,6 +20,7 @@ class Stage(NamedTuple):
     # Those of private remotes, by variable.
     tokens: dict[str, str]
     note: str
+    is_sample: bool
 
     def config(self, slack_variables: dict[str, str]) -> Config:
         return build_config(self.document, self.folder, self.tokens | slack_variables)
@@ -28,7 +30,7 @@ def prepare(source: str | None, config_file: Path | None, folder: Path) -> Stage
     """Of the user's configuration it takes the rules, and never the database or Slack's secrets."""
     document: dict[str, Any] = {"mirrors": str(folder / "mirrors"), "listen": "127.0.0.1:0"}
     tokens = {}
-    if source is None and config_file is None:
+    if is_sample := source is None and config_file is None:
         write_sample(folder / "quill.git", time.time())
         repos: list[dict[str, Any]] = [
             {"name": "quill", "git": "quill.git", "url": "https://example.com/quill", "areas": SAMPLE_AREAS}
@@ -48,7 +50,7 @@ def prepare(source: str | None, config_file: Path | None, folder: Path) -> Stage
     else:
         repos = [survey(source or "", folder / "mirrors").as_repo()]
         note = "With suggested areas, which commitcast init writes to a file. Nothing here reaches Slack."
-    return Stage(document | {"repos": list(map(_with_channels, repos))}, folder, tokens, note)
+    return Stage(document | {"repos": list(map(_with_channels, repos))}, folder, tokens, note, is_sample)
 
 
 def _has_source(config: Config, repo: Repo, source: str) -> bool:
@@ -69,7 +71,11 @@ def _portable(config: Config, repo: Repo) -> dict[str, Any]:
     table = repo.model_dump(exclude_defaults=True)
     table |= {"git": str(config.location(repo.git))} if repo.git else {}
     table |= {"inbox": str(config.path(repo.inbox))} if repo.inbox else {}
-    return table | ({"url": repo.links.url, "host": repo.links.kind} if repo.links.url else {})
+    if repo.links.url:
+        return table | {"url": repo.links.url, "host": repo.links.kind}
+    location = config.location(repo.git) if repo.git else None
+    copy = repository_around(location) if isinstance(location, Path) and location.is_dir() else None
+    return table | ({"url": url} if copy and (url := origin_url(copy)) else {})
 
 
 def _with_channels(repo: dict[str, Any]) -> dict[str, Any]:

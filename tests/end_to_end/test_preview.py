@@ -89,45 +89,107 @@ class Page:
         while words not in "\n".join(map(reading, (await self.state(channel))["messages"])):
             await asyncio.sleep(0.05)
 
+    async def post(self, path, **form):
+        async with self._http.post(f"{self.url}/{path}", json=form) as response:
+            assert response.ok
+
     async def ask(self, text):
-        form = {"channel": "general", "text": text}
-        async with self._http.post(f"{self.url}/command", json=form) as response:
-            assert response.status == 204
+        await self.post("command", channel="general", text=text)
         general = next(each["id"] for each in (await self.state())["channels"] if each["name"] == "general")
         return reading((await self.state(general))["messages"][-1])
 
 
-async def test_the_sample_in_a_browser(preview):
+@pytest.mark.parametrize("width", [390, 1280])
+async def test_the_sample_in_a_browser(preview, width):
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium on PATH")
-    async with preview("--replay", 300) as running, async_playwright() as playwright:
-        page = await (await playwright.chromium.launch(executable_path=chromium)).new_page()
+    async with preview() as running, async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=chromium)
+        page = await browser.new_page(viewport={"width": width, "height": 800})
         surprises, requests = [], []
         page.on("dialog", lambda dialog: surprises.append(dialog.message))
-        page.on("pageerror", surprises.append)
+        page.on("pageerror", lambda error: surprises.append(error))
         page.on("request", lambda request: requests.append(request.url))
         expect.set_options(timeout=20_000)
+        heading, thread, last = map(page.locator, ("#heading", "#thread", "#messages .message >> nth=-1"))
+
+        async def choose(label):
+            if width < 900:
+                await page.click("#open-menu")
+            await page.locator("nav").get_by_role("button", name=label).click()
+
         await page.goto(running.url)
         await expect(page.locator("#note")).to_contain_text("Made-up")
-        await expect(page.locator("#heading")).to_contain_text("rocdl")
-        await expect(page.locator("#messages .chart")).to_have_count(1)
+        await expect(heading).to_contain_text("rocdl")
+        assert await page.evaluate("document.documentElement.scrollWidth") == width
+        assert (await last.locator(".blocks").bounding_box())["width"] > 300
 
-        await page.fill("#command", "/commits ROCDL last 7d")
-        await page.press("#command", "Enter")
-        answer = page.locator(".ephemeral")
-        await expect(answer).to_contain_text("<script>alert(1)</script>, <img src=x onerror=alert(1)>, <!channel>")
-        await expect(answer.locator(".blocks :is(script, img)")).to_have_count(0)
-        first_page = await answer.locator("li").all_inner_texts()
-        await answer.get_by_role("button", name="Older").click()
-        await expect(answer.get_by_role("button", name="Newer")).to_be_visible()
-        second_page = await answer.locator("li").all_inner_texts()
-        assert len({*first_page, *second_page}) == 20
+        await choose("A mention in a thread")
+        await expect(thread).to_contain_text("Reapply")
+        await expect(last).to_be_in_viewport()
+        await page.reload()
+        await expect(page.locator("#close-thread")).to_be_in_viewport(ratio=1)
+        await page.fill("#reply", "@commitcast ROCDL escape")
+        await page.press("#reply", "Enter")
+        await expect(thread).to_contain_text("<script>alert(1)</script>, <img src=x onerror=alert(1)>, <!channel>")
+        await page.keyboard.press("Escape")
+        await expect(thread).to_be_hidden()
+        await expect(last.locator(".open-thread")).to_be_focused()
+        await last.get_by_role("button", name="Find suspects").click()
+        await expect(page.locator(".ephemeral")).to_contain_text("Reapply")
 
-        # The replay goes on, and leaves the answer in sight.
-        await expect(page.locator(".ephemeral ~ .message").nth(3)).to_be_attached()
-        await expect(answer.locator(".byline")).to_be_in_viewport()
+        await choose("A folder that moved")
+        await expect(page.locator("#messages")).to_contain_text("is now compiler/targets/Vulkan")
+        await expect(page.locator("main :focus")).to_have_count(1)
+        await page.go_back()
+        await expect(heading).to_contain_text("rocdl")
+        await choose("Release notes")
+        await expect(last).to_contain_text("--rocdl-legacy-waves")
+        await page.get_by_role("button", name="ROCDL last 7d").click()
+        await last.get_by_role("button", name="Older").click()
+        await expect(last.get_by_role("button", name="Newer")).to_be_visible()
+        await expect(page.locator("#messages :focus")).to_have_count(1)
+
+        await choose("Send digests now")
+        await expect(page.locator("#status")).to_contain_text("5 channels")
+        await expect(last.locator("h3")).to_be_in_viewport()
         assert surprises == []
         assert all(url.startswith(running.url) for url in requests)
+
+
+async def test_each_channel_has_its_own_latest_landings_then_their_digest(preview, game, here):
+    start = 1_700_000_000  # a Tuesday
+    game.git("remote", "add", "origin", "git@example.com:made-up/game.git")
+    game.git("checkout", "--quiet", "-b", "echo")
+    for number in (6, 7):
+        game.commit(f"Mix {number}", "audio/echo.c", when=start + number)
+    game.git("checkout", "--quiet", "main")
+    game.merge("Merge branch 'echo'", "echo", when=start + 60)
+    for number in range(3):
+        game.commit(f"Draw {number}", "video/draw.c", when=start + 100 + number)
+    (here / "commitcast.toml").write_text(f'[[repos]]\nname = "game"\ngit = "../game"\n{RULES}')
+    async with preview("--config", "commitcast.toml", "--replay", 2) as page:
+        state = await page.state("C0SOUND0001")
+        *posts, digest = state["messages"]
+        told = [(int(post["ts"][:10]) - start, re.findall(r"Mix \d", reading(post))) for post in posts]
+        assert (told, state["earlier"]) == ([(5, ["Mix 5"]), (60, ["Mix 6", "Mix 7"])], True)
+        assert (digest["ts"][:10], "8 commits" in reading(digest)) == ("1700470800", True)  # Monday, 09:00
+        assert "https://example.com/made-up/game/" in json.dumps(posts)
+
+        await page.post("earlier", channel="C0SOUND0001")
+        for _ in range(2):
+            await page.post("digests")
+        state = await page.state("C0SOUND0001")
+        told = [re.findall(r"Mix \d", reading(post)) for post in state["messages"]]
+        assert (told[:6], state["earlier"]) == ([[f"Mix {number}"] for number in range(6)], False)
+        assert [len(titles) for titles in told[6:]] == [2, 8, 8, 8]
+
+
+async def test_a_bare_repository_called_repo_is_named_after_its_folder(preview, game, tmp_path):
+    game.git("clone", "--quiet", "--bare", ".", bare := tmp_path / "pinball" / "repo")
+    game.git("--git-dir", bare, "remote", "remove", "origin")
+    async with preview(bare) as page:
+        assert (await page.state())["about"]["title"] == "pinball"
 
 
 @pytest.mark.parametrize("kind", ["path", "url", "records"])
@@ -139,9 +201,8 @@ async def test_a_source_is_indexed_and_its_end_replayed_into_suggested_areas(pre
     source = {"path": game.folder, "url": game.folder.as_uri(), "records": records}[kind]
     async with preview(source, "--replay", 2, stop=signal.SIGTERM) as page:
         assert "6 commits" in await page.ask("audio/")
-        while len(messages := (await page.state())["messages"]) < 3:
-            await asyncio.sleep(0.05)
-        assert [re.findall(r"Mix \d", reading(post)) for post in messages[1:]] == [["Mix 4"], ["Mix 5"]]
+        messages = (await page.state())["messages"]
+        assert [re.findall(r"Mix \d", reading(post)) for post in messages[:-1]] == [["Mix 4"], ["Mix 5"]]
     assert list(here.iterdir()) == []
 
 

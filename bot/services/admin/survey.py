@@ -21,6 +21,7 @@ from bot.sources.git import GitSource
 from bot.sources.inspection import before_recent, codeowners_at, files_at, origin_of, repository_around
 
 _MOST_RECORD_FILES = 10_000
+_NAMES_OF_ANY_REPOSITORY = ("repo", "repository", "bare", ".bare")
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,14 @@ def _survey_path(path: Path) -> Survey:
         # A checkout may hold a folder of records, but any other folder there stands for the repository.
         with suppress(InputError):
             return _survey_records(path, "*")
-    url = Host.of(re.sub(r"(?i)^(https?://)[^/]*@|[?#].*", r"\1", origin_of(root))).url
-    return Survey(_name_from(url or root.name), git=str(root), url=url, areas=_areas_in_git(root))
+    url = origin_url(root)
+    folder = root.parent if root.name.removesuffix(".git") in _NAMES_OF_ANY_REPOSITORY else root
+    return Survey(_name_from(url or folder.name), git=str(root), url=url, areas=_areas_in_git(root))
+
+
+def origin_url(root: Path) -> str | None:
+    """Where a local copy's commits can be browsed, if its origin tells."""
+    return Host.of(re.sub(r"(?i)^(https?://)[^/]*@|[?#].*", r"\1", origin_of(root))).url
 
 
 def _areas_in_git(folder: Path, remote: str | None = None) -> tuple[Suggestion, ...]:

@@ -9,6 +9,7 @@ from bot.core.commits.commit import Commit
 from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import terms_of
 from bot.render import moves
+from bot.render.blocks import Json
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.store import outbox
@@ -17,6 +18,12 @@ from bot.store.writer import CommitWriter
 
 def tell_of_moves(context: Context, writer: CommitWriter, news: Sequence[Commit]) -> None:
     """Only a commit that is itself news tells of its moves, so a first read or a rebuild tells of none."""
+    for address, commit, content in notices(context, writer, news):
+        outbox.tell_once(writer.connection, address, f"move {commit.sha}", content, [commit.repo])
+
+
+def notices(context: Context, writer: CommitWriter, news: Sequence[Commit]) -> Iterator[tuple[str, Commit, Json]]:
+    """For commits of one repository: each address that follows a folder which one moves, and what to tell it."""
     repo = news[0].repo
     atlas = writer.atlas(repo)
     for commit in (commit for commit in news if commit.id in atlas.lineage.commits):
@@ -29,8 +36,7 @@ def tell_of_moves(context: Context, writer: CommitWriter, news: Sequence[Commit]
                     if old and new:
                         moved[subscription.address][old, new] = None
         for address, pairs in moved.items():
-            content = moves.notice(Wording(context.config), commit, list(pairs))
-            outbox.tell_once(writer.connection, address, f"move {commit.sha}", content, [repo])
+            yield address, commit, moves.notice(Wording(context.config), commit, list(pairs))
 
 
 def _stays(context: Context, atlas: Atlas, commit: Commit, subscription: Subscription) -> Iterator[Stay]:

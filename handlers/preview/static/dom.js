@@ -14,7 +14,7 @@ export function link(url, ...children) {
 
 const drawnFrom = new WeakMap();
 
-// Redraws only the items that changed, which keeps the selection, the focus and a click under way.
+// Redraws only the items that changed, which keeps the selection. The focus passes to what replaces its item.
 export function show(container, items, draw) {
   const existing = new Map([...container.children].map((node) => [drawnFrom.get(node), node]));
   const nodes = items.map((item) => {
@@ -24,8 +24,27 @@ export function show(container, items, draw) {
     drawnFrom.set(node, key);
     return node;
   });
+  const focused = document.activeElement;
+  const focusedAt = [...container.children].findIndex((node) => node.contains(focused));
+  const identity = container.children[focusedAt]?.dataset.key;
   for (const stale of existing.values()) stale.remove();
   nodes.forEach((node, index) => {
     if (container.children[index] !== node) container.insertBefore(node, container.children[index] ?? null);
   });
+  if (focusedAt < 0 || focused.isConnected) return;
+  const successor = identity && nodes.find((node) => node.dataset.key === identity);
+  refocus(successor || (nodes[focusedAt] ?? nodes.at(-1) ?? container), focused.textContent);
+}
+
+// The button with the same label, or else the node itself: Enter must not press a button that nobody chose.
+function refocus(node, label) {
+  const target = [...node.querySelectorAll("button")].find((button) => button.textContent === label) ?? node;
+  if (target.tabIndex < 0) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
+export const byId = (id) => document.getElementById(id);
+
+export function button(selector, onclick, ...children) {
+  return Object.assign(element(`button${selector}`, ...children), { type: "button", onclick });
 }

@@ -1,27 +1,35 @@
 import { content } from "./blocks.js";
-import { element } from "./dom.js";
+import { button, element } from "./dom.js";
+import { names } from "./text.js";
 
-// Without `openThread`, the message is drawn as it is inside its thread.
-export function message(entry, press, openThread) {
-  const time = new Date(Number(entry.ts) * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
+export const dateOf = (entry) => new Date(Number(entry.ts) * 1000);
+
+// `on` has `press` and, outside a thread, `openThread` and `findSuspects`.
+export function message(entry, timeZone, on) {
+  const time = element("time", dateOf(entry).toLocaleTimeString([], { timeStyle: "short", timeZone }));
+  const name = entry.user ? names.get(entry.user) : "commitcast";
+  const replies = on.openThread ? entry.replies.length : 0;
+  const openThread = () => on.openThread(entry.ts);
   const byline = element(
     "div.byline",
-    element("strong", "commitcast"),
-    element("span.badge", "APP"),
-    element("time", time),
+    element("strong", name),
+    !entry.user && element("span.badge", "APP"),
+    time,
     entry.edited && element("span.edited", "(edited)"),
     entry.ephemeral && element("span.private", "Only visible to you"),
+    on.openThread && !replies && !entry.ephemeral && button(".reply", openThread, "Reply"),
   );
-  const avatar = Object.assign(element("img.avatar"), { src: "icon.svg", alt: "" });
-  const words = content(entry, (label, nth) => press(entry.ts, label, nth));
-  const body = element("div.body", byline, words, openThread && threadLink(entry, openThread));
+  const avatar = entry.user
+    ? element("div.avatar", name[0])
+    : Object.assign(element("img.avatar"), { src: "icon.svg", alt: "" });
+  const words = content(entry, (label, nth) => on.press(entry.ts, label, nth));
+  const actions = element(
+    "div.message-actions",
+    replies && button(".open-thread", openThread, `${replies} ${replies === 1 ? "reply" : "replies"}`),
+    entry.user && on.findSuspects && button("", () => on.findSuspects(entry.ts), "Find suspects"),
+  );
+  const body = element("div.body", byline, words, actions);
   const node = element(entry.ephemeral ? "article.message.ephemeral" : "article.message", avatar, body);
-  node.dataset.ts = entry.ts;
+  node.dataset.key = entry.ts;
   return node;
-}
-
-function threadLink({ ts, replies }, openThread) {
-  if (!replies?.length) return null;
-  const label = `${replies.length} ${replies.length === 1 ? "reply" : "replies"}`;
-  return Object.assign(element("button.open-thread", label), { onclick: () => openThread(ts) });
 }

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
@@ -10,7 +11,7 @@ from playwright.async_api import async_playwright, expect
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
-from handlers.preview.page import make_page
+from handlers.preview.page import About, make_page
 from handlers.preview.workspace import Workspace
 
 HOSTILE = "<script>alert(1)</script> <img src=x onerror=alert(1)> <!channel> *stars*"
@@ -58,10 +59,12 @@ async def client(ws, slack):
 
     async def send_digests():
         await slack.chat_postMessage(channel="busy", text="The digest")
+        return [ws.channel("busy")]
 
     bot = web.Application()
     bot.router.add_post("/", stub_bot)
-    page = make_page(ws, "quill", "Made-up sample data", ["ROCDL last 7d"], send_digests)
+    past = SimpleNamespace(send_digests=send_digests, has_earlier=lambda channel: False)
+    page = make_page(ws, About("quill", "Made-up sample data", ["ROCDL last 7d"], {}, []), past, [])
     async with TestServer(bot) as server, TestClient(TestServer(page)) as client:
         ws.bot_url = str(server.make_url("/"))
         await slack.chat_postMessage(channel="busy", text="First")
@@ -103,6 +106,7 @@ async def test_the_page_may_load_only_its_own_files(client):
         ("/command", {"text": "help"}, 400),
         ("/command", {"channel": "nowhere", "text": "help"}, 404),
         ("/click", {"channel": "busy", "ts": "1.0", "label": "Pick"}, 404),
+        ("/suspects", {"channel": "busy", "ts": "1.0"}, 404),
     ],
 )
 async def test_bad_requests(client, path, form, status):
@@ -146,6 +150,26 @@ async def test_threads_and_edits_arrive_live(ws, slack, browser):
     await expect(browser.locator("[data-channel=busy] .count")).to_have_text("2")
     await browser.click("[data-channel=quiet]")
     await expect(browser.locator(".message")).to_have_count(0)
+
+
+async def test_a_click_counts_although_a_post_arrives_during_it(slack, browser):
+    await browser.click(".chip")
+    await browser.get_by_role("button", name="Pick").first.hover()
+    await browser.mouse.down()
+    await slack.chat_postMessage(channel="busy", text="Pushes\nall\nthe\nrest\nup")
+    for _ in range(2):
+        await browser.wait_for_event("requestfinished")
+    await browser.mouse.up()
+    await expect(browser.locator(".ephemeral")).to_contain_text("Picked one")
+    await expect(browser.locator(".ephemeral")).to_be_focused()
+
+
+async def test_a_command_typed_while_it_is_stopped_is_kept(browser):
+    await browser.route("**/*", lambda route: route.abort())
+    await browser.fill("#command", "who ROCDL")
+    await browser.press("#command", "Enter")
+    await expect(browser.locator("#problem")).to_contain_text("has stopped")
+    await expect(browser.locator("#command")).to_have_value("who ROCDL")
 
 
 async def test_blocks_are_drawn_and_text_stays_text(slack, browser):

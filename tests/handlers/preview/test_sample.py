@@ -49,7 +49,6 @@ def test_each_area_is_valid_and_busy(sample):
 def test_the_last_week_of_rocdl_fills_two_pages_and_tells_a_story(sample):
     titles = git(sample, "log", f"--since={NOW - 7 * DAY}", "--format=%s", *ROCDL)
     assert len(titles) >= 14
-    assert any(all(part in title for part in ("<script>", "onerror", "<!channel>", "*stars*")) for title in titles[:5])
     assert {"Revert", "Reapply", "Bump", "[NFC]"} <= {title.split()[0] for title in titles}
 
 

@@ -1,0 +1,166 @@
+"""Fills each channel with what the bot would have posted there, under the dates when it would have."""
+
+import asyncio
+import itertools
+import json
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pyroaring import BitMap
+
+from bot.core.index.subscriptions import Subscription
+from bot.core.language.schedule import Cadence
+from bot.core.language.timespans import DAY, WEEK, Window
+from bot.render.wording import Wording
+from bot.services.context import Context
+from bot.services.history.scope import Scope
+from bot.services.intake import move_notices, routing
+from bot.services.posting.clearance import Clearance
+from bot.services.posting.compose import Composer
+from bot.services.posting.compose_digests import compose_digests
+from bot.services.posting.following import filters_of
+from bot.services.posting.plan import Plan
+from bot.store import commits, outbox
+from bot.store.outbox import Item
+from handlers.preview.workspace import Channel, Message, Workspace
+from handlers.preview.workspace.model import Json
+
+_DIGEST_LENGTHS: dict[Cadence, int] = {"weekly": WEEK, "daily": DAY}
+
+
+class _Post(NamedTuple):
+    at: int
+    # The message, then those in its thread.
+    bodies: list[Json]
+
+
+class Past:
+    """The bot's own routing and composing make the messages. They skip the outbox, which sends one a second."""
+
+    def __init__(self, context: Context, workspace: Workspace, addresses: dict[Channel, str]) -> None:
+        """`addresses` has what the configuration calls each channel."""
+        self._context, self._workspace, self._addresses = context, workspace, addresses
+        self._wording, self._lock = Wording(context.config), asyncio.Lock()
+        # Posts are made newest first, and those of one second keep their order by this.
+        self._microseconds = itertools.cycle(range(999_999, 0, -1))
+        self._unshown: dict[Channel, BitMap] = {}
+        self._last_digests: dict[Channel, list[_Post]] = {}
+        with context.reading() as history:
+            scope = Scope(context, history)
+            for channel in addresses:
+                self._unshown[channel] = BitMap(self._followed(scope, channel, "live", Window()))
+                self._last_digests[channel] = list(self._last_scheduled(scope, channel))
+
+    def has_earlier(self, channel: Channel) -> bool:
+        return bool(self._unshown.get(channel) or self._last_digests.get(channel))
+
+    async def show_earlier(self, channel: Channel, landings: int) -> None:
+        async with self._lock:
+            if not (landings and self.has_earlier(channel)):
+                return
+            for post in await asyncio.to_thread(self._earlier, channel, landings):
+                stamps = [f"{post.at:010d}.{next(self._microseconds):06d}" for _ in post.bodies]
+                _add(channel, post.bodies, sorted(stamps))
+            channel.messages.sort(key=lambda message: message.ts)
+
+    async def send_digests(self) -> list[Channel]:
+        """Each ends with its channel's latest commit, however old. Gives the channels that got one."""
+        made = await asyncio.to_thread(self._digests_to_date, list(self._workspace.channels))
+        for channel, body in made:
+            _add(channel, [body], [self._workspace.new_ts()])
+        return list(dict.fromkeys(channel for channel, _ in made))
+
+    def _earlier(self, channel: Channel, count: int) -> list[_Post]:
+        """Newest first."""
+        posts: list[_Post] = []
+        while self._unshown[channel] and len(posts) < count:  # muted commits leave a round short
+            posts += self._posts(channel, self._take_landings(channel, count - len(posts)))
+        horizon = posts[-1].at if self._unshown[channel] else 0
+        digests = self._last_digests[channel]
+        self._last_digests[channel] = [digest for digest in digests if digest.at <= horizon]
+        return posts + [digest for digest in digests if digest.at > horizon]
+
+    def _take_landings(self, channel: Channel, count: int) -> dict[int, BitMap]:
+        """By their time, newest first. The commits of one merge or one rebased series land in the same second."""
+        landings: dict[int, BitMap] = {}
+        with self._context.reading() as history:
+            timeline, unshown = history.timeline, self._unshown[channel]
+            while unshown and len(landings) < count:
+                at = timeline.landed[timeline.newest(unshown, 1)[0]]
+                landings[at] = timeline.within(unshown, Window(at, at + 1))
+                unshown -= landings[at]
+        return landings
+
+    def _posts(self, channel: Channel, landings: dict[int, BitMap]) -> Iterator[_Post]:
+        context, address = self._context, self._addresses[channel]
+        clearance = Clearance(frozenset(context.repos), is_inside=True)
+        routed = self._route(address, landings)
+        with context.reading() as history:
+            for at, items in routed.items():
+                plan = Plan(address, dict(enumerate(items)), {})
+                Composer(context, history, self._wording, plan, clearance).compose()
+                threads: dict[str, list[Json]] = defaultdict(list)
+                for message in plan.made:
+                    threads[message.parent or message.key].append(json.loads(message.content))
+                yield from (_Post(at, bodies) for bodies in reversed(threads.values()))
+
+    def _route(self, address: str, landings: dict[int, BitMap]) -> dict[int, list[Item]]:
+        """What each landing would have queued for the address."""
+        context, routed = self._context, {at: list[Item]() for at in landings}
+        with context.reading() as history:
+            branches = {name: repo.on_branches("*") for name, repo in Scope(context, history).repos.items()}
+            found = commits.by_id(history.connection, BitMap.union(*landings.values()))
+        landed = {commit.id: commit.landed for commit in found}
+        with context.writing() as writer:
+            for repo in {commit.repo for commit in found}:
+                own = [commit for commit in found if commit.repo == repo]
+                for item in routing.route(context, writer, own, branches[repo]):
+                    if item.address == address:
+                        routed[landed[item.commit_id or 0]].append(item._replace(repo=repo))
+                for told, commit, content in move_notices.notices(context, writer, own):
+                    if told == address:
+                        routed[commit.landed].append(outbox.notice_item(address, content, [repo]))
+        return routed
+
+    def _last_scheduled(self, scope: Scope, channel: Channel) -> Iterator[_Post]:
+        """Of each cadence, the latest digest that fell due with something to say."""
+        schedule = self._context.config.schedule
+        for cadence in _DIGEST_LENGTHS:
+            if latest := self._latest(scope, channel, cadence, schedule.latest_slot(cadence, time.time())):
+                start, end = schedule.latest_slot(cadence, latest), schedule.next_slot(cadence, latest)
+                yield from (_Post(end, [body]) for body in self._digest(scope, channel, cadence, start, end))
+
+    def _digests_to_date(self, channels: Sequence[Channel]) -> list[tuple[Channel, Json]]:
+        with self._context.reading() as history:
+            scope = Scope(self._context, history)
+            return [
+                (channel, body)
+                for channel in channels
+                for cadence, length in _DIGEST_LENGTHS.items()
+                if (latest := self._latest(scope, channel, cadence, None))
+                for body in self._digest(scope, channel, cadence, latest + 1 - length, latest + 1)
+            ]
+
+    def _digest(self, scope: Scope, channel: Channel, cadence: Cadence, start: int, end: int) -> list[Json]:
+        plan = Plan(channel.id, {0: outbox.digest_item(channel.id, cadence, start, end)}, {})
+        compose_digests(scope, self._wording, plan, self._subscriptions(scope, channel), plan.items)
+        return [json.loads(message.content) for message in plan.made]
+
+    def _latest(self, scope: Scope, channel: Channel, cadence: Cadence, before: int | None) -> int | None:
+        newest = scope.timeline.newest(self._followed(scope, channel, cadence, Window(end=before)), 1)
+        return scope.timeline.landed[newest[0]] if newest else None
+
+    def _followed(self, scope: Scope, channel: Channel, cadence: Cadence, window: Window) -> BitMap:
+        filters = filters_of(scope, self._subscriptions(scope, channel), cadence)
+        return scope.find(filters, scope.within(window)) if filters else BitMap()
+
+    def _subscriptions(self, scope: Scope, channel: Channel) -> list[Subscription]:
+        return self._context.subscriptions(scope.history).of([channel.id, self._addresses.get(channel, channel.id)])
+
+
+def _add(channel: Channel, bodies: list[Json], stamps: list[str]) -> None:
+    for body, ts in zip(bodies, stamps, strict=True):
+        thread = None if ts == stamps[0] else stamps[0]
+        channel.messages.append(Message(ts, body["text"], body["blocks"], thread, mrkdwn=body.get("mrkdwn", True)))

@@ -1,0 +1,54 @@
+// The messages of a channel and of a thread, and where each list is scrolled to.
+import { button, byId, element, show } from "./dom.js";
+import { dateOf, message } from "./message.js";
+
+const NEAR_THE_END = 60;
+
+// By list, what it showed last: its place, and the `ts` of its last message.
+const lastDrawn = new Map();
+
+export function drawChannel(state, on) {
+  const { zone, topics } = state.about;
+  const dayOf = (entry) => dateOf(entry).toLocaleDateString([], { dateStyle: "full", timeZone: zone });
+  const dated = state.messages.flatMap((entry, index) =>
+    index && dayOf(entry) === dayOf(state.messages[index - 1]) ? [entry] : [{ day: dayOf(entry) }, entry],
+  );
+  const top = state.earlier ? { earlier: true } : { notice: beginning(topics[state.channel], state.messages) };
+  drawList(byId("messages"), state.channel, [top, ...dated], (item) => {
+    if (item.earlier) return button(".chip.earlier", on.showEarlier, "Show earlier posts");
+    if (item.notice) return element("p.notice", item.notice);
+    return item.day ? element("div.day", item.day) : message(item, zone, on);
+  });
+}
+
+function beginning(topic, messages) {
+  if (!topic) return "No area posts here. Ask something below.";
+  return `No ${messages.length ? "earlier " : ""}commit in this history would have been posted here.`;
+}
+
+export function drawThread(parent, zone, press) {
+  const entries = parent ? [{ ...parent, replies: [] }, ...parent.replies] : [];
+  drawList(byId("replies"), parent?.ts, entries, (entry) => message(entry, zone, { press }));
+}
+
+function drawList(list, place, items, draw) {
+  const before = lastDrawn.get(list);
+  const messages = () => [...list.querySelectorAll(".message")];
+  const wasAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < NEAR_THE_END;
+  const anchor = messages().find((node) => node.offsetTop + node.offsetHeight > list.scrollTop);
+  const [anchorTop, scrolled] = [anchor?.offsetTop, list.scrollTop];
+  show(list, items, draw);
+  const last = messages().at(-1);
+  lastDrawn.set(list, { place, last: last?.dataset.key ?? "" });
+  const hasGrown = last?.dataset.key > before?.last;
+  if (before?.place !== place || (hasGrown && (wasAtEnd || last.matches(".ephemeral")))) {
+    // A long message is read from its top, and a thread from its first.
+    list.scrollTop = before?.place !== place && list.id === "replies" ? 0 : (last?.offsetTop ?? 0);
+  } else if (anchor?.isConnected && anchor.offsetTop !== anchorTop) {
+    list.scrollTop = scrolled + anchor.offsetTop - anchorTop;
+  }
+}
+
+export function scrollToLast(list) {
+  list.scrollTop = [...list.querySelectorAll(".message")].at(-1)?.offsetTop ?? 0;
+}

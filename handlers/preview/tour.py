@@ -1,0 +1,63 @@
+"""What the page offers a newcomer to try."""
+
+import time
+from typing import NamedTuple
+
+from bot.config import Config
+from bot.core.commits.conventions import review_of
+from bot.core.language.timespans import WEEK, Window
+from bot.services.history.scope import Scope
+from bot.store import commits
+from handlers.preview.workspace import Workspace
+from handlers.preview.workspace.model import Json
+
+_FAILURE = (
+    "Made-up failure: attention_unaligned on gfx950 ```FAILED attention, sequence length 100: wrong results\n"
+    "BufferLoads.cpp:212: gather_to_lds read past the last tile```"
+)
+
+
+class Stop(NamedTuple):
+    """A place in the sample that shows one feature, and what to do on arriving there."""
+
+    label: str
+    channel: str
+    thread: str | None = None
+    command: str | None = None
+    # The `ts` of a message on which to run Find suspects.
+    symptom: str | None = None
+
+
+def suggestions(scope: Scope) -> list[str]:
+    """Questions that have answers."""
+    rule = next((rule for rule in scope.rules() if scope.in_area(rule, scope.commits)), None)
+    area = rule.name if rule else ""
+    is_active = rule and scope.in_area(rule, scope.commits).intersect(scope.within(Window(int(time.time()) - WEEK)))
+    (newest,) = commits.by_id(scope.connection, scope.timeline.newest(scope.commits, 1))
+    releases = list(scope.repos[rule.repo if rule else newest.repo].releases.of(None))
+    questions = [f"{area} last 7d", f"digest {area}"] if is_active else [area]
+    questions += [f"notes {area} in {release}" for release in releases[1:][-1:]]
+    questions += [f"who {area}", "reverts", str(review_of(newest) or newest.short_sha), "areas", "help"]
+    return [" ".join(text.split()) for text in questions if text]
+
+
+def topic(config: Config, address: str) -> str:
+    """What the configuration sends to a channel."""
+    followed = [area.name for repo in config.repos for area in repo.areas if address in area.channels]
+    if any(repo.fallback_channel == address for repo in config.repos):
+        followed.append("commits in no area")
+    return f"Follows {', '.join(dict.fromkeys(followed))}" if followed else ""
+
+
+async def stage_sample(workspace: Workspace) -> tuple[list[Json], list[Stop]]:
+    """Has imaginary people report a failure and ask the bot about it. Gives what they wrote, and the tour."""
+    rocdl, spirv, general = map(workspace.channel, ("quill-rocdl", "quill-spirv", "general"))
+    failure = await workspace.write(_FAILURE, rocdl, workspace.add_user("Imaginary CI"))
+    question = "@commitcast what broke gather_to_lds in attention on gfx950?"
+    mention = await workspace.write(question, rocdl, workspace.add_user("Bo Madeup"), failure["ts"])
+    return [failure, mention], [
+        Stop("A mention in a thread", rocdl.id, thread=failure["ts"]),
+        Stop("Suspects for a failure", rocdl.id, symptom=failure["ts"]),
+        Stop("Release notes", general.id, command="notes ROCDL in v1.1.0"),
+        Stop("A folder that moved", spirv.id),
+    ]
