@@ -94,6 +94,7 @@ class _Page:
         listed = [channel for channel in self.ws.channels if not channel.direct_with] + [direct]
         first = max(listed, key=lambda channel: bool(channel.messages))
         shown = next((channel for channel in listed if channel.id == request.query.get("channel")), first)
+        await self.past.fill(shown)
         tour = [stop._asdict() for stop in self.about.tour]
         return web.json_response(
             {
@@ -126,7 +127,7 @@ class _Page:
         channel = self._channel(form.channel)
         if not (event := next((event for event in self._written_in(channel) if event["ts"] == form.ts), None)):
             raise web.HTTPNotFound(text="That message is no longer there.")
-        about = {key: event[key] for key in ("ts", "thread_ts", "user", "text") if key in event}
+        about: Json = {key: event[key] for key in ("ts", "thread_ts", "user", "text") if key in event}
         await self.ws.shortcut(FIND_SUSPECTS, about, channel)
         return web.Response(status=204)
 

@@ -39,19 +39,29 @@ class _Post(NamedTuple):
 class Past:
     """The bot's own routing and composing make the messages. They skip the outbox, which sends one a second."""
 
-    def __init__(self, context: Context, workspace: Workspace, addresses: dict[Channel, str]) -> None:
-        """`addresses` has what the configuration calls each channel."""
+    def __init__(self, context: Context, workspace: Workspace, addresses: dict[Channel, str], landings: int) -> None:
+        """`addresses` has what the configuration calls each channel, and `landings` is how many each opens with."""
         self._context, self._workspace, self._addresses = context, workspace, addresses
         self._wording, self._lock = Wording(context.config), asyncio.Lock()
         # Posts are made newest first, and those of one second keep their order by this.
         self._microseconds = itertools.cycle(range(999_999, 0, -1))
-        self._unshown: dict[Channel, BitMap] = {}
+        self._landings = landings
+        self._fillings: dict[Channel, asyncio.Task[None]] = {}
         self._last_digests: dict[Channel, list[_Post]] = {}
         with context.reading() as history:
             scope = Scope(context, history)
-            for channel in addresses:
-                self._unshown[channel] = BitMap(self._followed(scope, channel, "live", Window()))
-                self._last_digests[channel] = list(self._last_scheduled(scope, channel))
+            self._unshown = {channel: BitMap(self._followed(scope, channel, "live", Window())) for channel in addresses}
+
+    async def fill(self, channel: Channel) -> None:
+        """Gives a channel what it opens with, once."""
+        if channel in self._addresses:
+            if channel not in self._fillings:
+                self._fillings[channel] = asyncio.create_task(self._fill(channel))
+            await self._fillings[channel]
+
+    async def _fill(self, channel: Channel) -> None:
+        self._last_digests[channel] = await asyncio.to_thread(self._last_scheduled, channel)
+        await self.show_earlier(channel, self._landings)
 
     def has_earlier(self, channel: Channel) -> bool:
         return bool(self._unshown.get(channel) or self._last_digests.get(channel))
@@ -78,7 +88,7 @@ class Past:
         while self._unshown[channel] and len(posts) < count:  # muted commits leave a round short
             posts += self._posts(channel, self._take_landings(channel, count - len(posts)))
         horizon = posts[-1].at if self._unshown[channel] else 0
-        digests = self._last_digests[channel]
+        digests = self._last_digests.get(channel, [])
         self._last_digests[channel] = [digest for digest in digests if digest.at <= horizon]
         return posts + [digest for digest in digests if digest.at > horizon]
 
@@ -124,13 +134,16 @@ class Past:
                         routed[commit.landed].append(outbox.notice_item(address, content, [repo]))
         return routed
 
-    def _last_scheduled(self, scope: Scope, channel: Channel) -> Iterator[_Post]:
+    def _last_scheduled(self, channel: Channel) -> list[_Post]:
         """Of each cadence, the latest digest that fell due with something to say."""
-        schedule = self._context.config.schedule
-        for cadence in _DIGEST_LENGTHS:
-            if latest := self._latest(scope, channel, cadence, schedule.latest_slot(cadence, time.time())):
-                start, end = schedule.latest_slot(cadence, latest), schedule.next_slot(cadence, latest)
-                yield from (_Post(end, [body]) for body in self._digest(scope, channel, cadence, start, end))
+        schedule, posts = self._context.config.schedule, []
+        with self._context.reading() as history:
+            scope = Scope(self._context, history)
+            for cadence in _DIGEST_LENGTHS:
+                if latest := self._latest(scope, channel, cadence, schedule.latest_slot(cadence, time.time())):
+                    start, end = schedule.latest_slot(cadence, latest), schedule.next_slot(cadence, latest)
+                    posts += [_Post(end, [body]) for body in self._digest(scope, channel, cadence, start, end)]
+        return posts
 
     def _digests_to_date(self, channels: Sequence[Channel]) -> list[tuple[Channel, Json]]:
         with self._context.reading() as history:

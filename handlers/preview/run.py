@@ -72,11 +72,11 @@ async def show(stage: Stage, suggestions: list[str], landings: int, listener: so
             channel.member = True  # Slack tells an app of mentions only where it is a member
         bot = await stack.enter_async_context(server.running(config))
         workspace.bot_url = f"{bot.url}/slack/events"
-        past = await asyncio.to_thread(Past, bot.context, workspace, addresses)
-        for channel in addresses:
-            if stop.is_set():
-                return
-            await past.show_earlier(channel, landings)
+        past = await asyncio.to_thread(Past, bot.context, workspace, addresses, landings)
+        for channel in addresses:  # the page opens on the first that has posts, and the rest can follow
+            await past.fill(channel)
+            if channel.messages:
+                break
         written, stops = await tour.stage_sample(workspace) if stage.is_sample else ([], [])
         title = ", ".join(repo.name for repo in config.repos)
         topics = {channel.id: tour.topic(config, address) for channel, address in addresses.items()}
@@ -86,4 +86,7 @@ async def show(stage: Stage, suggestions: list[str], landings: int, listener: so
         stack.push_async_callback(runner.cleanup)
         await web.SockSite(runner, listener).start()
         print(f"The preview is at http://127.0.0.1:{listener.getsockname()[1]}  (Ctrl-C stops it)", flush=True)
+        for channel in addresses:
+            if not stop.is_set():
+                await past.fill(channel)
         await stop.wait()

@@ -8,12 +8,12 @@ const NEAR_THE_END = 60;
 const lastDrawn = new Map();
 
 export function drawChannel(state, on) {
-  const { zone, topics } = state.about;
+  const { zone } = state.about;
   const dayOf = (entry) => dateOf(entry).toLocaleDateString([], { dateStyle: "full", timeZone: zone });
   const dated = state.messages.flatMap((entry, index) =>
     index && dayOf(entry) === dayOf(state.messages[index - 1]) ? [entry] : [{ day: dayOf(entry) }, entry],
   );
-  const top = state.earlier ? { earlier: true } : { notice: beginning(topics[state.channel], state.messages) };
+  const top = state.earlier ? { earlier: true } : { notice: beginning(state) };
   drawList(byId("messages"), state.channel, [top, ...dated], (item) => {
     if (item.earlier) return button(".chip.earlier", on.showEarlier, "Show earlier posts");
     if (item.notice) return element("p.notice", item.notice);
@@ -21,8 +21,9 @@ export function drawChannel(state, on) {
   });
 }
 
-function beginning(topic, messages) {
-  if (!topic) return "No area posts here. Ask something below.";
+function beginning({ about, channel, channels, messages }) {
+  if (channels.some(({ id, direct }) => direct && id === channel)) return "Here, whatever you write is a question.";
+  if (!about.topics[channel]) return "No area posts here. Ask something below.";
   return `No ${messages.length ? "earlier " : ""}commit in this history would have been posted here.`;
 }
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 from aiohttp import web
@@ -63,7 +64,7 @@ async def client(ws, slack):
 
     bot = web.Application()
     bot.router.add_post("/", stub_bot)
-    past = SimpleNamespace(send_digests=send_digests, has_earlier=lambda channel: False)
+    past = SimpleNamespace(send_digests=send_digests, fill=AsyncMock(), has_earlier=lambda channel: False)
     page = make_page(ws, About("quill", "Made-up sample data", ["ROCDL last 7d"], {}, []), past, [])
     async with TestServer(bot) as server, TestClient(TestServer(page)) as client:
         ws.bot_url = str(server.make_url("/"))
