@@ -127,7 +127,7 @@ IDIOMS = Phrases({
         git log; kind|sort of; going on; what is up; real quick; as? part of; or so; change log|logs; work items;
         and so on;
         how about; for me; at least; any idea|ideas|thoughts|clue|clues|pointers; looking for|at|into; look|looking up;
-        end|ends|ended|wound up
+        end|ends|ended|wound up; on the topic|subject of
     """,
     "NOT": """
         other than; apart|aside from; leave|leaving|filter|filtering out; outside of; rather than; instead of;

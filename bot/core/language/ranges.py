@@ -31,7 +31,8 @@ _WHOLE_RANGES = Phrases({
     f"{LAST_RELEASE}..": """
         unreleased; untagged; not yet? been? released|shipped|tagged yet?; not yet? in|into a|any release yet?;
         not made it in|into|to a|any release yet?; next|upcoming|coming|forthcoming release|version;
-        pending|awaiting|queued for? release; pending|queued|waiting for the next release; waiting for a? release;
+        pending|awaiting|queued for? release; pending|queued|lined|waiting up? for the next|upcoming release;
+        waiting for a? release;
         waiting|yet to be released; this release cycle;
         since we last? released|shipped; since the? release
     """,

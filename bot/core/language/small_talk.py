@@ -42,6 +42,7 @@ _LABELLED = {
 }
 _ASKED_OF = word_set("there anything anyone anybody we you AUTHOR")
 _ENDING_A_CLAUSE = word_set(", . so what which how when whether if")
+_BEFORE_WHAT_IS_LEFT_OUT = DETERMINERS | word_set("anything everything in under")
 _LEFT_OUT = word_set("excluded omitted hidden aside ignored")
 # With one commit, its card answers all of these.
 _OF_ONE_COMMIT = word_set("""
@@ -66,7 +67,7 @@ def read_negation(sentence: Sentence, at: int) -> bool:
             sentence.tokens[at - 1 : at + 1][::-1],
         )
         return True
-    subject = next(key for key in keys[at + 1 :] if key not in DETERMINERS)
+    subject = next(key for key in keys[at + 1 :] if key not in _BEFORE_WHAT_IS_LEFT_OUT)
     is_an_order = keys[at] in LEAVING_OUT and (
         subject == "FLAG" or (subject in NAMES and keys[at - 1] in (",", ".", "but", "and"))
     )
@@ -85,7 +86,7 @@ def _is_in_a_message(sentence: Sentence, at: int) -> bool:
 def _rules_nothing_out(sentence: Sentence, at: int) -> bool:
     """`i was not here, what changed in cpu`, `were there no cpu commits`, `did not ada change cpu`, `who never…`."""
     keys = sentence.keys
-    if sentence.query.verb == "who" and keys[at] in ("not", "never") and keys[at - 1] in AUXILIARIES | {"VERB"}:
+    if sentence.query.verb == "who" and keys[at + 1] in CHANGE_VERBS and keys[at - 1] in AUXILIARIES | {"VERB"}:
         return True
     opening = keys[start_of_clause(sentence, at) : at]
     if opening and opening[0] in AUXILIARIES | {"why"} and (keys[at - 1] == "there" or keys[at + 1] in _ASKED_OF):

@@ -58,7 +58,10 @@ MEANINGS = {
     " ¦ any update on the rocdl backend ¦ help me find rocdl-related changes ¦ what is the status of rocdl"
     " ¦ lookup rocdl ¦ looking for rocdl stuff, any ideas? ¦ <#C1|amd> ¦ post the rocdl commits here"
     " ¦ I wasn't here, what changed in rocdl ¦ were there no rocdl commits? ¦ no, rocdl ¦ rocdl cc <@U1>",
-    'ROCDL "prefetch"': "rocdl commits about prefetch ¦ did rocdl get any prefetch work",
+    'ROCDL "prefetch"': "rocdl commits about prefetch ¦ did rocdl get any prefetch work"
+    " ¦ rocdl work on the topic of prefetch",
+    "ROCDL not docs/": "rocdl, omit anything in docs/",
+    "who not CPU": "who, not cpu",
     '"fetch" on 2026-01-27': "changes to fetch yesterday ¦ fetch changes from yesterday",
     '"log" since 2026-01-23': "log since friday",
     '"dead" "code"': "dead code",
@@ -109,7 +112,8 @@ MEANINGS = {
     "in v1.1.0": "v1.1.0 ¦ what went into the v1.1.0 release ¦ commits from version v1.1.0",
     "in release 1.1": "1.1 ¦ what's new in 1.1",
     "in release tools/v0.2.0": "tools/v0.2.0 ¦ what's new in tools 0.2",
-    "since last release": "unreleased ¦ what hasn't been released yet ¦ what's in the next release",
+    "since last release": "unreleased ¦ what hasn't been released yet ¦ what's in the next release"
+    " ¦ what is queued up for the upcoming release",
     "1.0..1.2": "1.0 vs 1.2 ¦ difference between releases 1.0 and 1.2 ¦ 1.0->1.2",
     "v1.0.0..v1.2.0": f"v1.0.0...v1.2.0 ¦ {URL}/compare/v1.0.0...v1.2.0",
     "between v1.0.0 and last release": "the last two releases",
