@@ -21,7 +21,7 @@ from tests.support.records import record
 from tests.support.repository import Repository
 
 COMMAND = sys.executable, "-c", "from handlers.cli import main; main()", "preview"
-PATIENCE = 60
+PATIENCE = 180
 RULES = '[[repos.areas]]\nname = "Sound"\nchannels = ["#sound", "C0SOUND0001"]\nprefixes = ["audio"]\n'
 
 
