@@ -13,7 +13,7 @@ from handlers.preview.workspace.model import Json
 
 _FAILURE = (
     "Made-up failure: attention_unaligned on gfx950 ```FAILED attention, sequence length 100: wrong results\n"
-    "BufferLoads.cpp:212: gather_to_lds read past the last tile```"
+    "BufferLoads.cpp:212: gather_to_lds is out of bounds```"
 )
 
 
@@ -53,7 +53,7 @@ async def stage_sample(workspace: Workspace) -> tuple[list[Json], list[Stop]]:
     """Has imaginary people report a failure and ask the bot about it. Gives what they wrote, and the tour."""
     rocdl, spirv, general = map(workspace.channel, ("quill-rocdl", "quill-spirv", "general"))
     failure = await workspace.write(_FAILURE, rocdl, workspace.add_user("Imaginary CI"))
-    question = "@commitcast what broke gather_to_lds in attention on gfx950?"
+    question = "@commitcast what changed with DMA in the last week?"
     mention = await workspace.write(question, rocdl, workspace.add_user("Bo Madeup"), failure["ts"])
     return [failure, mention], [
         Stop("A mention in a thread", rocdl.id, thread=failure["ts"]),
