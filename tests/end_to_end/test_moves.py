@@ -157,6 +157,15 @@ def test_what_is_no_move(git):
     assert git.titles("stays", "joins", "gone") == ["Add"]
 
 
+def test_a_folder_whose_subfolder_joins_others_does_not_take_them_in(git):
+    git.commit("Add", *under("gpu/amd"))
+    git.commit("Neighbour", "targets/cpu/a.c")
+    git.move("gpu/amd", "targets/amd")
+    git.commit("After", "targets/amd/loads.c")
+    assert git.titles("gpu") == ["Add", "After"]
+    assert git.titles("targets") == ["Neighbour", "After"]
+
+
 def test_a_folder_that_is_split_follows_its_parts(git):
     git.commit("Add", *under("gpu/amd"), *under("gpu/nv"), *under("gpu/intel"), *under("lib", list("uvwxyz")))
     for name, place in (("amd", "rocm"), ("nv", "lib/cuda"), ("intel", "xe")):

@@ -17,7 +17,7 @@ from bot.core.commits.commit import Commit
 from bot.core.commits.paths import folded
 
 # Raise it with any change to what is found here. Every database then works out its moves again.
-VERSION = 2
+VERSION = 3
 
 # The steps of one move lie within so many seconds, and so many commits that add or remove files.
 _STEPS_SECONDS = 30 * 86400
@@ -75,6 +75,9 @@ class MoveFinder:
         self._past = past
         self._recent = deque(zip(progress.recent, progress.recent_times, strict=True), _STEPS)
         self._steps: dict[int, Step] = {}
+        # The latest commits that follow each other with no merge or fork, and so need only one walk of the graph.
+        self._run = range(0)
+        self._before_run: BitMap | None = None
         self._vacant = {move.old for move in self.moves if move.reused is None}
 
     def read(self, batch: Sequence[Commit]) -> None:
@@ -84,7 +87,13 @@ class MoveFinder:
         if any(commit.paths and not commit.blobs for commit in batch):
             self.progress.first, batch = 0, [commit for commit in batch if commit.blobs]
         unknown = self.tree.unknown({path for commit in batch for path in commit.paths})
+        previous = None
         for commit in batch:
+            if previous and commit.id == previous.id + 1 and commit.parents == (previous.sha,):
+                self._run = range(self._run.start, commit.id + 1)
+            else:
+                self._run, self._before_run = range(commit.id, commit.id + 1), None
+            previous = commit
             if not unknown.isdisjoint(commit.paths) or adds_or_removes(commit):
                 self._read(commit, [path for path in commit.paths if path in unknown])
                 unknown.difference_update(commit.paths)
@@ -138,8 +147,10 @@ class MoveFinder:
 
     def _line(self, commit: Commit) -> tuple[Line, bool]:
         """The commits that made its tree, and whether those are known back to the start."""
-        if self.progress.first and self.progress.first in (ancestors := self._past.ancestors(commit.id)):
-            return ancestors, True
+        if self.progress.first:
+            self._before_run = self._before_run or self._past.ancestors(self._run.start)
+            if self.progress.first in self._before_run:
+                return self._before_run | BitMap(self._run), True
         return range(commit.id + 1), False
 
     def _find(self, commit: Commit, step: Step) -> None:

@@ -81,7 +81,9 @@ class Traffic:
         self._arrived: dict[str, File] = {}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self._by_blob: dict[int, list[str]] = defaultdict(list)
-        for step in steps:
+        removing = {number for number, _ in self._names_gone}
+        # A step that neither removed one of the files nor added a copy of one has only chance namesakes.
+        for step in (step for step in steps if step.commit in removing or not step.by_blob.keys().isdisjoint(blobs)):
             named, copied = step.by_name.keys() & names, step.by_blob.keys() & blobs
             for path in chain(*map(step.by_name.__getitem__, named), *map(step.by_blob.__getitem__, copied)):
                 # A file that is known to have come from another folder is no trace of this one.
@@ -110,14 +112,23 @@ class Traffic:
                 continue
             moved = set(matches.values())
             began = min(self._arrived[path].commit for path in moved)
-            # Files that join a folder of as many others have not brought their folder with them.
-            is_outnumbered = any(islice(self._older(place, began, moved), len(moved) - 1, None))
-            if not is_outnumbered and any(self._tree.files(place, self._line)):
+            if any(self._tree.files(place, self._line)) and not self._only_joins(place, began, moved):
                 made = place
                 while (above := parent_of(made)) and not any(self._older(above, began, moved)):
                     made = above
                 return Destination(place, made)
         return None
+
+    def _only_joins(self, place: str, began: int, moved: set[str]) -> bool:
+        """Whether the files have come to live among others, and have not brought their folder with them."""
+        if any(islice(self._older(place, began, moved), len(moved) - 1, None)):
+            return True
+        if any(parent_of(path) == place for path in moved):
+            return False
+        # Whole subfolders can be followed one by one, so it takes fewer neighbours to tell them from their parent.
+        ours = tuple({path[: path.index("/", len(place) + 1) + 1] for path in moved})
+        neighbours = (number for path, number in self._tree.files(place, self._line) if not path.startswith(ours))
+        return any(number < began or count > len(moved) // 5 for count, number in enumerate(neighbours, 1))
 
     def _likely_places(self, folder: str, files: Mapping[str, File]) -> list[str]:
         votes: Counter[str] = Counter()

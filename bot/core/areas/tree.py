@@ -104,6 +104,6 @@ class Tree:
             path = waiting.pop()
             folder, start = self._folder(path), path + "/" if path else ""
             for name, events in folder.files.items():
-                if number := added_by(events, line):
+                if (number := events[-1] if abs(events[-1]) in line else added_by(events, line)) > 0:
                     yield start + name, number
             waiting += [start + name for name in folder.folders]
