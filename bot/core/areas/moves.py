@@ -4,14 +4,14 @@ A folder has moved when its last file leaves, and most of what left it lately is
 """
 
 from collections import Counter, deque
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, Protocol
 
 from pyroaring import BitMap
 
-from bot.core.areas.traffic import File, Step, Traffic, by_subfolder
+from bot.core.areas.traffic import File, Scene, Step, Traffic, by_subfolder
 from bot.core.areas.tree import Folder, Line, Tree, and_above, is_under, parent_of
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import folded
@@ -173,28 +173,37 @@ class MoveFinder:
                 if not emptied[path]:
                     break
         if tops := [path for path in emptied if emptied[path] and not emptied.get(parent_of(path))]:
-            steps = self._recent_steps(commit, line)
-            found = [move for top in tops for move in self._moves_from(top, commit, steps, line, is_whole)]
+            scene = Scene(self.tree, self._recent_steps(commit, line), line, is_whole, {})
+            earlier = {(move.old, move.left): move for move in reversed(self.moves)}
+            standing = {(move.old, move.new) for move in self.moves if move.reused is None}
+            found = [move for top in tops for move in self._moves_from(top, commit, scene, earlier, standing)]
             self.moves += found
             self._vacant.update(move.old for move in found if move.reused is None)
 
-    def _moves_from(self, top: str, commit: Commit, steps: list[Step], line: Line, is_whole: bool) -> Iterator[Move]:
+    def _moves_from(
+        self,
+        top: str,
+        commit: Commit,
+        scene: Scene,
+        earlier: Mapping[tuple[str, int], Move],
+        standing: Container[tuple[str, str]],
+    ) -> Iterator[Move]:
         """Of an emptied folder, and of those in it that went another way."""
-        traffic = Traffic(self.tree, top, steps, line, is_whole)
+        traffic, line, is_whole = Traffic(scene, top), scene.line, scene.is_whole
         waiting: list[tuple[str, dict[str, File], str | None]] = [(top, traffic.gone, None)]
         while waiting:
             folder, files, home = waiting.pop()
             if not (home and traffic.went_to(folder, files, home)):
                 left, move = max(file.commit for file in files.values()), None
                 if left != commit.id:
-                    move = next((each for each in self.moves if each.left == left and each.old == folder), None)
+                    move = earlier.get((folder, left))
                 elif went := traffic.destination(folder, files):
                     reused = commit.id if any(self.tree.files(folder, line)) else None
                     extinct = self._extinct(folder, files)
                     move = Move(
                         folder, went.place, top, went.made, left, commit.landed, left, is_whole, extinct, reused
                     )
-                    if any(each[:2] == move[:2] and each.reused is None for each in self.moves):
+                    if (folder, went.place) in standing:
                         home, move = went.place, None  # a pick of it to another branch
                 if move:
                     home = move.new

@@ -2,10 +2,11 @@
 
 import re
 import struct
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
 from itertools import chain, islice
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from bot.core.areas.tree import Line, Tree, is_under, name_of, parent_of
 from bot.core.commits.commit import NO_FILE, Commit
@@ -15,6 +16,7 @@ _MOST_ALIKE = 30
 # Where the files that stayed behind may be unknown, fewer than this are no folder's worth.
 _FEWEST_UNPROVEN = 3
 _FILES_ASKED, _PLACES_TRIED = 200, 4
+_Key = TypeVar("_Key")
 _WORD = re.compile(r"[^\W_]+")
 # The ids of no content in particular: that which a source left out, and that of an empty file under either hash.
 _SAYS_NOTHING = frozenset({2**64 - 1, 0xE69DE29BB2D1D643, 0x473A0F4C3BE8A936})
@@ -31,11 +33,11 @@ class Step(NamedTuple):
     commit: int
     added: dict[str, int]
     removed: dict[str, int]
-    # To look through many steps quickly: the added paths by name and by blob id, the removed ones by id and as text.
+    # To look through many steps quickly: the added paths by name and by blob id, the removed ones by id and sorted.
     by_name: dict[str, list[str]]
     by_blob: dict[int, list[str]]
     sources: dict[int, list[str]]
-    listing: str
+    in_order: list[str]
 
     @classmethod
     def of(cls, commit: Commit) -> Self:
@@ -52,7 +54,22 @@ class Step(NamedTuple):
                 removed[path] = old
                 if old not in _SAYS_NOTHING:
                     sources.setdefault(old, []).append(path)
-        return cls(commit.id, added, removed, by_name, by_blob, sources, "\0" + "\0".join(removed))
+        return cls(commit.id, added, removed, by_name, by_blob, sources, sorted(removed))
+
+    def removed_from(self, folder: str) -> list[str]:
+        # "0" is the character after "/".
+        return self.in_order[bisect_left(self.in_order, folder + "/") : bisect_left(self.in_order, folder + "0")]
+
+
+class Scene(NamedTuple):
+    """A commit that empties folders, and what led up to it."""
+
+    tree: Tree
+    steps: list[Step]  # the last is the commit's own
+    line: Line
+    is_whole: bool  # the line is known back to the start
+    # Whether a folder has a file from before a commit. Thousands of siblings may move at once, and each would ask.
+    is_old: dict[tuple[str, int], bool]
 
 
 class File(NamedTuple):
@@ -68,38 +85,51 @@ class Destination(NamedTuple):
 class Traffic:
     """The files that have lately left one folder, and those with their names or content that have arrived anywhere."""
 
-    def __init__(self, tree: Tree, top: str, steps: list[Step], line: Line, is_whole: bool) -> None:
-        """The last step empties `top`. `line` has its ancestors, which `is_whole` says are all known."""
-        self._tree, self._line, self._is_whole = tree, line, is_whole
-        start = top + "/"
-        leaving = (step for step in steps if "\0" + start in step.listing)
+    def __init__(self, scene: Scene, top: str) -> None:
+        self._tree, steps, self._line, self._is_whole, self._is_old = scene
+        self._start = top + "/"
         self.gone = {
-            path: File(step.commit, blob) for step in leaving for path, blob in _leaving(step, top, step is steps[-1])
+            path: File(step.commit, step.removed[path])
+            for step in steps
+            if step.removed
+            for path in _leaving(step, top, step is steps[-1])
         }
         self._names_gone = Counter((file.commit, name_of(path)) for path, file in self.gone.items())
         names, blobs = {name for _, name in self._names_gone}, {blob for _, blob in self.gone.values()} - _SAYS_NOTHING
-        self._arrived: dict[str, File] = {}
-        self._by_name: dict[str, list[str]] = defaultdict(list)
-        self._by_blob: dict[int, list[str]] = defaultdict(list)
         removing = {number for number, _ in self._names_gone}
         # A step that neither removed one of the files nor added a copy of one has only chance namesakes.
-        for step in (step for step in steps if step.commit in removing or not step.by_blob.keys().isdisjoint(blobs)):
-            named, copied = step.by_name.keys() & names, step.by_blob.keys() & blobs
-            for path in chain(*map(step.by_name.__getitem__, named), *map(step.by_blob.__getitem__, copied)):
-                # A file that is known to have come from another folder is no trace of this one.
-                sources = step.sources.get(blob := step.added[path], ())
-                if not sources or len(sources) > _MOST_ALIKE or any(source.startswith(start) for source in sources):
-                    self._arrived[path] = File(step.commit, blob)
-        for path in self.gone.keys() & self._arrived.keys():
-            del self._arrived[path]
-        for path, (_, blob) in self._arrived.items():
-            self._by_name[name_of(path)].append(path)
-            if blob in blobs:
-                self._by_blob[blob].append(path)
+        steps = [step for step in steps if step.commit in removing or not step.by_blob.keys().isdisjoint(blobs)]
+        self._steps, self._arrived = steps[::-1], dict[str, File | None]()
+        self._by_name = self._alike(names, [step.by_name for step in steps])
+        self._by_blob = self._alike(blobs, [step.by_blob for step in steps])
         # What was simply deleted before the last step is no part of the move, and does not count against it.
         for path, file in list(self.gone.items()):
             if file.commit != steps[-1].commit and not (file.blob in self._by_blob or name_of(path) in self._by_name):
                 del self.gone[path]
+
+    def _alike(self, keys: set[_Key], indexes: list[dict[_Key, list[str]]]) -> dict[_Key, list[str]]:
+        """The arrivals under each key that has some. A key with too many has an empty list."""
+        found: dict[_Key, list[list[str]]] = defaultdict(list)
+        for index in indexes:
+            for key in index.keys() & keys:
+                found[key].append(index[key])
+        alike: dict[_Key, list[str]] = {}
+        for key, lists in found.items():
+            if sum(map(len, lists)) > _MOST_ALIKE:
+                alike[key] = []
+            elif paths := sorted(filter(self._arrival, set(chain(*lists)))):
+                alike[key] = paths
+        return alike
+
+    def _arrival(self, path: str) -> File | None:
+        """A file that is known to have come from another folder is no trace of this one."""
+        if path not in self._arrived:
+            self._arrived[path] = None
+            if path not in self.gone and (step := next((each for each in self._steps if path in each.added), None)):
+                sources = step.sources.get(blob := step.added[path], ())
+                if not 0 < len(sources) <= _MOST_ALIKE or any(source.startswith(self._start) for source in sources):
+                    self._arrived[path] = File(step.commit, blob)
+        return self._arrived[path]
 
     def went_to(self, folder: str, files: Mapping[str, File], place: str) -> bool:
         """Whether most of these files of the folder did."""
@@ -110,11 +140,10 @@ class Traffic:
             matches = self._matches(folder, files, place)
             if 2 * len(matches) < len(files) or not self._is_telling(files, matches, name_of(folder) == name_of(place)):
                 continue
-            moved = set(matches.values())
-            began = min(self._arrived[path].commit for path in moved)
+            moved, began = {path for path, _ in matches.values()}, min(new.commit for _, new in matches.values())
             if any(self._tree.files(place, self._line)) and not self._only_joins(place, began, moved):
                 made = place
-                while (above := parent_of(made)) and not any(self._older(above, began, moved)):
+                while (above := parent_of(made)) and not self._has_older(above, began):
                     made = above
                 return Destination(place, made)
         return None
@@ -135,33 +164,34 @@ class Traffic:
         # A few files are enough to name the places, which are then tried on them all.
         for path, file in islice(files.items(), 0, None, 1 + len(files) // _FILES_ASKED):
             within, depth = path[len(folder) :], path.count("/", len(folder))
-            if len(namesakes := self._by_name.get(name_of(path), ())) <= _MOST_ALIKE:
-                for other in namesakes:
-                    if other.endswith(within):
-                        votes[other.removesuffix(within)] += 2 if self._arrived[other].commit == file.commit else 1
-            if len(copies := self._by_blob.get(file.blob, ())) <= _MOST_ALIKE:
-                for place in {other.rsplit("/", depth)[0] for other in copies if other.count("/") >= depth}:
-                    votes[place] += 2
+            for other in self._by_name.get(name_of(path), ()):
+                if other.endswith(within) and (new := self._arrival(other)):
+                    votes[other.removesuffix(within)] += 2 if new.commit == file.commit else 1
+            copies = self._by_blob.get(file.blob, ())
+            for place in {other.rsplit("/", depth)[0] for other in copies if other.count("/") >= depth}:
+                votes[place] += 2
         del votes[folder]
         words = set(_WORD.findall(folder))
         unlikeness = {place: len(words.symmetric_difference(_WORD.findall(place))) for place in votes}
         return sorted(votes, key=lambda place: (-votes[place], unlikeness[place], place))[:_PLACES_TRIED]
 
-    def _matches(self, folder: str, files: Mapping[str, File], place: str) -> dict[str, str]:
-        """For each file that is now in the place, under its own name or with its own content, its path there."""
+    def _matches(self, folder: str, files: Mapping[str, File], place: str) -> dict[str, tuple[str, File]]:
+        """For each file that is now in the place, under its own name or with its own content, what it is there."""
         found = {}
         for path, file in files.items():
-            if (same := place + path[len(folder) :]) in self._arrived:
-                found[path] = same
-            elif len(copies := self._by_blob.get(file.blob, ())) <= _MOST_ALIKE:
-                found.update((path, other) for other in sorted(copies) if is_under(other, place))
+            for other in (place + path[len(folder) :], *self._by_blob.get(file.blob, ())):
+                if is_under(other, place) and (new := self._arrival(other)):
+                    found[path] = other, new
+                    break
         return found
 
-    def _is_telling(self, files: Mapping[str, File], matches: Mapping[str, str], keeps_its_name: bool) -> bool:
+    def _is_telling(
+        self, files: Mapping[str, File], matches: Mapping[str, tuple[str, File]], keeps_its_name: bool
+    ) -> bool:
         """Unrelated folders often hold the same names, so a name counts only within one commit, and if it is rare."""
         telling = 0
-        for path, new_path in matches.items():
-            old, new, name = files[path], self._arrived[new_path], name_of(path)
+        for path, (_, new) in matches.items():
+            old, name = files[path], name_of(path)
             if old.blob == new.blob and old.blob not in _SAYS_NOTHING:
                 telling += 1
             elif old.commit == new.commit:
@@ -170,20 +200,29 @@ class Traffic:
                 telling += keeps_its_name or is_whole_set or not is_common
         return 3 * telling >= len(matches) and (self._is_whole or len(matches) >= _FEWEST_UNPROVEN)
 
+    def _has_older(self, folder: str, began: int) -> bool:
+        if (folder, began) not in self._is_old:
+            self._is_old[folder, began] = any(self._older(folder, began, ()))
+        return self._is_old[folder, began]
+
     def _older(self, folder: str, began: int, moved: Container[str]) -> Iterable[int]:
         """The commits that added those of its files that it had before the move began."""
         return (n for path, n in self._tree.files(folder, self._line) if n < began and path not in moved)
 
 
-def _leaving(step: Step, top: str, is_last: bool) -> list[tuple[str, int]]:
+def _leaving(step: Step, top: str, is_last: bool) -> list[str]:
     """The files that a step removed from a folder, without those that an earlier one only moved within it."""
-    start = top + "/"
-    removed = [(path, blob) for path, blob in step.removed.items() if path.startswith(start)]
-    if is_last:
+    removed = step.removed_from(top)
+    if is_last or not removed:
         return removed
-    within = {name_of(path): blob for path, blob in step.added.items() if path.startswith(start)}
-    blobs = set(within.values()) - _SAYS_NOTHING
-    return [(path, blob) for path, blob in removed if name_of(path) not in within and blob not in blobs]
+
+    def stayed(path: str) -> bool:
+        blob = step.removed[path]
+        copies = () if blob in _SAYS_NOTHING else step.by_blob.get(blob, ())
+        alike = (*step.by_name.get(name_of(path), ())[:_MOST_ALIKE], *copies[:_MOST_ALIKE])
+        return any(is_under(other, top) for other in alike)
+
+    return [path for path in removed if not stayed(path)]
 
 
 def by_subfolder(folder: str, files: Mapping[str, File]) -> Iterator[tuple[str, dict[str, File]]]:
