@@ -4,26 +4,45 @@ from collections.abc import Iterator
 
 from bot.core.errors import QuestionError
 from bot.core.language.free_text import MAX_FREE_TEXT_LENGTH
+from bot.core.language.timespans import WEEK, Window
 from bot.core.language.typed_question import TypedQuestion
 from bot.render.blocks import Json
+from bot.render.sharing import with_note
 from bot.services.asking.access import Place
 from handlers.slack.conversation import Conversation
 from handlers.slack.replies import Origin, Replies
 
 # A CI bot's `text` is often a mere notification, and its report is in blocks, attachments or a file's preview.
 _WORDS = ("text", "title", "pretext", "value", "preview")
-_PARTS = ("blocks", "attachments", "files", "elements", "fields", "text")
+_PARTS = ("blocks", "attachments", "files", "elements", "fields", "rows", "text")
 
 
 async def find_suspects(conversation: Conversation, replies: Replies, origin: Origin, body: Json) -> None:
     """All of the message is the symptom: its "today" says when the fault was seen, not when it came in."""
-    if not (symptom := "\n".join(dict.fromkeys(_words_in(body.get("message")))).strip()):
+    about = body.get("message") or {}
+    if about.get("thread_ts") == about.get("ts"):
+        # A thread's first message is mostly seen in the channel, which gives no sign of a private answer under it.
+        origin = origin._replace(thread=None)
+    if not (symptom := "\n".join(dict.fromkeys(_words_in(about))).strip()):
         raise QuestionError("That message has no text that I can read. Paste the log after /commits suspects.")
+    unread = []
     if len(symptom) > MAX_FREE_TEXT_LENGTH - 10:
         half = MAX_FREE_TEXT_LENGTH // 2 - 10
         symptom = f"{symptom[:half]}\n{symptom[-half:]}"
+        unread.append("That message is long, so I read its start and its end.")
+    if about.get("files"):
+        unread.append("Of a file I see only its title and preview. To use all of it, paste it after /commits suspects.")
     place = Place(origin.user_id, origin.channel_id, (body.get("channel") or {}).get("name") or "")
-    await replies.privately(origin, await conversation.answer(place, TypedQuestion(f"suspects ```{symptom}```")))
+    answer = await conversation.answer(place, TypedQuestion(f"suspects ```{symptom}```", window=_week_before(about)))
+    await replies.privately(origin, with_note(answer, " ".join(unread)) if unread else answer)
+
+
+def _week_before(message: Json) -> Window | None:
+    """What landed after a report did not cause it, and its fix would match its words best of all."""
+    if not (written := (message.get("edited") or message).get("ts")):
+        return None
+    end = int(float(written)) + 1
+    return Window(end - WEEK, end)
 
 
 def _words_in(part: object) -> Iterator[str]:

@@ -76,3 +76,19 @@ async def test_catching_up_covers_the_channel_and_the_askers_own_watches(bot, wo
     await finished()
     aloud = reading(workspace.channel("amd").messages[-1])
     assert "digest" in aloud and "For amd" in aloud and "CPU" not in aloud
+
+
+async def test_the_shortcut_looks_at_the_week_before_the_message(bot, workspace):
+    day, now = 86_400, time.time()
+    await land(bot, record("Old swizzle", "lib/Swizzle.cpp", when=now - 12 * day))
+    answer = await workspace.shortcut(FIND_SUSPECTS, {"text": TRACE, "ts": f"{now - 10 * day:.6f}"}, "general")
+    for message in (answer, await workspace.click(answer, "Share to channel", "general")):
+        assert is_first("Old swizzle", message) and "Tidy" not in reading(message)
+
+
+async def test_the_shortcut_answers_where_it_was_used_and_says_what_it_did_not_read(bot, workspace):
+    parent = f"{time.time():.6f}"
+    report = {"text": "Failed", "thread_ts": parent, "files": [{"title": "ci.log", "preview": TRACE}]}
+    answer = await workspace.shortcut(FIND_SUSPECTS, report | {"ts": parent}, "general")
+    assert "thread_ts" not in answer and "only its title and preview" in reading(answer)
+    assert (await workspace.shortcut(FIND_SUSPECTS, report, "general"))["thread_ts"] == parent
