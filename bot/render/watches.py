@@ -5,7 +5,7 @@ from typing import assert_never
 
 from bot.core.language.query import Filter
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.reports.watch import Development, Landing, Release, Sequel
+from bot.core.reports.watch import Development, Landing, Release, Rewrite, Sequel
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import some
@@ -37,6 +37,8 @@ def _happened(wording: Wording, development: Development) -> Inline:
             url = wording.hosts[development.change.commit.repo].tag(what.release)
             through = b.text(", as ") + wording.reference(what.through) if what.through else []
             return b.text("released in ") + b.text(b.clip(what.release, 80), url) + through
+        case Rewrite():
+            return b.text("is no longer on any branch that I follow" if what.is_gone else "is back on a branch")
         case _:
             assert_never(what)
 

@@ -8,10 +8,13 @@ from bot.store.database import upsert
 from bot.store.schema.delivery import topics
 
 
-def known(connection: Connection, prefix: str) -> set[tuple[str, str]]:
-    """Each address with each of its topics that start so."""
+def known(connection: Connection, prefix: str) -> dict[str, set[str]]:
+    """For each address, its topics that start so."""
     rows = connection.execute(select(topics).where(topics.c.topic.startswith(prefix, autoescape=True)))
-    return {(row.address, row.topic) for row in rows}
+    found: dict[str, set[str]] = {}
+    for row in rows:
+        found.setdefault(row.address, set()).add(row.topic)
+    return found
 
 
 def take_as_known(connection: Connection, address: str, old: Iterable[str]) -> None:

@@ -98,3 +98,17 @@ async def test_a_copy_and_each_first_release_are_told_even_after_a_stop(workspac
         await until(lambda: sum("released in" in each.text for each in workspace.channel("general").messages) == 2)
         said = set(await heard(bot, workspace))
     assert said == {"#10 copied as #11", "#10 released in v1.0.1, as #11", "#10 released in v1.1.0"}
+
+
+async def test_a_force_push_that_removes_the_commit_is_told_and_so_is_its_return(workspace, tmp_path):
+    git = Repository(tmp_path / "repo")
+    start, change = git.commit("Start", "a.c"), git.commit("Fix the totals (#10)", "b.c")
+    async with running_bot(workspace, tmp_path, repo={"git": str(git.folder), "poll": "0.2s"}) as bot:
+        await until(lambda: stored(bot))
+        await workspace.command("subscribe #10", "general")
+        for count, tip in enumerate((start, change, start), 1):
+            git.git("reset", "-q", "--hard", tip)
+            messages = workspace.channel("general").messages
+            await until(lambda: sum("Watched here" in reading(each) for each in messages) == count)  # noqa: B023
+        gone = "#10 is no longer on any branch that I follow"
+        assert await heard(bot, workspace) == [gone, "#10 is back on a branch", gone]

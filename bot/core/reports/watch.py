@@ -24,9 +24,15 @@ class Release(NamedTuple):
     through: Commit | None
 
 
+class Rewrite(NamedTuple):
+    """A force push or a deleted branch took the commit away, or it has come back."""
+
+    is_gone: bool
+
+
 class Development(NamedTuple):
     """One thing that happened to a watched change. Its topic is the same however often it is found."""
 
     topic: str
     change: Entry
-    what: Landing | Sequel | Release
+    what: Landing | Sequel | Release | Rewrite

@@ -1,5 +1,6 @@
 """All that has happened to a watched change."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from pyroaring import BitMap
@@ -7,8 +8,9 @@ from pyroaring import BitMap
 from bot.core.language.query import Filter, terms_of
 from bot.core.links.story import Story
 from bot.core.reports.entry import Entry
-from bot.core.reports.watch import Development, Landing, Release, Sequel
+from bot.core.reports.watch import Development, Landing, Release, Rewrite, Sequel
 from bot.services.history.entries import load_entries
+from bot.services.history.references import lookup
 from bot.services.history.scope import Scope
 from bot.services.history.shipping import first_release
 from bot.store import commits
@@ -43,6 +45,20 @@ def developments(scope: Scope, clauses: Filter) -> list[Development]:
                 through = None if member == change.commit.id else entry.related[member]
                 found.setdefault(f"in {release}", Release(release, through))
     return [Development(f"{start} {key}", change, what) for key, what in found.items()]
+
+
+def rewrites(scope: Scope, clauses: Filter, told: Collection[str]) -> list[Development]:
+    """Where a commit is gone or back, and the topics that a channel was told say otherwise. That can recur."""
+    hosts = {repo: scope.hosts[repo] for repo in terms_of(clauses, "repo") if repo in scope.hosts}
+    named = [commit for text in terms_of(clauses, "commit") for commit in lookup(scope.history, hosts, text)]
+    in_sight, found = {commit.sha for commit in named if scope.sees(commit.id)}, []
+    for commit in {commit.sha: commit for commit in named}.values():
+        start, is_gone = TOPIC + commit.sha[:12], commit.sha not in in_sight
+        turns = sum(topic.startswith(f"{start} rewrite ") for topic in told)
+        if f"{start} landed" in told and is_gone != (turns % 2 == 1):
+            (change,) = load_entries(scope, [commit.id])
+            found.append(Development(f"{start} rewrite {turns + 1}", change, Rewrite(is_gone)))
+    return found
 
 
 def _first_with(scope: Scope, entry: Entry, member: int) -> str | None:

@@ -5,7 +5,7 @@ from bot.render import watches as messages
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.services.history.watches import TOPIC, developments
+from bot.services.history.watches import TOPIC, developments, rewrites
 from bot.store import outbox, watches
 
 
@@ -36,12 +36,11 @@ class Lookout:
                 return False
             everything, public = Scope(context, history), Scope(context, history, context.public_repos)
             known = watches.known(history.connection, TOPIC)
-            untold = [
-                (watch, each)
-                for watch in watching
-                for each in developments(public if watch.public_only else everything, watch.filter)
-                if (watch.address, each.topic) not in known
-            ]
+            untold = []
+            for watch in watching:
+                scope, told = public if watch.public_only else everything, known.get(watch.address, set())
+                found = rewrites(scope, watch.filter, told) + developments(scope, watch.filter)
+                untold += [(watch, each) for each in found if each.topic not in told]
         if untold:
             with context.database.write() as connection:
                 for watch, each in untold:
