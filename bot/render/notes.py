@@ -49,7 +49,7 @@ def _lines(wording: Wording, found: Notes) -> Iterator[_Line]:
     if found.reverted:
         yield _Line("Not listed", None, b.text(f"{count(found.reverted, 'commit')} that reverted or were reverted"))
     if found.had_before:
-        yield _Line("Not listed", None, b.text(f"{count(found.had_before, 'change')} that had shipped before"))
+        yield _Line("Not listed", None, b.text(f"{count(found.had_before, 'change')} that an earlier version has too"))
     names = [b.clip(name, MAX_NAME) for name, _ in found.contributors]
     for lead_in, people in (("", names), ("First commit from ", [b.clip(n, MAX_NAME) for n in found.first_timers])):
         for start in range(0, len(people), _NAMES_IN_A_LINE):

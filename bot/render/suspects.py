@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bot.core.commits.robots import is_ai_tool
 from bot.core.reports.entry import Upstream
 from bot.core.reports.suspects import SHORT_LIST, Suspect, Suspects
 from bot.render import blocks as b
@@ -60,7 +61,7 @@ def _suspect(wording: Wording, found: Suspects, suspect: Suspect) -> Inline:
     entry, commit = suspect.entry, suspect.entry.commit
     when = day(commit.landed, found.restated.zone, found.restated.now)
     line = wording.row(entry, when, wording.place(commit), is_alone=True)
-    is_a_person = not entry.people.by_author_id[commit.author_id].is_bot
+    is_a_person = not (entry.people.by_author_id[commit.author_id].is_bot or is_ai_tool(commit.author))
     people = authors(entry) if is_a_person else some(entry.people.co_authors(commit), 3)
     reason = why(suspect) + (f" Ask {people.removesuffix('.')}." if people else "")
     return b.joined([line, _comparisons(suspect.upstreams)]) + b.text("\n    ") + b.text(reason, italic=True)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -38,10 +39,11 @@ def query(
         try:
             question = open_question(context, history, asker, TypedQuestion(text), table.WORDS)
             parsed = question.parse(question.words)
+            verb = table.reading_verb_of(parsed)
             if as_json:
-                print(json.dumps(table.data(question, parsed, _ROWS if limit is None else limit)))
+                rows = sys.maxsize if verb.document else _ROWS
+                print(json.dumps(table.data(question, parsed, rows if limit is None else limit)))
             else:
-                verb = table.reading_verb_of(parsed)
                 rows = (verb.rows or _ROWS) if limit is None else limit
                 print(verb.text(Wording(config), question, parsed, rows, as_markdown))
         except QuestionError as error:

@@ -85,9 +85,11 @@ def breakage(commit: Commit) -> Breakage | None:
     if heading(commit.title).is_breaking or _MARK.search(title):
         return "marked"
     words = own_words(_RELAND.sub("", title)).lower()
-    if words.startswith(("revert", "merge ")) or _INWARD_WORDS.search(words) or _is_tagged_inward(commit.title):
+    if words.startswith(("revert", "merge ")) or _INWARD_WORDS.search(words):
         return None
-    return next((kind for kind, form in _FORMS if form.search(words)), None)
+    kind = next((kind for kind, form in _FORMS if form.search(words)), None)
+    # A deprecation changes no behaviour yet, so it is often typed as a chore.
+    return None if _inward_tags(commit.title) - ({"chore"} if kind == "deprecation" else set()) else kind
 
 
 def breaking_footer(commit: Commit) -> str | None:
@@ -96,5 +98,5 @@ def breaking_footer(commit: Commit) -> str | None:
     return found and (" ".join(found[1].split()) or None)
 
 
-def _is_tagged_inward(title: str) -> bool:
-    return any(_INWARD_TAG.fullmatch(tag.lower()) for tag in (heading(title).type or "", *title_tags(title)))
+def _inward_tags(title: str) -> set[str]:
+    return set(filter(_INWARD_TAG.fullmatch, map(str.lower, (heading(title).type or "", *title_tags(title)))))

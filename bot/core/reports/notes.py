@@ -27,6 +27,8 @@ _WIDE = 15
 _UPKEEP = {"chore", "ci", "test", "tests", "testing", "style", "lint", "release", "pre-commit"}
 # Tags that say what kind of change it is, which its section already does.
 _NO_TOPICS = {"feat", "feature", "fix", "bugfix", "bug", "hotfix", "chore", "refactor", "nfc", "wip", "minor"}
+# Nor is the branch of a backport a topic.
+_BRANCH = re.compile(r"(?:(?:backport|release|stable|branch)[ /-]*)?v?\d+(?:\.(?:\d+|x))+", re.IGNORECASE)
 _OF_CI = re.compile(r"(?:^|/)\.?(?:github|gitlab|circleci|ci)/|^\.[^/]+$")
 _MENDS = re.compile(
     r"(?:avoid|prevent|correct|guard|reject|repair|resolve|restore|preserve|respect|hono[u]?r|ensure|plug|stop|unbreak"
@@ -155,7 +157,7 @@ def _topics(change: Change) -> list[str]:
     relevance, title = change.relevance, _original(change.entry).title
     kind = heading(title).type
     tags = ["docs"] if kind == "docs" else [tag for tag in reversed(title_tags(title)) if tag != relevance.tag]
-    own = [tag for tag in tags if tag.casefold() not in _NO_TOPICS]
+    own = [tag for tag in tags if tag.casefold() not in _NO_TOPICS and not _BRANCH.fullmatch(tag)]
     # The one area that was asked for sets nothing apart, and a wide commit only passes through its areas.
     areas = relevance.here or relevance.elsewhere
     if len(relevance.here) == 1 or len(areas) > 2 or len(change.entry.commit.paths) > _WIDE:

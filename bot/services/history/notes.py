@@ -5,6 +5,7 @@ from typing import Literal
 
 from pyroaring import BitMap
 
+from bot.core.commits.robots import is_ai_tool
 from bot.core.index.postings import NOTHING, repo_label, union
 from bot.core.language.query import Filter, terms_of
 from bot.core.language.timespans import Window
@@ -26,7 +27,7 @@ def notes(scope: Scope, typed: TypedQuestion, restated: Restatement, filters: Se
     fates = {entry.commit.id: _fate(scope, web, entry, found, before, after) for entry in linked}
     news = [change for change in changes if fates.get(change.entry.commit.id, "news") == "news"]
     left_out = list(fates.values())
-    people = people_behind(scope, (change.entry for change in news), before)
+    people = people_behind(scope, (each.entry for each in news if not is_ai_tool(each.entry.commit.author)), before)
     return Notes(typed, restated, *arrange(news), *people, left_out.count("reverted"), left_out.count("had before"))
 
 

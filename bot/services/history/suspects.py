@@ -1,5 +1,6 @@
 """Ranks the commits of a range against a symptom."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,10 @@ _LATEST_READ = 200
 _PRECEDENTS = 100
 _BUMPS_READ = 50
 _BUMPS_SHOWN = 3
+# A project's own new number brings no code.
+_OWN_VERSION = re.compile(
+    r"(?:chore\W+|\[[^]]*\] *)?(?:(?:prepare|bump|update|set)(?: the)? )?(?:release|version)\b", re.IGNORECASE
+)
 # The share of all suspicion that the short list must draw to stand out.
 _CLEAR_SHARE = 0.5
 
@@ -99,8 +104,10 @@ def suspects(scope: Scope, found: BitMap, ranking: Ranking, skip: int, count: in
     ]
 
 
-def telling_bumps(scope: Scope, bumps: BitMap) -> list[Bump]:
-    """The latest few, and first those that have a comparison to show."""
-    latest = commits.by_id(scope.connection, scope.timeline.newest(bumps, _BUMPS_READ))
-    shown = sorted(latest, key=lambda commit: not commit.submodules)[:_BUMPS_SHOWN]
+def telling_bumps(scope: Scope, bumps: BitMap, ranking: Ranking) -> list[Bump]:
+    """Those whose title has a word of the symptom, then those that have a comparison to show, then the latest."""
+    named = [each.commit_id for each in ranking.ranked if each.in_title and each.commit_id in bumps][:_BUMPS_READ]
+    read = commits.by_id(scope.connection, dict.fromkeys([*named, *scope.timeline.newest(bumps, _BUMPS_READ)]))
+    of_others = [commit for commit in read if commit.submodules or not _OWN_VERSION.match(commit.title)]
+    shown = sorted(of_others, key=lambda commit: commit.id not in named and not commit.submodules)[:_BUMPS_SHOWN]
     return [Bump(entry, upstreams(scope, entry.commit)) for entry in load_entries(scope, [each.id for each in shown])]

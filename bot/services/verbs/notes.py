@@ -58,8 +58,9 @@ def data(question: Question, query: Query, limit: int) -> Json:
 
 
 _USAGE = Usage(("notes {area} in v1.1.0", "notes since last release"), "release notes, complete and ready to paste")
+_SPELLINGS = ("notes", "release notes", "relnotes", "draft release notes", "draft the release notes")
 VERB = ReadingVerb(
-    VerbWords("notes", (_USAGE,), ("notes", "release notes", "relnotes")),
+    VerbWords("notes", (_USAGE,), _SPELLINGS),
     answer,
     message,
     data,

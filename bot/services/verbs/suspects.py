@@ -47,7 +47,7 @@ def answer(question: Question, query: Query, limit: int) -> Suspects | Listing:
         gist=ranking.gist,
         is_cut_down=is_cut_down,
         unmatched=ranking.unmatched,
-        bumps=telling_bumps(scope, bumps),
+        bumps=telling_bumps(scope, bumps, ranking),
         bumps_total=len(bumps),
         all_bumps=TypedQuestion(question.understood(every_bump), question.now, asked_by=question.typed.asked_by),
     )

@@ -1,11 +1,15 @@
+import json
+
 import pytest
 
+from bot.config import load_config
 from bot.core.errors import QuestionError
 from bot.render.blocks import as_text
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.intake import sync
 from bot.services.verbs import notes
+from handlers.cli.asking import query
 from tests.support.bot import URL, make_config
 from tests.support.history import DAY, NOW, ask, asked, reply_to, store
 from tests.support.records import record
@@ -17,8 +21,8 @@ def sections(context, text, **options):
 
 
 def document(context, text, as_markdown=True, **options):
-    with asked(context, text, **options) as (question, query):
-        return notes.VERB.text(Wording(context.config), question, query, 20, as_markdown)
+    with asked(context, text, **options) as (question, parsed):
+        return notes.VERB.text(Wording(context.config), question, parsed, 20, as_markdown)
 
 
 SECTIONS = {
@@ -127,3 +131,24 @@ def test_no_word_of_the_question_is_lost(released):
     assert "“vellum”" in document(released, "notes vellum in v1.1.0", now=None).partition("# Release notes")[0]
     with pytest.raises(QuestionError, match="no count"):
         ask(released, "notes last 5", now=None)
+
+
+def test_the_branch_of_a_backport_is_no_topic(context):
+    store(context, *(record(f"[8.0.x] Add {n}", "ink/a.c", when=NOW - DAY) for n in range(9)))
+    assert [title for title, _ in ask(context, "draft release notes last 2d").sections["features"]] == ["ink"]
+
+
+def test_a_deprecation_is_no_housekeeping(context):
+    titles = {"chore: deprecate `Quill.sharpen`": "breaking", "chore: drop the --nib flag": "routine"}
+    store(context, *(record(title, "a.c", when=NOW - DAY) for title in titles))
+    assert sections(context, "notes last 2d") == titles
+
+
+def test_notes_as_json_are_whole_unless_a_limit_is_given(tmp_path, capsys):
+    (path := tmp_path / "commitcast.toml").write_text(f'[[repos]]\nname = "quill"\nurl = "{URL}"\n')
+    with Context.open(load_config(path)) as context:
+        store(context, *(record(f"Add {n}", "a.c", when=NOW - DAY) for n in range(30)))
+    for limit, expected in ((None, 30), (3, 3)):
+        capsys.readouterr()
+        query(path, ["notes since 2000-01-01"], limit=limit, as_json=True)
+        assert len(json.loads(capsys.readouterr().out)["commits"]) == expected

@@ -157,3 +157,17 @@ def test_an_area_of_that_name_wins_but_a_log_still_finds_suspects(tmp_path):
         store(context, record("Other", "a.c", when=NOW - DAY), *filler(2))
         totals = [data(context, text)["total"] for text in ("suspects last 7d", "suspects ```x```", "what broke x")]
     assert totals == [2, 3, 3]
+
+
+def test_the_bumps_named_are_of_dependencies_and_first_those_that_the_symptom_names(context):
+    titles = [f"Bump {name} from 1.2 to 1.3" for name in ("zlib", "ink", "nib", "wax")] + ["Bump version to 2.0.0"]
+    store(context, *(made := [record(title, "deps.txt", when=NOW - DAY + n) for n, title in enumerate(titles)]))
+    named = [each["sha"] for each in data(context, "suspects zlib hangs")["bumps"]]
+    assert named == [made[place]["commit"] for place in (0, 3, 2)]
+
+
+def test_an_ai_tool_is_nobody_to_ask_or_to_thank(context):
+    body = "Co-authored-by: Ravi Rao <r@example.org>"
+    store(context, record("Add ink", "a.c", body=body, when=NOW - DAY, author="Copilot <copilot@example.org>"))
+    assert "Ask Ravi Rao." in as_text(reply_to(context, "suspects ink"))
+    assert ask(context, "notes last 2d").contributors == []
