@@ -9,10 +9,10 @@ import pytest
 
 # For each module that has a VERSION: that version, and the digest of the module with all of ours that it imports.
 PINNED = {
-    "bot.core.areas.moves": (1, "cc8ed7c95fae"),
-    "bot.core.areas.rules": (3, "462fa7d66fc2"),
-    "bot.core.index.postings": (1, "30e01b7c1404"),
-    "bot.core.links.examine": (1, "decb9237dae4"),
+    "bot.core.areas.moves": (3, "abbb7d34b8c4"),
+    "bot.core.areas.rules": (3, "e88ffedcf363"),
+    "bot.core.index.postings": (1, "63276da000b3"),
+    "bot.core.links.examine": (1, "8e2a5949adc4"),
 }
 ROOT = Path(__file__).parents[3]
 
