@@ -12,14 +12,18 @@ from sqlalchemy import update
 from bot.core.errors import SourceError, StoreError
 from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import only
+from bot.services.context import Context
 from bot.services.intake import pacing, renames, rereading, sync, watching
+from bot.sources.git import GitSource
 from bot.store import commits, subscriptions
 from bot.store.schema import facts, sources
 from tests.support.bot import running_bot, until
 from tests.support.followed import Followed, crash_after_a_batch
 from tests.support.history import store
 from tests.support.observing import heard, short, status
+from tests.support.posting import post_all
 from tests.support.records import record
+from tests.support.repository import Repository
 
 
 @pytest.fixture
@@ -250,3 +254,67 @@ async def test_a_file_that_cannot_be_read_holds_up_no_commit_and_is_tried_again(
     assert "made-up trouble" in status(repo.context).sources[0].problems[0]
     repo.read()
     assert status(repo.context).sources[0].problems == []
+
+
+@pytest.fixture
+def other(tmp_path):
+    other = Repository(tmp_path / "other")
+    other.root = other.commit("Another beginning", "cpu/b", when=1_000_000_000)
+    return other
+
+
+@pytest.mark.parametrize("is_swap", [False, True], ids=["reused", "swapped"])
+async def test_a_name_can_pass_to_another_repository(repo, other, workspace, tmp_path, is_swap):
+    def configure(**sources):
+        (template,) = repo.context.config.repos
+        named = [template.model_copy(update={"name": name, "git": str(it.folder)}) for name, it in sources.items()]
+        return Context(repo.context.config.model_copy(update={"repos": named}), repo.context.database)
+
+    def read(context):
+        for each in context.config.repos:
+            with closing(sync.open_source(context.config, each)) as source:
+                sync.sync(context, each, source, time.time())
+
+    old = configure(quill=repo, plume=other) if is_swap else repo.context
+    read(old)
+    during = repo.commit("During the restart", "cpu/a")
+    new = configure(plume=repo, quill=other)
+    renames.claim_all(new)
+    with pytest.raises(SourceError, match="renamed"):
+        read(old)
+    read(new)
+    await post_all(new)
+    assert heard(workspace, "cpu") == short(during)
+    assert not repo.notices()
+    repo.context = new
+    assert (repo.found("repo:plume").keys(), repo.found("repo:quill").keys()) == ({repo.root, during}, {other.root})
+
+
+async def test_another_project_under_a_name_is_read_silently(repo, other, workspace):
+    repo.read()
+    told = repo.commit("Told", "cpu/a")
+    await repo.tell()
+    repo.configure(git=str(other.folder))
+    await repo.tell()
+    new = other.commit("New", "cpu/b")
+    await repo.tell()
+    assert heard(workspace, "cpu") == short(told, new)
+    assert not repo.notices()
+    assert repo.found().keys() == {other.root, new}
+
+
+async def test_a_project_that_moves_to_another_place_misses_nothing(repo, workspace, tmp_path):
+    repo.read()
+    during = repo.commit("During the move", "cpu/a")
+    repo.git("clone", "--bare", repo.folder, tmp_path / "moved.git")
+    repo.configure(git=str(tmp_path / "moved.git"))
+    await repo.tell()
+    assert heard(workspace, "cpu") == short(during)
+
+
+def test_status_tells_of_a_read_that_fails_in_a_way_not_foreseen(repo, monkeypatch):
+    repo.read()
+    monkeypatch.setattr(GitSource, "refs", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        repo.read()
+    assert status(repo.context).sources[0].problems == ["the read failed; the log has the details"]

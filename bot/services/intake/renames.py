@@ -5,17 +5,22 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from bot.config import Config, Repo
 from bot.core.errors import SourceError
 from bot.services.context import Context
+from bot.services.intake.reading import Reading
 from bot.sources import inbox
-from bot.sources.source import Source
-from bot.store import channels, renaming, repos
+from bot.sources.source import Refs, Source
+from bot.store import channels, commits, renaming, repos
 from bot.store.repos import RepoState
 from bot.store.writer import CommitWriter
 
 # Beyond three polls. A name that nobody has read under for so long has no process left.
 _PATIENCE_SECONDS = 60
+# In the place of a fingerprint, until the first read of it.
+_ANOTHER_SOURCE = "another source"
 
 
 def source_of(config: Config, repo: Repo) -> str | None:
@@ -27,8 +32,34 @@ def source_of(config: Config, repo: Repo) -> str | None:
 
 def claim_all(context: Context) -> None:
     """For a process that starts to write: its configuration is the newest, also when that is a rollback."""
+    with context.database.read() as connection:
+        has_any = bool(_handed_on(context, connection))
+    if has_any:
+        with context.writing() as writer:
+            _hand_on(writer, _handed_on(context, writer.connection))
     for repo in context.config.repos:
         claim(context, repo, is_starting=True)
+
+
+def _handed_on(context: Context, connection: Connection) -> dict[str, str]:
+    """The new name of each repository whose old name the configuration now gives to another source."""
+    wanted = {repo.name: source_of(context.config, repo) for repo in context.config.repos}
+    stored = {name: each.source for name, each in repos.load_all(connection).items() if not each.renamed_to}
+    seeking = {source: name for name, source in wanted.items() if source and stored.get(name) != source}
+    new_names = {old: seeking[source] for old, source in stored.items() if source in seeking and old in wanted}
+    new_names = {old: new for old, new in new_names.items() if wanted[old] != stored[old]}
+    occupied = {new for new in new_names.values() if renaming.has_commits(connection, new)}
+    while taken := [old for old, new in new_names.items() if new in occupied and new not in new_names]:
+        del new_names[taken[0]]
+    return new_names
+
+
+def _hand_on(writer: CommitWriter, new_names: dict[str, str]) -> None:
+    """By way of names that no configuration can have, since two repositories may have swapped theirs."""
+    for old in new_names:
+        _move(writer, old, f"{old} (renaming)")
+    for old, new in new_names.items():
+        _move(writer, f"{old} (renaming)", new)
 
 
 def claim(context: Context, repo: Repo, is_starting: bool = False) -> bool:
@@ -43,12 +74,17 @@ def claim(context: Context, repo: Repo, is_starting: bool = False) -> bool:
         with context.writing() as writer:
             states = repos.load_all(writer.connection)
             own = states.get(repo.name, RepoState())
-            if own.renamed_to and own.source == source and not is_starting and _is_in_use(repo, own, states):
+            heir = states.get(own.renamed_to or "", RepoState())
+            if own.renamed_to and own.source == source and not is_starting and _is_in_use(repo, own, heir):
+                return False
+            if own.source not in (None, source) and not is_starting and _goes_by_another_name(repo, source, states):
                 return False
             if old := _former_name(context, writer, repo, states):
                 _rename(writer, old, repo.name, source)
             elif own.renamed_to:
                 renaming.forget(writer.connection, repo.name)
+            elif own.source not in (None, source):
+                repos.save(writer.connection, repo.name, fingerprint=_ANOTHER_SOURCE)
             repos.save(writer.connection, repo.name, source=source)
     elif not is_starting:
         return True
@@ -56,9 +92,13 @@ def claim(context: Context, repo: Repo, is_starting: bool = False) -> bool:
     return True
 
 
-def _is_in_use(repo: Repo, left: RepoState, states: dict[str, RepoState]) -> bool:
-    heir = states.get(left.renamed_to or "", RepoState())
+def _is_in_use(repo: Repo, left: RepoState, heir: RepoState) -> bool:
     return any(abs(time.time() - (state.tried_at or 0)) < 3 * repo.poll + _PATIENCE_SECONDS for state in (left, heir))
+
+
+def _goes_by_another_name(repo: Repo, source: str | None, states: dict[str, RepoState]) -> bool:
+    heirs = [state for state in states.values() if source and state.source == source and not state.renamed_to]
+    return any(_is_in_use(repo, states[repo.name], heir) for heir in heirs)
 
 
 def _former_name(context: Context, writer: CommitWriter, repo: Repo, states: dict[str, RepoState]) -> str | None:
@@ -85,9 +125,8 @@ def claim_by_history(context: Context, repo: Repo, source: Source) -> None:
     if not unclaimed:
         return
     refs = source.refs()
-    tips_now = [refs.branches[name] for name in sorted(refs.branches, key=lambda name: name != refs.default_branch)]
     for old, tip in unclaimed.items():
-        if source.peel(tip.sha) and not source.graph([tip.sha], tips_now):
+        if _reaches(source, refs, tip.sha):
             with context.writing() as writer:
                 is_free = repos.load(writer.connection, old).source is None
                 if is_free and not renaming.has_commits(writer.connection, repo.name):
@@ -96,10 +135,36 @@ def claim_by_history(context: Context, repo: Repo, source: Source) -> None:
             return
 
 
-def _rename(writer: CommitWriter, old: str, new: str, source: str | None) -> None:
+def begin_afresh_if_unrelated(reading: Reading) -> None:
+    """A name that now stands for another project has had no force push, and that project's history is no news."""
+    repo, source = reading.repo.name, reading.source
+    with reading.context.database.read() as connection:
+        state = repos.load(connection, repo)
+        if state.fingerprint != _ANOTHER_SOURCE or state.followed is None or not state.seen:
+            return
+        (oldest,) = commits.by_id(connection, [state.seen.min()], with_paths=False)
+    refs, tips = source.refs(), reading.stored_refs("branch")
+    # A shallow clone may be of the same project and have none of its commits.
+    if refs.cuts or any(_reaches(source, refs, sha) for sha in [*(tip.sha for tip in tips.values()), oldest.sha]):
+        return
+    with reading.writing() as writer:
+        repos.save_refs(writer.connection, repo, "branch", {}, list(tips))
+        repos.save(writer.connection, repo, followed=None, fingerprint=None)
+
+
+def _reaches(source: Source, refs: Refs, sha: str) -> bool:
+    tips = [refs.branches[name] for name in sorted(refs.branches, key=lambda name: name != refs.default_branch)]
+    return bool(source.peel(sha)) and not source.graph([sha], tips)
+
+
+def _move(writer: CommitWriter, old: str, new: str) -> None:
     writer.rename(old, new)
     channels.rename_repo(writer.connection, old, new)
     renaming.rename(writer.connection, old, new)
+
+
+def _rename(writer: CommitWriter, old: str, new: str, source: str | None) -> None:
+    _move(writer, old, new)
     repos.save(writer.connection, new, source=source)
     problem = "a newer configuration has renamed it; restart this process with that configuration"
     repos.save(writer.connection, old, source=source, renamed_to=new, tried_at=time.time(), problem=problem)

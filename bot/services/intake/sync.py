@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from bot.config import Config, Repo
 from bot.core.areas.branches import takes_branch
-from bot.core.errors import SourceError
+from bot.core.errors import CommitcastError, SourceError, StoreError
 from bot.services.context import Context
 from bot.services.intake import owners, renames, rereading, tags
 from bot.services.intake.branches import Move
@@ -74,13 +74,17 @@ def _read(reading: Reading, is_first: bool, on_stored: Callable[[int], None]) ->
     try:
         if is_first:
             renames.claim_by_history(reading.context, reading.repo, reading.source)
+        renames.begin_afresh_if_unrelated(reading)
         try:
             _Read(reading, on_stored).run()
         except ReadAgainError:
             _Read(reading, on_stored).run()
-    except SourceError as error:
+    except (LeaseLostError, StoreError):
+        raise
+    except Exception as error:
+        problem = str(error) if isinstance(error, CommitcastError) else "the read failed; the log has the details"
         with reading.writing() as writer:
-            repos.save(writer.connection, reading.repo.name, tried_at=began, problem=str(error))
+            repos.save(writer.connection, reading.repo.name, tried_at=began, problem=problem)
         raise
 
 
