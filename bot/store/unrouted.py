@@ -6,12 +6,17 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pyroaring import BitMap
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, func, select
 
 from bot.store.database import among, insert_rows
 from bot.store.schema.facts import commits, unrouted
 
 _ALL = select(unrouted, commits.c.repo).join(commits, commits.c.id == unrouted.c.commit_id).order_by(unrouted.c.id)
+_COUNTS = (
+    select(commits.c.repo, func.count(unrouted.c.commit_id.distinct()))
+    .where(commits.c.id == unrouted.c.commit_id)
+    .group_by(commits.c.repo)
+)
 
 
 class Group(NamedTuple):
@@ -40,6 +45,10 @@ def load(connection: Connection) -> list[Group]:
             Group(repo, json.loads(branches), wanted, [row.commit_id for row in rows], [row.id for row in rows])
         )
     return groups
+
+
+def count_by_repo(connection: Connection) -> dict[str, int]:
+    return {row[0]: row[1] for row in connection.execute(_COUNTS)}
 
 
 def remove(connection: Connection, group: Group) -> None:

@@ -16,6 +16,11 @@ def is_current(database: Database) -> bool:
         return revision(connection) == schema.REVISION
 
 
+def is_older(database: Database) -> bool:
+    with database.read() as connection:
+        return (revision(connection) or schema.REVISION) < schema.REVISION
+
+
 def upgrade(database: Database) -> None:
     if not is_current(database):
         with database.write() as connection:

@@ -101,6 +101,11 @@ async def test_a_backup_leaves_the_old_format_alone_and_is_migrated_when_restore
     assert await answers(tmp_path, ["v1.0.0..v1.1.0"]) == before
 
 
+async def test_doctor_leaves_the_old_format_to_a_release_that_still_runs(workspace, tmp_path, source, release):
+    assert "older format" in (await commitcast(tmp_path, "doctor", variables=workspace.environment())).output
+    assert await answers(tmp_path, ["reverts"], command=released.command(release))
+
+
 async def test_queue_subscriptions_posts_and_digest_marks_carry_on(workspace, tmp_path, database_url, source, release):
     then, slot = time.time() - 3 * DAY, datetime.fromtimestamp(time.time() - DAY, UTC)
     repo = {"git": "source", "poll": "0.1s"}

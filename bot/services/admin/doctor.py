@@ -24,6 +24,8 @@ from bot.slack.failures import SlackError
 from bot.slack.manifest import OPTIONAL_SCOPES, SCOPES
 from bot.sources import inbox
 from bot.sources.inspection import files_at
+from bot.store import upgrade
+from bot.store.database import Database
 from bot.store.sqlite import file_of
 
 
@@ -125,6 +127,13 @@ def _database(config: Config, unread: set[str]) -> Iterator[Finding]:
             yield Finding("problem", "database", f"cannot write in {file.parent}; make the folder, or change database")
         return
     try:
+        with closing(Database(config.database_url)) as database:
+            # Migrating it would stop a bot of the older version that is still running.
+            if upgrade.is_older(database):
+                words = "the next start migrates it; stop the older version first, and run doctor again afterwards"
+                yield Finding("note", "database", f"{database.name} has an older format and is not checked: {words}")
+                unread.clear()
+                return
         with Context.open(config) as context, context.reading() as history:
             context.check_store(by_writing=True)
             yield Finding("ok", "database", context.database.name)

@@ -7,7 +7,7 @@ from bot.core.index.postings import repo_label
 from bot.core.reports.status import ChannelStatus, SourceStatus, Status
 from bot.services.history.scope import Scope
 from bot.services.posting.clearance import consent_wanted
-from bot.store import holds, outbox, repos
+from bot.store import holds, outbox, repos, unrouted
 from bot.store.holds import EVERY_CHANNEL
 from bot.store.outbox import Backlog
 
@@ -16,13 +16,15 @@ def current_status(scope: Scope, in_full: bool) -> Status:
     """Unless `in_full`, channels that only a subscription names stay unnamed: they may be private."""
     connection, context = scope.connection, scope.context
     is_insider = not scope.is_narrowed
-    sources = []
+    sources, not_routed = [], unrouted.count_by_repo(connection)
     for name in scope.repos:
         state = repos.load(connection, name)
         problems = list(filter(None, [state.problem, state.warning])) if context.repos[name].is_polled else []
         if context.repos[name].inbox:
             broken = repos.load_inbox(connection, name, broken_only=True)
             problems += [f"inbox{'' if file == '.' else ' file ' + file}: {broken[file].problem}" for file in broken]
+        if name in not_routed:
+            problems.append(f"new commits wait to be posted until a rebuild ends: {not_routed[name]:,}")
         count = scope.commits.intersection_cardinality(scope.with_label(repo_label(name)))
         sources.append(
             SourceStatus(name, count, context.repos[name].is_polled, state.read_at, problems if is_insider else [])

@@ -17,6 +17,7 @@ from bot.store.schema import metadata
 from bot.store.schema.derived import clues, segments
 from tests.support.bot import AREAS, make_config
 from tests.support.history import NOW, ask, store
+from tests.support.observing import status
 from tests.support.records import record
 
 
@@ -97,6 +98,7 @@ def test_what_lands_during_a_rebuild_is_routed_once_and_in_order(context, monkey
     with Context.open(context.config, patience=0) as upgraded:
         store(upgraded, record("Early", "cpu/a.c"), announce=True)
         assert queued(upgraded) == []
+        assert status(upgraded).sources[0].problems == ["new commits wait to be posted until a rebuild ends: 1"]
         while upkeep.rebuild_step(upgraded.database, upgraded.cache):
             pass
         store(upgraded, record("Late", "cpu/a.c"), announce=True)
