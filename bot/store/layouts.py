@@ -47,9 +47,7 @@ class Layout:
         """With the digest of the moves."""
         if not (row := self._connection.execute(_LAYOUT, self._which).first()):
             return Progress(), 0, []
-        listed = (Move(*fields) for fields in json.loads(row.moves))
-        moves = [move._replace(extinct=tuple(move.extinct)) for move in listed]
-        return Progress(**json.loads(row.progress)), row.digest, moves
+        return Progress(**json.loads(row.progress)), row.digest, [Move(*move) for move in json.loads(row.moves)]
 
     def folders(self, paths: Collection[str]) -> Mapping[str, Folder]:
         rows = self._connection.scalars(_FOLDERS, self._which | {"keys": [_key(path) for path in paths]})

@@ -121,13 +121,16 @@ def test_a_reused_path_is_another_folder(git):
     assert git.titles("a") == ["Ours", "Ours in b", "Stranger in a", "Ours in c"]
 
 
-def test_a_subfolder_that_died_before_a_move_is_not_its_later_namesake(git):
+def test_a_move_takes_no_subfolder_that_was_there_only_before_or_after(git):
     git.commit("Dead", *under("a/ssr", ["x.js"]), *under("a/css"))
     git.git("rm", "-r", "a/ssr")
     git.commit("Move")
     git.move("a", "b")
     git.commit("Newcomer", "b/ssr/y.js")
     assert (git.titles("a/ssr"), git.titles("b/ssr")) == (["Dead"], ["Newcomer"])
+    git.commit("In the reused path", "a/docs/a.md")
+    git.commit("In the moved one", "b/docs/a.md")
+    assert (git.titles("a/docs"), git.titles("b/docs")) == (["In the reused path"], ["In the moved one"])
 
 
 def test_a_move_within_a_folder_does_not_end_its_lineage(git):

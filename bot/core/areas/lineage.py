@@ -108,7 +108,7 @@ class Lineage:
             if not is_under(place, near):
                 if is_under(near, place) and not is_under(far, place):
                     parts.append(_Step(move, near, far))
-            elif any(is_under(place[len(near) :], path) for path in move.extinct):
+            elif not move.carried(place[len(near) :]):
                 continue
             elif not any((_has_taken if is_later else _has_brought)(inner.move, move) for inner in whole):
                 whole.append(_Step(move, place, far + place[len(near) :]))

@@ -3,21 +3,23 @@
 A folder has moved when its last file leaves, and most of what left it lately is now in one other folder.
 """
 
+from base64 import b64decode, b64encode
 from collections import Counter, deque
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, Protocol
+from zlib import crc32
 
 from pyroaring import BitMap
 
 from bot.core.areas.traffic import File, Scene, Step, Traffic, by_subfolder
-from bot.core.areas.tree import Folder, Line, Tree, and_above, is_under, parent_of
+from bot.core.areas.tree import Folder, Line, Tree, and_above, parent_of
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import folded
 
 # Raise it with any change to what is found here. Every database then works out its moves again.
-VERSION = 3
+VERSION = 4
 
 # The steps of one move lie within so many seconds, and so many commits that add or remove files.
 _STEPS_SECONDS = 30 * 86400
@@ -38,10 +40,24 @@ class Move(NamedTuple):
     commit: int
     # Whether the history was known from its start, so that no file can have stayed behind unseen.
     is_proven: bool
-    # The subfolders that `old` once had and that did not come along, from `old` and in lower case.
-    extinct: tuple[str, ...]
+    # Short hashes of the files and subfolders that came along, as text. Their names would take far more room.
+    cargo: str
     # The commit that put something at `old` again.
     reused: int | None = None
+
+    def carried(self, rest: str) -> bool:
+        """Whether it took what is at `old + rest`. Something that was there only before or after is no part of it."""
+        return not rest or _mark(rest) in BitMap.deserialize(b64decode(self.cargo))
+
+
+def _mark(rest: str) -> int:
+    return crc32(folded(rest).encode()) >> 10
+
+
+def _cargo(folder: str, files: Iterable[str]) -> str:
+    rests = {path[len(folder) :] for path in files}
+    rests.update(*map(and_above, set(map(parent_of, rests))))
+    return b64encode(BitMap(map(_mark, rests)).serialize()).decode()
 
 
 @dataclass
@@ -199,10 +215,8 @@ class MoveFinder:
                     move = earlier.get((folder, left))
                 elif went := traffic.destination(folder, files):
                     reused = commit.id if any(self.tree.files(folder, line)) else None
-                    extinct = self._extinct(folder, files)
-                    move = Move(
-                        folder, went.place, top, went.made, left, commit.landed, left, is_whole, extinct, reused
-                    )
+                    cargo = _cargo(folder, files)
+                    move = Move(folder, went.place, top, went.made, left, commit.landed, left, is_whole, cargo, reused)
                     if (folder, went.place) in standing:
                         home, move = went.place, None  # a pick of it to another branch
                 if move:
@@ -210,12 +224,6 @@ class MoveFinder:
                     yield move._replace(emptied=top, commit=commit.id)
             for name, some in by_subfolder(folder, files):
                 waiting.append((f"{folder}/{name}", some, home and f"{home}/{name}"))
-
-    def _extinct(self, top: str, moved: Iterable[str]) -> tuple[str, ...]:
-        carried = {path for folder in set(map(parent_of, moved)) for path in and_above(folder) if is_under(path, top)}
-        inside = {f"{folder}/{name}" for folder in carried for name in self.tree.subfolders(folder)}
-        lowered = set(map(folded, carried))
-        return tuple(sorted(path[len(folded(top)) :] for path in set(map(folded, inside)) - lowered))
 
     def _staying(self, folder: str, line: Line, commit: Commit) -> Iterable[int]:
         return (number for _, number in self.tree.files(folder, line) if number != commit.id)

@@ -74,10 +74,6 @@ class Tree:
         self._fetch({folder for folder, _, _ in parts.values()})
         return {file for file, (folder, _, name) in parts.items() if name not in self._folders[folder].files}
 
-    def subfolders(self, path: str) -> list[str]:
-        """The names of all that it has ever had."""
-        return self._folder(path).folders
-
     def spelling(self, place: str) -> str | None:
         """How a path in lower case is written, if there has ever been such a file or folder."""
         found = [""]
