@@ -6,15 +6,15 @@ import os
 import tempfile
 import time
 from collections.abc import Mapping
+from contextlib import nullcontext
 
 from aiohttp import web
 
-from bot.core.commits.commit import Commit
 from bot.core.commits.records import RecordReader, parse_records
 from bot.core.errors import InputError, SourceError
 from bot.services.context import Context
 from bot.services.intake.batching import Intake
-from bot.services.intake.ingest import Shipment
+from bot.services.intake.ingest import Shipment, Tally
 from bot.sources.spool import Spool
 from handlers.http import signatures
 from handlers.http.responses import body_pieces, refusal
@@ -24,18 +24,34 @@ from handlers.timers.sources import Poller
 MAX_BODY_BYTES = 64 << 20
 # A larger body waits on disk and is parsed on a thread, so that it keeps no question waiting.
 _SMALL_BODY_BYTES = 64 << 10
+# One record of a larger body can take hundreds of megabytes, so these are parsed and stored one at a time.
+_HEAVY_BODY_BYTES = 4 << 20
 
 
 def routes(context: Context, intake: Intake, pollers: Mapping[str, Poller]) -> list[web.RouteDef]:
     token = context.config.secrets.get("COMMITCAST_INGEST_TOKEN")
     secret = context.config.secrets.get("COMMITCAST_WEBHOOK_SECRET")
-    parsing = asyncio.Semaphore(2)
+    parsing, heavy_work = asyncio.Semaphore(2), asyncio.Lock()
 
     def repo_of(request: web.Request) -> str:
         try:
             return context.config.repo(request.match_info["repo"]).name
         except InputError as error:
             raise refusal(web.HTTPNotFound, str(error)) from None
+
+    async def receive(repo: str, request: web.Request) -> Tally:
+        with tempfile.SpooledTemporaryFile(_SMALL_BODY_BYTES) as body:
+            async for piece in body_pieces(request, MAX_BODY_BYTES):
+                body.write(piece)
+            size = body.tell()
+            body.seek(0)
+            if size <= _SMALL_BODY_BYTES:
+                return await intake.accept(Shipment(repo, parse_records(body.read())))
+            async with heavy_work if size > _HEAVY_BODY_BYTES else nullcontext():
+                async with parsing:
+                    spool = Spool()
+                    await asyncio.to_thread(lambda: spool.extend(RecordReader(body)))
+                return await intake.accept(Shipment(repo, spool))
 
     async def records(request: web.Request) -> web.Response:
         if not token:
@@ -45,7 +61,7 @@ def routes(context: Context, intake: Intake, pollers: Mapping[str, Poller]) -> l
             raise refusal(web.HTTPUnauthorized, "send the ingest token as 'Authorization: Bearer TOKEN'")
         repo = repo_of(request)
         try:
-            tally = await intake.accept(Shipment(repo, await _read_records(request, parsing)))
+            tally = await receive(repo, request)
         except (OSError, SourceError) as error:
             report("cannot keep a request in a temporary file", error)
             raise refusal(web.HTTPServiceUnavailable, "the temporary folder is unavailable or full") from None
@@ -63,20 +79,6 @@ def routes(context: Context, intake: Intake, pollers: Mapping[str, Poller]) -> l
         return web.json_response({"reading": True}, status=202)
 
     return [web.post("/repos/{repo}/records", records), web.post("/repos/{repo}/webhook", webhook)]
-
-
-async def _read_records(request: web.Request, parsing: asyncio.Semaphore) -> list[Commit] | Spool:
-    with tempfile.SpooledTemporaryFile(_SMALL_BODY_BYTES) as body:
-        async for piece in body_pieces(request, MAX_BODY_BYTES):
-            body.write(piece)
-        is_small = body.tell() <= _SMALL_BODY_BYTES
-        body.seek(0)
-        if is_small:
-            return parse_records(body.read())
-        async with parsing:
-            spool = Spool()
-            await asyncio.to_thread(lambda: spool.extend(RecordReader(body)))
-        return spool
 
 
 async def _is_genuine(request: web.Request, secret: str) -> bool:

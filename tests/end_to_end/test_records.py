@@ -85,7 +85,9 @@ async def test_the_size_limit_holds_for_chunked_and_compressed_bodies(workspace,
         assert (await bot.push(body[:10_000]))[0] == 200
 
 
-async def test_large_requests_at_once_are_each_stored_whole_or_not_at_all(workspace, tmp_path):
+@pytest.mark.parametrize("heavy", [0, 1 << 30], ids=["one at a time", "side by side"])
+async def test_large_requests_at_once_are_each_stored_whole_or_not_at_all(workspace, tmp_path, monkeypatch, heavy):
+    monkeypatch.setattr(intake, "_HEAVY_BODY_BYTES", heavy)
     bodies = [[record(f"Change {number}", "docs/a", body="word " * 9000) for number in range(3)] for _ in range(4)]
     del bodies[0][-1]["message"]
     async with running_bot(workspace, tmp_path) as bot:

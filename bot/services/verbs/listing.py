@@ -19,7 +19,7 @@ from bot.services.history.entries import load_entries
 from bot.services.history.scope import Scope
 from bot.services.verbs.commit_data import commit_data
 from bot.services.verbs.verb import ReadingVerb
-from bot.store import commits
+from bot.store import batches, commits
 
 _CLOSEST = 5
 _MOST_WEIGHED = 5000
@@ -56,8 +56,9 @@ def _first(scope: Scope, found: BitMap, count: int, order: Order) -> list[int]:
         case "largest":
             if len(found) > _MOST_WEIGHED:
                 raise QuestionError(f"I compare the sizes of up to {_MOST_WEIGHED:,} commits. Add a time or an area.")
-            weighed = commits.by_id(scope.connection, list(found))
-            return [each.id for each in heapq.nlargest(count, weighed, key=lambda each: (len(each.paths), each.landed))]
+            loaded = batches.by_id(scope.connection, found)
+            sizes = {each.id: (len(each.paths), each.landed) for batch in loaded for each in batch}
+            return heapq.nlargest(count, sizes, key=sizes.__getitem__)
 
 
 def nothing(question: Question, filters: list[Filter], window: Window, limit: int = _CLOSEST) -> Listing:
