@@ -75,6 +75,16 @@ async def test_a_channel_and_a_subscription_go_on_hearing_and_are_told_once(repo
     assert heard(workspace, "general") == short(moved) and not repo.notices("general")
 
 
+def test_a_merge_whose_paths_have_no_blob_ids_leaves_the_history_whole(repo):
+    repo.git("checkout", "-b", "topic")
+    repo.commit("Before", "small/only.c")
+    repo.git("checkout", "main")
+    repo.git("merge", "--no-ff", "--no-commit", "topic")
+    repo.commit("Merge", "cpu/a")
+    repo.move("small", "tiny")
+    assert repo.titles("tiny") == ["Before"]
+
+
 def test_a_chain_through_a_parent_is_followed_both_ways(git):
     git.commit("First", *under("a/amd"), *under("a/cpu"))
     git.move("a/amd", "a/rocm")

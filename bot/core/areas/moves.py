@@ -19,7 +19,7 @@ from bot.core.commits.commit import Commit
 from bot.core.commits.paths import folded
 
 # Raise it with any change to what is found here. Every database then works out its moves again.
-VERSION = 4
+VERSION = 5
 
 # The steps of one move lie within so many seconds, and so many commits that add or remove files.
 _STEPS_SECONDS = 30 * 86400
@@ -100,8 +100,9 @@ class MoveFinder:
         if not self.progress.is_begun:
             self.progress.first, self.progress.is_begun = 0 if batch[0].parents else batch[0].id, True
         # Format 0001 did not keep which files a commit added or removed, so the start of such a history is unknown.
-        if any(commit.paths and not commit.blobs for commit in batch):
-            self.progress.first, batch = 0, [commit for commit in batch if commit.blobs]
+        if any(commit.paths and not (commit.blobs or commit.is_merge) for commit in batch):
+            self.progress.first = 0
+        batch = [commit for commit in batch if commit.blobs or not commit.paths]
         unknown = self.tree.unknown({path for commit in batch for path in commit.paths})
         previous = None
         for commit in batch:
