@@ -171,3 +171,15 @@ def test_an_ai_tool_is_nobody_to_ask_or_to_thank(context):
     store(context, record("Add ink", "a.c", body=body, when=NOW - DAY, author="Copilot <copilot@example.org>"))
     assert "Ask Ravi Rao." in as_text(reply_to(context, "suspects ink"))
     assert ask(context, "notes last 2d").contributors == []
+
+
+def test_a_title_tells_where_a_submodule_is_if_it_names_the_commit_moved_to(tmp_path):
+    git = Repository(tmp_path / "repo")
+    for digit, title in (("1", "Start"), ("2", "Integrate ink/zlib@2222222"), ("3", "Integrate ink/zlib@4444444")):
+        git.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},zlib")
+        git.commit(title)
+    with Context.open(make_config(tmp_path, repo={"git": str(git.folder)})) as context:
+        sync.sync(context, repo := context.config.repos[0], sync.open_source(context.config, repo), since=0)
+        bumps = data(context, "suspects since 2000-01-01 crash", now=None)["bumps"]
+    compared = f"https://github.com/ink/zlib/compare/{'1' * 16}...{'2' * 16}"
+    assert [each["upstream"] for each in bumps if each["upstream"]] == [{"zlib": compared}]
