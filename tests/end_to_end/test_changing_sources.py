@@ -13,6 +13,8 @@ from bot.core.errors import SourceError, StoreError
 from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import only
 from bot.services.context import Context
+from bot.services.history.scope import Scope
+from bot.services.history.stale_rules import stale_rules
 from bot.services.intake import pacing, renames, rereading, sync, watching
 from bot.sources.git import GitSource
 from bot.store import commits, subscriptions
@@ -318,3 +320,18 @@ def test_status_tells_of_a_read_that_fails_in_a_way_not_foreseen(repo, monkeypat
     with pytest.raises(ZeroDivisionError):
         repo.read()
     assert status(repo.context).sources[0].problems == ["the read failed; the log has the details"]
+
+
+def test_no_rule_is_called_stale_for_files_that_the_older_format_did_not_keep(repo):
+    def stale():
+        with Context.open(repo.context.config) as context, context.reading() as history:
+            return [rule.area for rule in stale_rules(Scope(context, history), "quill")]
+
+    repo.read()
+    assert stale() and "CPU" not in stale()
+    as_format_0001(repo.context)
+    with repo.context.writing() as writer:
+        writer.rederive()
+    assert stale() == []
+    repo.configure(git=None)
+    assert stale() == []

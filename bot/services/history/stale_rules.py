@@ -15,6 +15,7 @@ from bot.core.commits.paths import folded, longest_literal
 from bot.core.errors import RebuildingError
 from bot.core.index.postings import repo_label
 from bot.services.history.scope import Scope
+from bot.store import commits
 
 
 class StaleRule(NamedTuple):
@@ -51,7 +52,7 @@ class _Files(NamedTuple):
 
 
 def stale_rules(scope: Scope, repo: str) -> list[StaleRule]:
-    """None is known before the first commit, or while moves are worked out again."""
+    """None is known before the first commit, while moves are worked out again, or while files are unknown."""
     config = scope.context.config
     common = {area.name for area in scope.context.repos[repo].areas if config.is_common(area)}
 
@@ -64,12 +65,20 @@ def stale_rules(scope: Scope, repo: str) -> list[StaleRule]:
 
 
 def _known(scope: Scope, repo: str) -> list[StaleRule] | None:
-    if not scope.with_label(repo_label(repo)):
+    if not scope.with_label(repo_label(repo)) or _lacks_files(scope, repo):
         return None
     try:
         return scope.history.memo(("stale rules", repo), lambda: _find(scope, repo))
     except RebuildingError:
         return None
+
+
+def _lacks_files(scope: Scope, repo: str) -> bool:
+    """Format 0001 did not keep which files there are. A source is read again for them, and records never are."""
+    if scope.context.repos[repo].is_polled:
+        return bool(scope.repos[repo].state.lacks_evidence)
+    (oldest,) = commits.by_id(scope.connection, [scope.with_label(repo_label(repo)).min()])
+    return bool(oldest.paths) and not oldest.blobs
 
 
 def _find(scope: Scope, repo: str) -> list[StaleRule]:
