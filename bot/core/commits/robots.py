@@ -7,7 +7,7 @@ from bot.core.commits.commit import Identity
 
 _BOT = re.compile(
     r"\[bot\]|(?:\b|_)(?:bot|robot|autoroll(?:er)?|automerger)\b|(?:-|dep )roller\b|(?:dependa|build|merge)bot"
-    r"|^renovate\b|github[ -]actions|copybara[ -]service",
+    r"|^renovate\b|^(?:github )?copilot$|github[ -]actions|copybara[ -]service",
     re.IGNORECASE,
 )
 # Bot is a surname too. With a name of this form, only the first word or the address can tell.

@@ -66,6 +66,7 @@ def test_numbers_and_tags_behind_any_wording(title, number, tags):
         ("Bot, Femke", "fb@example.org", False),
         ("Ann Talbot", "talbot@example.org", False),
         ("Release Bot", "releases@example.org", True),
+        ("Copilot", "1+Copilot@users.noreply.example.org", True),
         ("Quill Bot", "bot@example.org", True),
         ("quill bot", "q@example.org", True),
     ],
