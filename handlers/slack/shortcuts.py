@@ -1,5 +1,6 @@
 """What each shortcut in a message's menu does."""
 
+import time
 from collections.abc import Iterator
 
 from bot.core.errors import QuestionError
@@ -25,24 +26,25 @@ async def find_suspects(conversation: Conversation, replies: Replies, origin: Or
         origin = origin._replace(thread=None)
     if not (symptom := "\n".join(dict.fromkeys(_words_in(about))).strip()):
         raise QuestionError("That message has no text that I can read. Paste the log after /commits suspects.")
-    unread = []
+    remarks = []
     if len(symptom) > MAX_FREE_TEXT_LENGTH - 10:
         half = MAX_FREE_TEXT_LENGTH // 2 - 10
         symptom = f"{symptom[:half]}\n{symptom[-half:]}"
-        unread.append("That message is long, so I read its start and its end.")
+        remarks.append("That message is long, so I read its start and its end.")
     if about.get("files"):
-        unread.append("Of a file I see only its title and preview. To use all of it, paste it after /commits suspects.")
+        remarks.append("Of a file I see only its title and preview. To use all of it, paste it after /commits suspects.")
+    if (window := _week_before(about)) is None:
+        remarks.append("That message is not from the last seven days, which I searched. /commits suspects takes dates.")
     place = Place(origin.user_id, origin.channel_id, (body.get("channel") or {}).get("name") or "")
-    answer = await conversation.answer(place, TypedQuestion(f"suspects ```{symptom}```", window=_week_before(about)))
-    await replies.privately(origin, with_note(answer, " ".join(unread)) if unread else answer)
+    answer = await conversation.answer(place, TypedQuestion(f"suspects ```{symptom}```", window=window))
+    await replies.privately(origin, with_note(answer, " ".join(remarks)) if remarks else answer)
 
 
 def _week_before(message: Json) -> Window | None:
     """What landed after a report did not cause it, and its fix would match its words best of all."""
-    if not (written := (message.get("edited") or message).get("ts")):
-        return None
-    end = int(float(written)) + 1
-    return Window(end - WEEK, end)
+    now = time.time()
+    end = int(float((message.get("edited") or message).get("ts") or now)) + 1
+    return Window(end - WEEK, end) if end > now - WEEK else None
 
 
 def _words_in(part: object) -> Iterator[str]:

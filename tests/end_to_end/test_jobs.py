@@ -80,10 +80,12 @@ async def test_catching_up_covers_the_channel_and_the_askers_own_watches(bot, wo
 
 async def test_the_shortcut_looks_at_the_week_before_the_message(bot, workspace):
     day, now = 86_400, time.time()
-    await land(bot, record("Old swizzle", "lib/Swizzle.cpp", when=now - 12 * day))
-    answer = await workspace.shortcut(FIND_SUSPECTS, {"text": TRACE, "ts": f"{now - 10 * day:.6f}"}, "general")
+    await land(bot, record("Old swizzle", "lib/Swizzle.cpp", when=now - 9 * day))
+    answer = await workspace.shortcut(FIND_SUSPECTS, {"text": TRACE, "ts": f"{now - 6 * day:.6f}"}, "general")
     for message in (answer, await workspace.click(answer, "Share to channel", "general")):
         assert is_first("Old swizzle", message) and "Tidy" not in reading(message)
+    old = reading(await workspace.shortcut(FIND_SUSPECTS, {"text": TRACE, "ts": f"{now - 8 * day:.6f}"}, "general"))
+    assert "not from the last seven days" in old and "Old swizzle" not in old
 
 
 async def test_the_shortcut_answers_where_it_was_used_and_says_what_it_did_not_read(bot, workspace):
