@@ -32,7 +32,9 @@ async def find_suspects(conversation: Conversation, replies: Replies, origin: Or
         symptom = f"{symptom[:half]}\n{symptom[-half:]}"
         remarks.append("That message is long, so I read its start and its end.")
     if about.get("files"):
-        remarks.append("Of a file I see only its title and preview. To use all of it, paste it after /commits suspects.")
+        remarks.append(
+            "Of a file I see only its title and preview. To use all of it, paste it after /commits suspects."
+        )
     if (window := _week_before(about)) is None:
         remarks.append("That message is not from the last seven days, which I searched. /commits suspects takes dates.")
     place = Place(origin.user_id, origin.channel_id, (body.get("channel") or {}).get("name") or "")
