@@ -138,7 +138,8 @@ class Log:
             inner: list[str] = []
             whole = brought if is_whole and not self._known else self._all_brought(merge)
             folders = merges.explain(merge, _noting_merges(whole, inner))
-            if merge.paths and (inner := [sha for sha in inner if sha != merge.sha]):
+            # Old history is listed as `git show` has it. News keeps these files, or no channel would hear of them.
+            if merge.paths and not self._known and (inner := [sha for sha in inner if sha != merge.sha]):
                 subtrees = tuple(set(folders.values()))
                 edited = {path for path in self._edited_by(inner) if not path.startswith(subtrees)}
                 merges.keep_only(merge, set(merge.paths) - edited)
