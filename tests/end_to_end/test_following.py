@@ -169,12 +169,12 @@ async def test_a_release_tagged_off_the_branch_has_what_it_was_cut_from(repo, wo
     included = repo.commit("Included", "cpu/a")
     repo.read()
     repo.git("switch", "--detach")
-    repo.commit("Set the version", "cpu/version")
+    version = repo.commit("Set the version", "cpu/version")
     repo.git("tag", "v1.1.0")
     repo.git("switch", "main")
     later = repo.commit("Later", "cpu/a")
     await repo.tell()
-    assert repo.found("v1.0.0..v1.1.0").keys() == {included}
+    assert repo.found("v1.0.0..v1.1.0").keys() == {included, version}
     assert repo.found("since last release").keys() == {later}
     assert heard(workspace, "cpu") == short(later)
 
