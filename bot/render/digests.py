@@ -85,7 +85,7 @@ def _reversal(wording: Wording, found: Digest, reversal: Reversal) -> Inline:
         return _name(wording, revert) + why
     *others, original = originals
     link = next(link for link in revert.outgoing("reverts") if link.target == original.commit.id)
-    line = _name(wording, original) + b.text(f" and {len(others)} more" if others else "")
+    line = _name(wording, original) + b.text(f" · with {count(len(others), 'other commit')}" if others else "")
     line += b.text(f"\nLanded {when(original.commit)}, {passive(link).removesuffix(' by')} {when(revert.commit)} in ")
     line += wording.reference(revert.commit)
     for step in revert.sequel[-2:]:

@@ -9,10 +9,10 @@ import pytest
 
 # For each module that has a VERSION: that version, and the digest of the module with all of ours that it imports.
 PINNED = {
-    "bot.core.areas.moves": (3, "abbb7d34b8c4"),
+    "bot.core.areas.moves": (5, "95c7c9c7ca96"),
     "bot.core.areas.rules": (3, "e88ffedcf363"),
     "bot.core.index.postings": (1, "63276da000b3"),
-    "bot.core.links.examine": (1, "8e2a5949adc4"),
+    "bot.core.links.examine": (1, "8fb17e4a9245"),
 }
 ROOT = Path(__file__).parents[3]
 
