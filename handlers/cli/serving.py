@@ -38,7 +38,7 @@ def preview(source: str | None, config_file: Path | None, port: int | None, repl
 
     _prepare(logging.WARNING)
     # The slow part runs outside the event loop, where a signal ends it at once, with git and the folder cleared away.
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     with run.reserve_port(port) as listener, tempfile.TemporaryDirectory(prefix="commitcast-preview-") as folder:
         print("Reading the history…", flush=True)

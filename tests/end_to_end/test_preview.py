@@ -9,7 +9,7 @@ import shutil
 import signal
 import socket
 import sys
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 import aiohttp
@@ -267,10 +267,10 @@ async def test_a_signal_ends_a_read_that_hangs_and_its_git(start, stop):
     async with await asyncio.start_server(lambda *ends: connections.put_nowait(ends), "127.0.0.1") as silent:
         async with start(f"http://127.0.0.1:{silent.sockets[0].getsockname()[1]}/game.git") as process:
             from_git, to_git = await connections.get()
-            process.send_signal(stop)
-            assert ((await process.communicate())[1], process.returncode) == (b"", 128 + stop)
-            await from_git.read()  # to its end, which comes when git is gone
-        to_git.close()
+            with closing(to_git):
+                process.send_signal(stop)
+                assert ((await process.communicate())[1], process.returncode) == (b"", 128 + stop)
+                await from_git.read()  # to its end, which comes when git is gone
 
 
 async def test_a_terminal_shows_the_progress_of_the_read(preview, game):

@@ -33,7 +33,7 @@ def _is_stated(case: Case, cited: Cited) -> bool:
         if not (is_said or (citation.is_in_title and bare_title(target) == case.title)) or not case.overlaps(target):
             return False
     # What is already on this line of history can be landed again or reverted, but not copied to it.
-    return target.id not in case.ledger.ancestors(commit) and not case.ledger.are_linked(commit, target)
+    return not case.ledger.are_linked(commit, target) and target.id not in case.ledger.ancestors(commit)
 
 
 def _unstated(case: Case) -> list[Commit]:

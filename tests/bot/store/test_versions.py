@@ -12,7 +12,7 @@ PINNED = {
     "bot.core.areas.moves": (5, "95c7c9c7ca96"),
     "bot.core.areas.rules": (3, "e88ffedcf363"),
     "bot.core.index.postings": (1, "63276da000b3"),
-    "bot.core.links.examine": (1, "8fb17e4a9245"),
+    "bot.core.links.examine": (1, "a429790b6a57"),
 }
 ROOT = Path(__file__).parents[3]
 
