@@ -264,13 +264,13 @@ async def test_a_second_preview_finds_a_port_of_its_own(preview, game):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 async def test_a_signal_ends_a_read_that_hangs_and_its_git(start, stop):
     connections = asyncio.Queue()
-    async with await asyncio.start_server(lambda *ends: connections.put_nowait(ends), "127.0.0.1") as silent:
-        async with start(f"http://127.0.0.1:{silent.sockets[0].getsockname()[1]}/game.git") as process:
-            from_git, to_git = await connections.get()
-            with closing(to_git):
-                process.send_signal(stop)
-                assert ((await process.communicate())[1], process.returncode) == (b"", 128 + stop)
-                await from_git.read()  # to its end, which comes when git is gone
+    silent = await asyncio.start_server(lambda *ends: connections.put_nowait(ends), "127.0.0.1")
+    async with silent, start(f"http://127.0.0.1:{silent.sockets[0].getsockname()[1]}/game.git") as process:
+        from_git, to_git = await connections.get()
+        with closing(to_git):
+            process.send_signal(stop)
+            assert ((await process.communicate())[1], process.returncode) == (b"", 128 + stop)
+            await from_git.read()  # to its end, which comes when git is gone
 
 
 async def test_a_terminal_shows_the_progress_of_the_read(preview, game):

@@ -95,7 +95,7 @@ def queued(context):
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """An inbox whose records are stored one at a time."""
-    monkeypatch.setattr(weight, "HEAVIEST_BATCH", 1)
+    monkeypatch.setattr(weight, "_EACH_COMMIT", weight.HEAVIEST_BATCH)
     (tmp_path / "in").mkdir()
     (tmp_path / "in/a.json").write_bytes(encoded([record(title, "cpu/a") for title in "ABC"]))
     return tmp_path / "in"
