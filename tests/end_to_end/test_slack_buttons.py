@@ -8,10 +8,9 @@ import pytest
 from bot.core.language.query import only
 from bot.core.language.typed_question import TypedQuestion
 from bot.render import blocks as b
-from handlers.preview import replay
 from handlers.preview.workspace import buttons, reading
 from tests.support.bot import running_bot, shas_in
-from tests.support.chatting import finished, land, series
+from tests.support.chatting import finished, land, queue_digests, series
 
 SHARE = "Share to channel"
 
@@ -47,7 +46,7 @@ async def test_share_never_takes_the_place_of_a_paging_button(bot, workspace):
 
 async def digest_in_general(bot, workspace, terms, user=None):
     await workspace.command(f"subscribe {terms} weekly", "general", user)
-    replay.queue_digests(bot.context, 1)
+    queue_digests(bot.context)
     bot.wake()
     await bot.settled()
     (digest,) = workspace.posts("general", "commitcast_digest")

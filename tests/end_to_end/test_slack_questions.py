@@ -13,11 +13,10 @@ from bot.core.errors import StoreError
 from bot.services.asking import visit
 from bot.services.posting import compose
 from bot.services.verbs import listing
-from handlers.preview import replay
 from handlers.preview.workspace import buttons, reading
 from handlers.slack import app
 from tests.support.bot import URL, running_bot, shas_in, until
-from tests.support.chatting import land, series
+from tests.support.chatting import land, queue_digests, series
 from tests.support.records import record
 
 DAY = 86_400
@@ -145,7 +144,7 @@ async def test_a_digest_is_browsed_privately(bot, workspace):
     _, late = await land(
         bot, record("Unroll", "cpu/b.cpp"), record("Aged", "gpu/amd/a.cpp", when=time.time() - 30 * DAY)
     )
-    replay.queue_digests(bot.context, 1)
+    queue_digests(bot.context)
     bot.wake()
     (digest,) = await until(lambda: workspace.posts("amd", "commitcast_digest"))
     await land(bot, record("After the digest", "gpu/amd/a.cpp", when=time.time() - 5000))

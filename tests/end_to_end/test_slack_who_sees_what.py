@@ -6,10 +6,9 @@ import re
 
 import pytest
 
-from handlers.preview import replay
 from handlers.preview.workspace import buttons, reading
 from tests.support.bot import AREAS, URL, running_bot, shas_in, until
-from tests.support.chatting import finished
+from tests.support.chatting import finished, queue_digests
 from tests.support.records import record
 from tests.support.repository import Repository
 
@@ -65,7 +64,7 @@ async def land_in_both(bot):
 
 
 async def send_digests(bot):
-    replay.queue_digests(bot.context, 1)
+    queue_digests(bot.context)
     bot.wake()
     await bot.settled()
 

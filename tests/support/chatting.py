@@ -4,6 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from bot.core.language.timespans import DAY, WEEK
+from bot.store import outbox
 from tests.support.bot import running_bot, until
 from tests.support.records import record
 
@@ -32,3 +34,16 @@ async def socket_bot(workspace, folder, **settings):
         workspace.bot_url = None
         await until(lambda: workspace.sockets)
         yield bot
+
+
+def queue_digests(context):
+    """For every subscription's week or day up to the newest commit."""
+    with context.reading() as history:
+        end = max(history.timeline.landed) + 1
+        wanted = dict.fromkeys((each.address, each.cadence) for each in context.subscriptions(history).all)
+    lengths = {"weekly": WEEK, "daily": DAY}
+    items = [
+        outbox.digest_item(to, cadence, end - lengths[cadence], end) for to, cadence in wanted if cadence in lengths
+    ]
+    with context.database.write() as connection:
+        outbox.enqueue(connection, items)
