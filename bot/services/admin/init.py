@@ -21,7 +21,7 @@ MANIFEST_FILE = "slack-manifest.json"
 # Slack gives a domain to one app, so claiming one of these would end the previews of everyone else's repositories.
 _SHARED_HOSTS = (
     "github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "gitea.com", "gitee.com", "sr.ht", "dev.azure.com",
-    "googlesource.com", "gerrithub.io", "sourceforge.net", "sf.net", "launchpad.net", "huggingface.co", "kernel.org",
+    "googlesource.com", "gerrithub.io", "sourceforge.net", "sf.net", "launchpad.net", "kernel.org",
     "gitlab.freedesktop.org", "gitlab.gnome.org", "invent.kde.org", "salsa.debian.org", "opendev.org", "amazonaws.com",
 )  # fmt: skip
 
