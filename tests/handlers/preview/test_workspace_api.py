@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import aiohttp
 import pytest
@@ -194,8 +195,11 @@ async def test_a_message_is_deleted_once(ws, slack):
 
 
 async def test_validation_takes_one_payload_and_points_at_its_fault(slack):
+    def validate(**payload):  # the oldest SDK that we support has no method for it
+        return slack.api_call("blocks.validate", data={key: json.dumps(value) for key, value in payload.items()})
+
     good, bad = [{"type": "divider"}], [{"type": "header"}]
     for payload in ({"blocks": good}, {"message": {"blocks": good}}, {"view": {"type": "home", "blocks": good}}):
-        assert (await slack.blocks_validate(**payload))["ok"]
-    assert "json-pointer:/blocks/0" in (await refusal(slack.blocks_validate(blocks=bad)))["errors"][0]
-    assert (await refusal(slack.blocks_validate(blocks=good, message={"text": "x"})))["error"] == "invalid_arguments"
+        assert (await validate(**payload))["ok"]
+    assert "json-pointer:/blocks/0" in (await refusal(validate(blocks=bad)))["errors"][0]
+    assert (await refusal(validate(blocks=good, message={"text": "x"})))["error"] == "invalid_arguments"
