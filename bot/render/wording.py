@@ -14,7 +14,7 @@ from bot.core.language.query import Filter
 from bot.core.links.link import LINKS, Link, LinkKind
 from bot.core.links.statements import bare, reasons
 from bot.core.reports.entry import Entry
-from bot.core.reports.relevance import is_build_file, is_test, source_files
+from bot.core.reports.files import is_build_file, is_test, source_files
 from bot.render.blocks import Inline, Json, clip, joined, prose, small_link, text
 from bot.render.phrases import MAX_NAME, count, some
 from bot.render.terms import FLAG_WORDS, describe_clause

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from bot.core.commits.commit import Commit
-from bot.core.commits.conventions import heading, plain_title, title_tags, without_review
+from bot.core.commits.conventions import heading, own_words, title_tags
 
 Breakage = Literal["marked", "removal", "requirement", "rename", "deprecation", "default"]
 
@@ -29,7 +29,6 @@ _HINTS = (
     "phas",
     " min",
 )
-_HEADING = re.compile(r"(?:\[[^\[\]]{1,80}\]:?\s*|(?![Dd]eprecate:)\S{1,60}(?:, \S{1,60}){0,5}: )*+")
 _RELAND = re.compile(r"^re-?(?:apply|land):? [\"']?", re.IGNORECASE)
 # Work that no user meets, by its tag or type, and by its words.
 _INWARD_TAG = re.compile(
@@ -68,11 +67,6 @@ _WORDINGS: tuple[tuple[Breakage, str], ...] = (
     ("default", rf"{_START}ma(?:kes?|de|king) {_THING}(?:the (?:new )?default\b(?! value)|default$)"),
 )
 _FORMS = [(kind, re.compile(wording)) for kind, wording in _WORDINGS]
-
-
-def own_words(title: str) -> str:
-    """Without its tags, type and review."""
-    return _HEADING.sub("", without_review(plain_title(title[:300])), count=1)
 
 
 def breakage(commit: Commit) -> Breakage | None:

@@ -23,6 +23,7 @@ _PREAMBLE = re.compile(
 )
 _BRACKETS = re.compile(r"(?:\[[^\[\]]{1,80}\]:?\s*)+")
 _SCOPE = re.compile(r"([\w./+-]{1,60}(?:, ?[\w./+-]{1,60}){0,5})(?:\(([^()]{1,80})\))?(!?):(?![:/])")
+_TAGS_AND_SCOPES = re.compile(r"(?:\[[^\[\]]{1,80}\]:?\s*|(?![Dd]eprecate:)\S{1,60}(?:, \S{1,60}){0,5}: )*+")
 _TAG_SEPARATOR = re.compile(r"\s*[\[\]/,]\s*")
 
 _OWN_NUMBER = re.compile(r"\((#|!|GH-|gh-|pull request #)(\d{1,9})\)\.?(?: \[(?:skip ci|ci skip)\])?$")
@@ -108,3 +109,8 @@ def review_of(commit: Commit) -> Review | None:
 
 def without_review(title: str) -> str:
     return (_OWN_NUMBER.sub("", title) if "(" in title else title).rstrip()
+
+
+def own_words(title: str) -> str:
+    """Without its tags, type and review."""
+    return _TAGS_AND_SCOPES.sub("", without_review(plain_title(title[:300])), count=1)

@@ -11,14 +11,14 @@ from bot.core.commits.conventions import review_of, title_tags
 from bot.core.language.schedule import Cadence
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.entry import Entry
-from bot.core.reports.relevance import Relevance, Routine, is_test, source_files
+from bot.core.reports.files import is_test, short_folder, source_files
+from bot.core.reports.relevance import Relevance, Routine
 from bot.core.reports.results import Restatement
 
 _LINES = 14
 _GROUPS = 5
 _SERIES = 3
 _UNGROUPED_UP_TO = 7
-_GENERIC_FOLDERS = {"src", "lib", "include", "test", "tests", "main"}
 _COMMIT_TYPES = {"feat", "fix", "chore", "refactor", "perf", "nfc", "wip"}
 
 
@@ -166,14 +166,6 @@ def _topics(change: Change, by_area: bool) -> list[str]:
     folders = [folder for folder, _ in Counter(map(short_folder, files)).most_common(1)]
     own_tags = [tag for tag in tags if "/" not in tag and tag != relevance.tag]
     return [*own_tags, *folders, *(path.rpartition("/")[2] for path in files[:3])]
-
-
-def short_folder(path: str) -> str:
-    """The last two folders that tell something."""
-    folders = path.split("/")[:-1]
-    while len(folders) > 1 and folders[-1].lower() in _GENERIC_FOLDERS:
-        folders.pop()
-    return "/".join(folders[-2:])
 
 
 def busiest_folders(changes: Iterable[Change]) -> list[tuple[str, int]]:

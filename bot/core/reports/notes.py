@@ -6,16 +6,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
-from bot.core.commits.breaking import own_words
 from bot.core.commits.commit import Commit
-from bot.core.commits.conventions import heading, review_of, title_tags
+from bot.core.commits.conventions import heading, own_words, review_of, title_tags
 from bot.core.commits.kinds import says_fix
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.reports.digest import Change, short_folder
+from bot.core.reports.digest import Change
 from bot.core.reports.entry import Entry
-from bot.core.reports.relevance import Routine, is_build_file, is_test, source_files
+from bot.core.reports.files import is_build_file, is_document, is_test, short_folder, source_files
+from bot.core.reports.relevance import Routine
 from bot.core.reports.results import Restatement
-from bot.core.reports.suspicion import is_document
 
 Section = Literal["breaking", "features", "fixes", "other", "routine"]
 SECTIONS: tuple[Section, ...] = get_args(Section)

@@ -17,23 +17,6 @@ _SWEEP_SHARE = 0.25
 _SWEEP_FILES = 30
 _SWEEP_AREAS = 4
 
-_TEST = re.compile(
-    r"(?:^|/)(?:tests?|testdata|__tests__|unittests|e2e)/|(?:^|/)test_(?!util|helper)[^/]*$|[_.](?:tests?|spec)\.\w+$"
-)
-_BUILD_FILE = re.compile(r"(?:^|/)(?:BUILD(?:\.\w+)?|CMakeLists\.txt|Makefile|meson\.build|__init__\.py)$")
-
-
-def is_test(path: str) -> bool:
-    return _TEST.search(path) is not None
-
-
-def is_build_file(path: str) -> bool:
-    return _BUILD_FILE.search(path) is not None
-
-
-def source_files(paths: Sequence[str]) -> list[str]:
-    return [path for path in paths if not is_test(path) and not is_build_file(path)]
-
 
 @dataclass(frozen=True)
 class Relevance:

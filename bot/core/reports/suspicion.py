@@ -1,7 +1,6 @@
 """How likely each commit of a range is to have caused a symptom, from messages and paths alone."""
 
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ from pyroaring import BitMap
 from bot.core.commits.commit import Commit
 from bot.core.commits.words import parts_of, tokens, words_of
 from bot.core.language.symptom import forms_of, stem
-from bot.core.reports.relevance import is_build_file, is_test
+from bot.core.reports.files import is_build_file, is_document, is_test
 
 # What each signal adds to the logarithm of a commit's odds. docs/jobs.md says how they were chosen.
 WEIGHTS = {
@@ -40,7 +39,6 @@ _RECENT = 30
 _LATEST = 10
 # A precedent counts e times less for each so much by which it matches worse than the best.
 _PRECEDENT_SCALE = 3.0
-_DOCUMENT = re.compile(r"(?:^|/)(?:docs?|documentation)/|\.(?:md|rst|adoc)$", re.IGNORECASE)
 
 
 class Clue(NamedTuple):
@@ -112,10 +110,6 @@ def share_of_the_odds(ranked: Sequence[Suspicion], first: int) -> float:
     """How much of all the suspicion falls on so many of the first."""
     odds = [math.exp(each.score - ranked[0].score) for each in ranked]
     return sum(odds[:first]) / sum(odds) if odds else 0.0
-
-
-def is_document(path: str) -> bool:
-    return _DOCUMENT.search(path) is not None
 
 
 @lru_cache(1 << 14)

@@ -10,9 +10,9 @@ import pytest
 # For each module that has a VERSION: that version, and the digest of the module with all of ours that it imports.
 PINNED = {
     "bot.core.areas.moves": (5, "95c7c9c7ca96"),
-    "bot.core.areas.rules": (3, "e88ffedcf363"),
-    "bot.core.index.postings": (1, "63276da000b3"),
-    "bot.core.links.examine": (1, "a429790b6a57"),
+    "bot.core.areas.rules": (3, "c9a7d6899c3f"),
+    "bot.core.index.postings": (1, "11017c09ee9a"),
+    "bot.core.links.examine": (1, "a5fcbe02610b"),
 }
 ROOT = Path(__file__).parents[3]
 
