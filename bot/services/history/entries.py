@@ -15,6 +15,7 @@ from bot.services.history.scope import Scope
 from bot.store import commits, repo_files
 
 _SUBMODULE_KEY = re.compile(r"^\s*(path|url)\s*=\s*(.*?)\s*$", re.MULTILINE)
+_OF_ANOTHER_REPO = re.compile(r"(?<![\w./-])(\w[\w-]*/\w[\w.-]*)@([0-9a-f]{7,64})\b")
 
 
 def load_entries(scope: Scope, ids: Iterable[int], with_paths: bool = True) -> list[Entry]:
@@ -102,13 +103,24 @@ def upstreams(scope: Scope, commit: Commit) -> list[Upstream]:
     """For each submodule that it moves, the comparison on the submodule's own host."""
     if not commit.submodules:
         return []
-    text = repo_files.load(scope.connection, repo_files.SUBMODULES, [commit.repo]).get(commit.repo, "")
+    host, locations, found = scope.hosts[commit.repo], _submodule_locations(scope, commit.repo), []
+    for path, old, new in commit.changes:
+        if path in commit.submodules and NO_FILE not in (old, new):
+            start, end = f"{old:016x}", f"{new:016x}"
+            location = locations.get(path) or _location_in_title(commit.title, end)
+            if location and (url := host.of_submodule(location).compare(start, end)):
+                found.append(Upstream(path, url))
+    return found
+
+
+def _submodule_locations(scope: Scope, repo: str) -> dict[str, str]:
+    """By path, as `.gitmodules` has them."""
+    text = repo_files.load(scope.connection, repo_files.SUBMODULES, [repo]).get(repo, "")
     sections = [dict(_SUBMODULE_KEY.findall(section)) for section in re.split(r"(?m)^\s*\[", text)]
-    locations = {keys["path"].strip('"'): keys["url"].strip('"') for keys in sections if len(keys) == 2}
-    moved = [change for change in commit.changes if change.path in commit.submodules and NO_FILE not in change[1:]]
-    urls = {
-        path: scope.hosts[commit.repo].of_submodule(locations[path]).compare(f"{old:016x}", f"{new:016x}")
-        for path, old, new in moved
-        if path in locations
-    }
-    return [Upstream(path, url) for path, url in urls.items() if url]
+    return {keys["path"].strip('"'): keys["url"].strip('"') for keys in sections if len(keys) == 2}
+
+
+def _location_in_title(title: str, moved_to: str) -> str | None:
+    """A title's `owner/repo@sha` tells where a submodule is, if it moves to that very commit."""
+    named = _OF_ANOTHER_REPO.search(title[:300])
+    return f"../../{named[1]}" if named and moved_to.startswith(named[2][: len(moved_to)]) else None

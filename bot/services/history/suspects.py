@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from bot.core.commits.commit import NO_FILE, Commit
 from bot.core.index.postings import IN_A_PATH, union
 from bot.core.index.ranking import best_matches, rarity
 from bot.core.language.symptom import forms_of, gist, read_symptom
-from bot.core.reports.entry import Upstream
 from bot.core.reports.suspects import SHORT_LIST, Bump, Suspect
 from bot.core.reports.suspicion import Clue, Suspicion, share_of_the_odds, weigh
 from bot.services.history.entries import load_entries, upstreams
@@ -27,7 +25,6 @@ _BUMPS_SHOWN = 3
 _OWN_VERSION = re.compile(
     r"(?:chore\W+|\[[^]]*\] *)?(?:(?:prepare|bump|update|set)(?: the)? )?(?:release|version)\b", re.IGNORECASE
 )
-_OF_ANOTHER_REPO = re.compile(r"(?<![\w./-])(\w[\w-]*/\w[\w.-]*)@([0-9a-f]{7,64})\b")
 # The share of all suspicion that the short list must draw to stand out.
 _CLEAR_SHARE = 0.5
 
@@ -103,8 +100,7 @@ def suspects(scope: Scope, found: BitMap, ranking: Ranking, skip: int, count: in
     ranked += map(Suspicion, scope.timeline.newest(unread, skip + count - len(ranked)))
     entries = load_entries(scope, [each.commit_id for each in ranked[skip:]])
     return [
-        Suspect(entry, each, _comparisons(scope, entry.commit))
-        for entry, each in zip(entries, ranked[skip:], strict=True)
+        Suspect(entry, each, upstreams(scope, entry.commit)) for entry, each in zip(entries, ranked[skip:], strict=True)
     ]
 
 
@@ -114,19 +110,4 @@ def telling_bumps(scope: Scope, bumps: BitMap, ranking: Ranking) -> list[Bump]:
     read = commits.by_id(scope.connection, dict.fromkeys([*named, *scope.timeline.newest(bumps, _BUMPS_READ)]))
     of_others = [commit for commit in read if commit.submodules or not _OWN_VERSION.match(commit.title)]
     shown = sorted(of_others, key=lambda commit: commit.id not in named and not commit.submodules)[:_BUMPS_SHOWN]
-    return [
-        Bump(entry, _comparisons(scope, entry.commit)) for entry in load_entries(scope, [each.id for each in shown])
-    ]
-
-
-def _comparisons(scope: Scope, commit: Commit) -> list[Upstream]:
-    """Without `.gitmodules`, a title's `owner/repo@sha` tells where a submodule is, if it moves to that very commit."""
-    if (found := upstreams(scope, commit)) or not (named := _OF_ANOTHER_REPO.search(commit.title[:300])):
-        return found
-    host = scope.hosts[commit.repo].of_submodule(f"../../{named[1]}")
-    urls = (
-        (path, host.compare(f"{old:016x}", f"{new:016x}"))
-        for path, old, new in commit.changes
-        if path in commit.submodules and old != NO_FILE and f"{new:016x}".startswith(named[2][:16])
-    )
-    return [Upstream(path, url) for path, url in urls if url]
+    return [Bump(entry, upstreams(scope, entry.commit)) for entry in load_entries(scope, [each.id for each in shown])]

@@ -181,5 +181,7 @@ def test_a_title_tells_where_a_submodule_is_if_it_names_the_commit_moved_to(tmp_
     with Context.open(make_config(tmp_path, repo={"git": str(git.folder)})) as context:
         sync.sync(context, repo := context.config.repos[0], sync.open_source(context.config, repo), since=0)
         bumps = data(context, "suspects since 2000-01-01 crash", now=None)["bumps"]
+        on_cards = [ask(context, each["sha"], now=None).upstreams for each in bumps]
     compared = f"https://github.com/ink/zlib/compare/{'1' * 16}...{'2' * 16}"
     assert [each["upstream"] for each in bumps if each["upstream"]] == [{"zlib": compared}]
+    assert list(map(dict, on_cards)) == [each["upstream"] for each in bumps]
