@@ -31,6 +31,7 @@ def as_question(query: Query, verbs: Sequence[VerbWords], now: datetime, people:
         _period(query.window, Calendar(now)),
         query.cadence or "",
         _count(query),
+        "as markdown" if query.as_markdown else "",
         f"```{query.free_text}```" if query.free_text else "",
     ]
     return " ".join(filter(None, words)) or "all"

@@ -83,10 +83,20 @@ _OF_PEOPLE = _ROLES | word_set("""
 _OF_SUBSCRIPTIONS = word_set("""
     channel whenever time notifications notification alerts post posts posted send sent anymore longer feed directly
     privately personally private dm dms subscriptions subscription follow updates want like start future announce
-    deliver
+    deliver pings
 """)
 _OF_THE_BOT = word_set("available configured defined exist bot current channel syntax commands my")
 _CANCELLING = word_set("cancel remove delete drop end stop")
+_TO_BE_TOLD = Phrases({
+    True: """
+        let me|us know about|of all|any|the? new|future|upcoming;
+        inform me|us about|of all|any|the? new|future|upcoming;
+        tell me|us about|of all|any? future|upcoming
+    """
+})  # fmt: skip
+_NO_MORE = Phrases({True: "no more|further of|from? the?; enough of|with? the?"})
+_AS_MARKDOWN = Phrases({True: "formatted? as|in markdown|md format|form?; markdown format; --markdown"})
+_SIGNS_OF_AN_ORDER = word_set("please pls plz thanks here notifications alerts posts pings")
 _PAST = word_set("was were did last")
 
 
@@ -137,6 +147,10 @@ def read_verb(sentence: Sentence, at: int) -> bool:
         return _mark(sentence, at, at + 1, "unsubscribe")
     if keys[at] == "add" and sentence.has("subscription", "subscriptions"):
         return _mark(sentence, at, at + 1, "subscribe")
+    if told := _TO_BE_TOLD.at(keys, at):
+        return not sentence.has("TIME", "RANGE") and _mark(sentence, at, told[1], "subscribe")
+    if enough := _NO_MORE.at(keys, at):
+        return _read_no_more(sentence, at, enough[1])
     if found := _ALONE.at(keys, at):
         return _is_all_chat(sentence, at, at + 1) and _mark(sentence, at, found[1], found[0])
     if found := _BESIDE_A_NAME.at(keys, at):
@@ -146,6 +160,27 @@ def read_verb(sentence: Sentence, at: int) -> bool:
         is_meant = (is_of_something or keys[at].endswith("s")) and keys[at - 1] not in TOPIC_MARKERS | {"by", "from"}
         return is_meant and _mark(sentence, at, at + 1, "who")
     return False
+
+
+def _read_no_more(sentence: Sentence, start: int, end: int) -> bool:
+    """`no more cpu please` is an order. Without such a word it may as well be a question, so it changes nothing."""
+    keys = sentence.keys
+    if keys[end] not in PLACES or not (COURTESIES | {",", "."}).issuperset(keys[:start]):
+        return False
+    if _SIGNS_OF_AN_ORDER.isdisjoint(keys):
+        name = sentence.text(end)
+        raise QuestionError(
+            f"Nothing was changed. To stop following it, say “unsubscribe {name}”; to leave it out, “not {name}”."
+        )
+    return _mark(sentence, start, end, "unsubscribe")
+
+
+def read_markdown(sentence: Sentence, at: int) -> bool:
+    """`notes as markdown`, but not `notes in markdown files`, which is a path by now."""
+    if sentence.query.verb != "notes" or not (found := _AS_MARKDOWN.at(sentence.keys, at)):
+        return False
+    sentence.note(as_markdown=True)
+    return sentence.mark(at, found[1], "CHAT")
 
 
 def read_verbs_company(sentence: Sentence, at: int) -> bool:

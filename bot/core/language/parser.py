@@ -42,6 +42,7 @@ _DOUBTFUL: tuple[Reader, ...] = (
     names.read_worded_path,
 )
 _BY_THE_VERB: tuple[Reader, ...] = (
+    intents.read_markdown,
     counts.read_count,
     names.read_bare_number,
     authors.read_asker,

@@ -44,6 +44,7 @@ class Query:
     loose: tuple[str, ...] = ()  # the unquoted words that were left over, and are searched for
     is_personal: bool = False  # as in "subscribe me"
     is_all: bool = False  # as in "unsubscribe all"
+    as_markdown: bool = False  # as in "notes as markdown"
     count: int | None = None  # as in "last 5"
     order: Order = "newest"
     set_aside: tuple[str, ...] = ()  # what was typed and has no bearing on the answer, which says so

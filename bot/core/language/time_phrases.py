@@ -25,6 +25,7 @@ OPENERS = Phrases({
 ONWARDS = Phrases({True: "onward|onwards; and|or later|after|newer"})
 _EARLIER = Phrases({True: "and|or earlier|before|older"})
 _NAMES = frozenset((*MONTH_NUMBERS, *WEEKDAY_NUMBERS))
+_ENDS = ("", ",", ".", "in", "by", "please")
 _BOUNDS = ("since", "after", "before", "until", "between")
 
 
@@ -42,21 +43,35 @@ class TimeReader:
         if not (found := self._periods.read(start, expected, opener in _BOUNDS)):
             return None
         period, after = found
+        onwards, earlier = (self._tail(tails, after) for tails in (ONWARDS, _EARLIER))
+        if onwards and self._words[at : at + 2] == ["up", "to"]:  # as far back as that
+            return Window(period.start), onwards
+        if against := onwards if opener in ("before", "until") else opener in ("after", "since") and earlier:
+            said = " ".join(self._words[at:against])
+            raise QuestionError(f"“{said}” runs both ways. Say either “since” or “before”.")
         if opener == "after":
             return Window(start=period.start if period.end is None else period.end), after
         if opener in ("before", "until"):
             return Window(end=period.start if opener == "before" or period.end is None else period.end), after
         if span := self._span(at, start, after, opener):
             return span
-        if (onwards := ONWARDS.at(self._words, after)) and not self._periods.read(onwards[1], expected=True):
-            return Window(period.start), onwards[1]
+        if onwards:
+            return Window(period.start), onwards
         if opener == "from" and self._words[after] == "on" and self._words[after + 1] in ("", ",", "."):
             return Window(period.start), after + 1
-        if (earlier := _EARLIER.at(self._words, after)) and not self._periods.read(earlier[1], expected=True):
-            return Window(end=period.end or period.start), earlier[1]
+        if earlier:
+            return Window(end=period.end or period.start), earlier
         # "Commits from may 3" are that day's, and so is "from yesterday"; but "from may 3" alone is a start.
         is_a_start = opener == "from" and not after_a_noun and self._is_a_date(start, after, period)
         return (Window(period.start) if opener == "since" or is_a_start else period), after
+
+    def _tail(self, tails: Phrases[bool], at: int) -> int | None:
+        """The end of an `and later` or the like, unless it opens a bound of its own, as in `and after may`."""
+        if not (found := tails.at(self._words, at)):
+            return None
+        end = found[1]
+        is_an_opener = self._words[end] == "than" or (self._words[end - 1] in _BOUNDS and self._words[end] not in _ENDS)
+        return None if is_an_opener or self._periods.read(end, expected=True) else end
 
     def _is_a_date(self, start: int, after: int, period: Window) -> bool:
         is_one_day = (period.end or 0) - (period.start or 0) < 2 * DAY

@@ -23,11 +23,14 @@ def answer(question: Question, query: Query, limit: int) -> Notes | Listing:
     """They are complete, whatever the limit."""
     if query.count:
         raise QuestionError("Notes have every change of a release, a range or a time, so they take no count.")
+    typed = question.typed
+    if query.as_markdown:  # the form passes from the words to the buttons, so that one of them can change it
+        typed = replace(typed, text=question.understood(replace(query, as_markdown=False)), as_markdown=True)
     if query.window == Window() and not has_kind(query.filter, "range"):
         query = replace(query, filter=(*query.filter, only("range", f"{RELEASE_BEFORE}..{LAST_RELEASE}")))
     filters, window = [query.filter], query.window
     if found := question.scope.find(filters, question.candidates(window, filters)):
-        return notes(question.scope, question.typed, question.restated(filters, window), filters, found)
+        return notes(question.scope, typed, question.restated(filters, window), filters, found)
     return listing.nothing(question, filters, window)
 
 

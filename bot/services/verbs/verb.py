@@ -46,6 +46,7 @@ class ReadingVerb(Generic[Answer]):
             if as_markdown:
                 raise QuestionError("--markdown is for release notes.", "notes since last release")
             return as_text(self.reply(wording, question, query, limit))
+        as_markdown = as_markdown or query.as_markdown
         whole = self.document(wording, self.answer(question, query, limit), as_markdown)
         remarks = as_text(self._with_remarks({"blocks": context(" ")}, question, query)).strip()
         return f"{markdown.paragraphs(remarks) if as_markdown else remarks}\n\n{whole}".lstrip()

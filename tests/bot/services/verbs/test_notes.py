@@ -4,6 +4,7 @@ import pytest
 
 from bot.config import load_config
 from bot.core.errors import QuestionError
+from bot.core.language.typed_question import TypedQuestion
 from bot.render.blocks import as_text
 from bot.render.wording import Wording
 from bot.services.context import Context
@@ -125,6 +126,15 @@ def test_a_reland_and_a_review_each_read_as_one_change(released):
     said = document(released, "notes in v1.1.0", as_markdown=False, now=None)
     assert "• Add nibs (" in said and "• Print with a press (#7) · Ravi Rao, Ada Quill" in said
     assert "Reapply" not in said and "Address" not in said and "First commit from Ravi Rao" in said
+
+
+def test_markdown_can_be_asked_for_in_words(released):
+    text = "notes in v1.1.0 as markdown"
+    assert document(released, text, as_markdown=False, now=None) == document(released, "notes in v1.1.0", now=None)
+    *_, body, buttons = reply_to(released, text, now=None)["blocks"]
+    assert body["elements"][0]["type"] == "rich_text_preformatted"
+    back = TypedQuestion.load(buttons["elements"][-1]["value"])
+    assert (back.text, back.as_markdown) == ("notes in v1.1.0", False)
 
 
 def test_no_word_of_the_question_is_lost(released):
