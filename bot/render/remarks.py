@@ -21,6 +21,8 @@ def with_remarks(made: Json, remarks: Remarks) -> Json:
     if remarks.set_aside:
         lines.append(f"I left out {quoted(remarks.set_aside)}. To look for a word, put it in quotes.")
     lines += [f"{whereabouts(each)}." for each in remarks.moves[:_MOVES_SHOWN]]
+    if remarks.unread:
+        lines.append(f"I have not read all of {some(remarks.unread, 3, 130)} yet, so commits may be missing here.")
     if not lines:
         return made
     offers = [

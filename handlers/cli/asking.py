@@ -14,6 +14,7 @@ from bot.core.errors import InputError, QuestionError
 from bot.core.language.typed_question import TypedQuestion
 from bot.render.wording import Wording
 from bot.services.asking.question import Asker, open_question
+from bot.services.asking.remarks import unread_repos
 from bot.services.context import Context
 from bot.services.verbs import table
 
@@ -40,6 +41,8 @@ def query(
             question = open_question(context, history, asker, TypedQuestion(text), table.WORDS)
             parsed = question.parse(question.words)
             verb = table.reading_verb_of(parsed)
+            for name in unread_repos(question, parsed):
+                print(f"commitcast: {name} has not been read yet; `commitcast sync` reads it", file=sys.stderr)
             if as_json:
                 rows = sys.maxsize if verb.document else _ROWS
                 print(json.dumps(table.data(question, parsed, rows if limit is None else limit)))

@@ -6,8 +6,16 @@ from typing import Annotated
 
 from cyclopts import App, Parameter, validators
 
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("commitcast")
+
+
 app = App(
     name="commitcast",
+    version=_version,
     help="Posts each commit to the Slack channels of the areas that it touches, and answers /commits.",
     help_format="plaintext",
     default_parameter=Parameter(negative=()),

@@ -1,9 +1,10 @@
 import json
+from importlib.metadata import version
 
 import pytest
 
 from bot.core.errors import InputError
-from handlers.cli import asking, feeding
+from handlers.cli import asking, commands, feeding
 from tests.support.history import DAY, NOW
 from tests.support.records import record
 
@@ -70,3 +71,14 @@ def test_a_phrase_keeps_the_quotes_that_the_shell_took(query):
 def test_a_bad_time_is_named(query, now):
     with pytest.raises(InputError, match="--now"):
         query("cpu", now=now)
+
+
+def test_a_question_before_the_first_read_says_what_to_run(tmp_path, capsys):
+    (config := tmp_path / "commitcast.toml").write_text('[[repos]]\nname = "quill"\ngit = "git"\n')
+    asking.query(config, ["last 5"], as_json=True)
+    assert "`commitcast sync`" in capsys.readouterr().err
+
+
+def test_the_version_is_the_installed_one(capsys):
+    commands.app.version_print()
+    assert capsys.readouterr().out.strip() == version("commitcast")

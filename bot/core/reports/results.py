@@ -49,7 +49,7 @@ class Alternative(NamedTuple):
 
 
 class Remarks(NamedTuple):
-    """What an asker must be told of how their words were taken."""
+    """What an asker must be told of how their words were taken, and of what the answer may lack."""
 
     loose: tuple[str, ...]
     alternatives: list[Alternative]
@@ -58,6 +58,8 @@ class Remarks(NamedTuple):
     # Where its paths were before or went later, and the question that covers those places too.
     moves: list[Whereabouts]
     with_moves: str | None
+    # The repositories whose first read has not ended.
+    unread: list[str]
 
 
 class Expert(NamedTuple):

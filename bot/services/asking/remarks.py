@@ -1,4 +1,4 @@
-"""What the asker must be told of the words that were left over or set aside."""
+"""What the asker must be told of the words that were left over or set aside, and of what the answer may lack."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,15 +28,29 @@ def remarks_on(question: Question, query: Query, data: Callable[[Query], dict[st
         alternatives.append(Alternative(words, found["total"], question.understood(other)))
     moves = _moves(question, query)
     wider = question.understood(_with_places(query, moves)) if moves else None
-    return Remarks(query.loose, alternatives, counts_people, query.set_aside, moves, wider)
+    return Remarks(
+        query.loose, alternatives, counts_people, query.set_aside, moves, wider, unread_repos(question, query)
+    )
+
+
+def _repos_asked(question: Question, query: Query) -> list[str]:
+    return [name for name in question.scope.repos if name in (terms_of(query.filter, "repo") or [name])]
+
+
+def unread_repos(question: Question, query: Query) -> list[str]:
+    """Those that the answer draws on, and whose first read has not ended."""
+    if query.verb in ("help", "status"):
+        return []
+    scope = question.scope
+    polled = (name for name in _repos_asked(question, query) if scope.context.repos[name].is_polled)
+    return [name for name in polled if scope.repos[name].state.read_at is None]
 
 
 def _moves(question: Question, query: Query) -> list[Whereabouts]:
     """A path in a question means that place alone, so the asker is told of the others."""
     scope, found = question.scope, []
-    asked = [name for name in scope.repos if name in (terms_of(query.filter, "repo") or [name])]
     with suppress(RebuildingError):  # the answer is right without it
-        for path, name in product(terms_of(query.filter, "path"), asked):
+        for path, name in product(terms_of(query.filter, "path"), _repos_asked(question, query)):
             stays = scope.areas(name).lineage.of_pattern(path)[-_MOST_STAYS:]
             found.append(scope.territory(name).whereabouts(path, stays))
     return list(filter(None, found))

@@ -6,8 +6,12 @@ from bot.core.commits.commit import Identity
 from bot.core.language.near_misses import nearest
 from bot.core.language.typed_question import TypedQuestion
 from bot.render.blocks import as_text, dumps
+from bot.services.context import Context
+from bot.services.intake import sync
+from tests.support.bot import make_config
 from tests.support.history import DAY, NOW, ask, reply_to, store, titles
 from tests.support.records import record
+from tests.support.repository import Repository
 
 COMMON, RARE, BOTH, PLAIN = "Tile loops", "Swizzle loads", "Tile and swizzle stores", "Tidy"
 
@@ -95,3 +99,20 @@ def test_a_count_takes_from_one_end_and_keeps_the_total(context):
 )
 def test_a_correction_never_changes_the_meaning(word, meant):
     assert nearest(word, ["last", "reland", "yesterday", "subscribe", "unsubscribe"]) == meant
+
+
+def test_an_answer_says_so_until_the_first_read_has_ended(tmp_path):
+    Repository(tmp_path / "git").commit(PLAIN, "cpu/a.c", when=NOW - DAY)
+    config, warning = make_config(tmp_path, repo={"git": "git"}), "I have not read all of quill yet"
+    with Context.open(config) as context:
+        meanwhile = [as_text(reply_to(context, "cpu"))]
+        source = sync.open_source(config, config.repos[0])
+        sync.sync(
+            context,
+            config.repos[0],
+            source,
+            since=0,
+            on_stored=lambda _: meanwhile.append(as_text(reply_to(context, "cpu"))),
+        )
+        assert [warning in said for said in meanwhile[:2]] == [True, True]
+        assert warning not in as_text(reply_to(context, "cpu"))
