@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from bot.core.commits.commit import Commit
 from bot.store import commits
-from bot.store.database import insert_rows, upsert
+from bot.store.database import fetch, insert_rows, upsert
 from bot.store.schema.facts import commits as commit_rows
 from bot.store.schema.facts import joints
 
@@ -75,9 +75,9 @@ def ancestors(connection: Connection, repo: str, ids: Iterable[int]) -> BitMap:
         number = -heapq.heappop(waiting)
         if number in found:
             continue
-        if not page or not page[0].id <= number <= top:
+        if not page or not page[0][0] <= number <= top:
             count = min(4 * len(page) or _SHORTCUT_EVERY, 4096)
-            top, page = number, connection.execute(_BELOW, {"id": number, "count": count}).all()[::-1]
+            top, page = number, list(fetch(connection, _BELOW, id=number, count=count))[::-1]
         start, parents, shortcut = page[bisect_right(page, number, key=lambda row: int(row[0])) - 1]
         found.add_range(start, number + 1)
         if shortcut:

@@ -1,15 +1,26 @@
 """Connections and transactions, and the few statements that differ between the two databases."""
 
-import json
 import logging
 import threading
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, Protocol
 
-from sqlalchemy import BindParameter, ColumnElement, Connection, Engine, Table, TypeDecorator, bindparam
+from pydantic_core import to_json
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Engine,
+    Executable,
+    Table,
+    TypeDecorator,
+    bindparam,
+)
 from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.ext.compiler import compiles
@@ -140,12 +151,43 @@ def _backend(url: str, waits: Waits) -> _Backend:
     return PostgreSQL(url, waits)
 
 
+def fetch(connection: Connection, statement: Executable, **values: Any) -> Iterator[Any]:
+    """The rows of a SELECT that is used again and again, as tuples straight from the driver.
+
+    SQLAlchemy only compiles it: its way of running a small lookup takes longer than the database does.
+    """
+    dialect, driver = connection.dialect, _driver_of(connection)
+    text, constants, lists = _compiled(statement, dialect)
+    for name in lists:
+        values[name] = _as_list(values[name], dialect)
+    try:
+        yield from driver.execute(text, constants | values)
+    except dialect.loaded_dbapi.Error as error:
+        raise _wrapped(error, dialect) from None
+
+
+@lru_cache(256)
+def _compiled(statement: Any, dialect: Dialect) -> tuple[str, dict[str, object], list[str]]:
+    """Its text, the values that it has built in, and which of its parameters are lists."""
+    compiled = statement.compile(dialect=dialect)
+    lists = [name for name, bind in compiled.binds.items() if isinstance(bind.type, _List)]
+    return compiled.string, compiled.params, lists
+
+
+def _driver_of(connection: Connection) -> Any:
+    return connection.connection.driver_connection
+
+
+def _wrapped(error: Exception, dialect: Dialect) -> Exception:
+    """As SQLAlchemy would have raised it."""
+    return DBAPIError.instance(None, None, error, dialect.loaded_dbapi.Error)
+
+
 def insert_rows(connection: Connection, table: Table, rows: Iterable[Sequence[object]], with_ids: bool = False) -> None:
     """By the driver's quickest way. Rows are in the table's column order, without a serial id unless `with_ids`."""
     columns = [column.name for column in table.columns if with_ids or column is not table.autoincrement_column]
     target = f"{table.name} ({', '.join(columns)})"
-    driver: Any = connection.connection.driver_connection
-    failure, rest = connection.dialect.loaded_dbapi.Error, iter(rows)
+    driver, rest = _driver_of(connection), iter(rows)
     try:
         if connection.dialect.name == "sqlite":
             marks = f"({','.join('?' * len(columns))})"
@@ -157,8 +199,8 @@ def insert_rows(connection: Connection, table: Table, rows: Iterable[Sequence[ob
                 with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
                     for row in some:
                         copy.write_row(row)
-    except failure as error:
-        raise DBAPIError.instance(None, None, error, failure) from None
+    except connection.dialect.loaded_dbapi.Error as error:
+        raise _wrapped(error, connection.dialect) from None
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
@@ -179,7 +221,11 @@ class _List(TypeDecorator[Iterable[Any]]):
     cache_ok = True
 
     def process_bind_param(self, value: Iterable[Any] | None, dialect: Any) -> object:
-        return json.dumps(list(value or ())) if dialect.name == "sqlite" else list(value or ())
+        return _as_list(value, dialect)
+
+
+def _as_list(values: Iterable[Any] | None, dialect: Dialect) -> object:
+    return to_json(list(values or ())).decode() if dialect.name == "sqlite" else list(values or ())
 
 
 class _Among(FunctionElement[bool]):

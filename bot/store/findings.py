@@ -12,7 +12,7 @@ from bot.core.index.postings import union
 from bot.core.links.ledger import Found, clue
 from bot.core.links.link import Link, LinkKind
 from bot.store import ancestry, commits
-from bot.store.database import among, insert_rows, upsert
+from bot.store.database import among, fetch, insert_rows, upsert
 from bot.store.derivations import Derivation
 from bot.store.schema.derived import awaiting, clues, kinds, links
 
@@ -42,7 +42,7 @@ class Findings:
     def _rows(self, statement: Any, **values: object) -> Sequence[Any]:
         if not self._derivation.done_to:
             return ()
-        return self._connection.execute(statement, {"of": self._derivation.id, **values}).all()
+        return list(fetch(self._connection, statement, of=self._derivation.id, **values))
 
     def commits(self, ids: Iterable[int]) -> list[Commit]:
         return commits.by_id(self._connection, ids)

@@ -13,7 +13,7 @@ from bot.core.areas.moves import Move, MoveFinder, Progress, adds_or_removes
 from bot.core.areas.tree import Folder, Tree
 from bot.core.commits.commit import Commit
 from bot.store import ancestry, commits
-from bot.store.database import among, upsert
+from bot.store.database import among, fetch, upsert
 from bot.store.schema.derived import folders, layouts
 
 _CLEARED_AT_ONCE = 20_000
@@ -50,8 +50,8 @@ class Layout:
         return Progress(**json.loads(row.progress)), row.digest, [Move(*move) for move in json.loads(row.moves)]
 
     def folders(self, paths: Collection[str]) -> Mapping[str, Folder]:
-        rows = self._connection.scalars(_FOLDERS, self._which | {"keys": [_key(path) for path in paths]})
-        return {path: Folder(*entries) for path, *entries in map(json.loads, rows)}
+        rows = fetch(self._connection, _FOLDERS, **self._which, keys=map(_key, paths))
+        return {path: Folder(*entries) for path, *entries in (json.loads(text) for (text,) in rows)}
 
     def all_folders(self) -> Iterator[tuple[str, Folder]]:
         for path, *entries in map(json.loads, self._connection.scalars(_ALL_FOLDERS, self._which)):

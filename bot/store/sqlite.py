@@ -35,6 +35,7 @@ class SQLite:
             make_url("sqlite://").set(database=str(self.file)),
             connect_args={"timeout": _TURN_SECONDS, "isolation_level": None},
             hide_parameters=True,
+            paramstyle="named",
             pool_size=4,
             max_overflow=-1,
             pool_use_lifo=True,
