@@ -67,7 +67,8 @@ def _nothing(wording: Wording, found: Listing, heading: Json) -> list[Json]:
         lines.append(b.text(f"Nothing in the history matches {some(dead, 6, 130)}."))
     elif last := found.last_match:
         when = day(last.landed, found.restated.zone, found.restated.now)
-        lines.append(b.text(f"The last match landed on {when}: ") + wording.title(last, linked=True))
+        which = "The last match before then" if found.has_later_matches else "The last match"
+        lines.append(b.text(f"{which} landed on {when}: ") + wording.title(last, linked=True))
         buttons.append(b.button("Show that commit", "ask", TypedQuestion(last.sha)))
         buttons.append(b.button("Show all history", "ask", replace(found.typed, window=Window(), skip=0, as_list=True)))
     elif sum(map(len, found.restated.filters)) > 1 and not found.closest:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from bot.core.commits.commit import Commit
-from bot.core.language.timespans import WEEK
+from bot.core.language.timespans import DAY, WEEK
 from bot.core.reports.digest import Change, Digest, Group, Reversal
 from bot.core.reports.entry import Entry
 from bot.core.reports.relevance import Routine
@@ -74,7 +74,9 @@ def _reversals(wording: Wording, found: Digest, lines: int) -> list[Json]:
 def _reversal(wording: Wording, found: Digest, reversal: Reversal) -> Inline:
     def when(commit: Commit) -> str:
         zone, start = found.restated.zone, found.restated.window.start or 0
-        is_that_week = start <= commit.landed < start + WEEK and found.trend_unit == "week"
+        # A weekday names one day only in a digest of about a week.
+        length = (found.restated.window.end or found.restated.now) - start
+        is_that_week = start <= commit.landed < start + WEEK and 2 * DAY <= length < WEEK + DAY
         return f"{datetime.fromtimestamp(commit.landed, zone):%a}" if is_that_week else day(commit.landed, zone, start)
 
     revert, related = reversal.revert, reversal.revert.related

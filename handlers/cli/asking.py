@@ -34,7 +34,7 @@ def query(
     config = load_config(config_file)
     # The shell has taken the quotes off a phrase.
     text = " ".join(f'"{word}"' if len(words) > 1 and " " in word and '"' not in word else word for word in words)
-    identity = _git_identity() if re.search(r"\b(mine|my|me)\b", text, re.IGNORECASE) else None
+    identity = _git_identity() if re.search(r"\b(mine|my|me|myself|i)\b", text, re.IGNORECASE) else None
     asker = Asker(config.zone, identity=identity, as_of=_moment(now, config.zone) if now is not None else None)
     with Context.open(config) as context, context.reading() as history:
         try:

@@ -82,3 +82,11 @@ def test_a_question_before_the_first_read_says_what_to_run(tmp_path, capsys):
 def test_the_version_is_the_installed_one(capsys):
     commands.app.version_print()
     assert capsys.readouterr().out.strip() == version("commitcast")
+
+
+@pytest.mark.parametrize("text", ["mine", "what did I land", "by myself"])
+def test_the_asker_is_the_user_that_git_knows(query, tmp_path, monkeypatch, text):
+    (settings := tmp_path / "gitconfig").write_text("[user]\nname = Ada Quill\nemail = ada@example.org\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
+    monkeypatch.chdir(tmp_path)
+    assert query(text)["total"] == 2

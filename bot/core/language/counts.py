@@ -87,6 +87,8 @@ def _mark(
     is_of_commits = names_commits or _head(sentence, end) in PLURAL_NOUNS
     if sentence.query.verb == "who" and is_of_commits:  # their authors are in the list
         sentence.note(verb="list")
+    elif sentence.query.verb == "who" and order == "oldest":  # people are ranked by their recent work
+        return sentence.set_aside(start, end)
     known = sentence.query
     sentence.note(count=known.count or count, order=known.order if order == "newest" else order)
     return sentence.mark(start, end, "COUNT")

@@ -50,6 +50,16 @@ class Query:
     set_aside: tuple[str, ...] = ()  # what was typed and has no bearing on the answer, which says so
     free_text: str = ""  # for a verb that takes it
 
+    @property
+    def has_period(self) -> bool:
+        """Whether it gives a time or a range."""
+        return self.window != Window() or has_kind(self.filter, "range")
+
+    @property
+    def is_of_some(self) -> bool:
+        """Whether it asks for so many commits, or for those at one end: `last 5`, `the largest`."""
+        return self.count is not None or self.order != "newest"
+
     def without(self, *words: str) -> "Query":
         """The same question without these left-over words."""
         gone = {Term("text", word) for word in words}

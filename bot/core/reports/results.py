@@ -31,7 +31,9 @@ class Listing:
     # Help for an empty answer.
     unmatched: Filter = ()
     suggestion: str | None = None
+    # The last before the time asked about, if there is one, and whether others landed after that time.
     last_match: Commit | None = None
+    has_later_matches: bool = False
     is_removed: bool = False  # by a force push
     # Where no commit has all the words: those that have some, and which.
     closest: list[tuple[Entry, list[str]]] = field(default_factory=list)

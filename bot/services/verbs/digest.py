@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bot.core.language.query import Query, has_kind
+from bot.core.language.query import Query
 from bot.core.language.timespans import DAY, WEEK, Window
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.digest import Digest
@@ -17,7 +17,8 @@ from bot.services.verbs.verb import ReadingVerb
 
 
 def answer(question: Question, query: Query, limit: int) -> Digest | Listing:
-    if question.typed.as_list:
+    """A digest is of a whole period, so certain commits, as in `summarize the last 10`, are listed."""
+    if question.typed.as_list or query.is_of_some:
         return listing.answer(question, query, limit)
     filters, window = question.filters(query), _period(question, query)
     if found := question.scope.find(filters, question.candidates(window, filters)):
@@ -26,7 +27,7 @@ def answer(question: Question, query: Query, limit: int) -> Digest | Listing:
 
 
 def _period(question: Question, query: Query) -> Window:
-    if query.window != Window() or has_kind(query.filter, "range"):
+    if query.has_period or query.is_of_some:
         return query.window
     return Window(question.now - (DAY if query.cadence == "daily" else WEEK))
 

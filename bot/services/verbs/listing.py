@@ -70,6 +70,7 @@ def nothing(question: Question, filters: list[Filter], window: Window, limit: in
     elif ever := scope.find(filters, scope.commits):
         earlier = scope.timeline.within(ever, Window(end=window.start))
         (listing.last_match,) = commits.by_id(scope.connection, scope.timeline.newest(earlier or ever, 1))
+        listing.has_later_matches = 0 < len(earlier) < len(ever)
     else:
         listing.suggestion = corrections.correction(question, ())
     if len(filters) == 1 and not listing.last_match:

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from bot.core.errors import QuestionError
-from bot.core.language.query import LAST_RELEASE, RELEASE_BEFORE, Query, has_kind, only
-from bot.core.language.timespans import Window
+from bot.core.language.query import LAST_RELEASE, RELEASE_BEFORE, Query, only
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.notes import Notes
 from bot.core.reports.results import Listing
@@ -21,12 +20,12 @@ from bot.services.verbs.verb import ReadingVerb
 
 def answer(question: Question, query: Query, limit: int) -> Notes | Listing:
     """They are complete, whatever the limit."""
-    if query.count:
-        raise QuestionError("Notes have every change of a release, a range or a time, so they take no count.")
+    if query.is_of_some:
+        raise QuestionError("Notes have every change of a release, a range or a time, so they take no count or order.")
     typed = question.typed
     if query.as_markdown:  # the form passes from the words to the buttons, so that one of them can change it
         typed = replace(typed, text=question.understood(replace(query, as_markdown=False)), as_markdown=True)
-    if query.window == Window() and not has_kind(query.filter, "range"):
+    if not query.has_period:
         query = replace(query, filter=(*query.filter, only("range", f"{RELEASE_BEFORE}..{LAST_RELEASE}")))
     filters, window = [query.filter], query.window
     if found := question.scope.find(filters, question.candidates(window, filters)):

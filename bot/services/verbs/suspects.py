@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.core.errors import QuestionError
 from bot.core.index.postings import NOTHING, union
-from bot.core.language.query import RELEASE_BEFORE, Query, has_kind, only, terms_of
+from bot.core.language.query import RELEASE_BEFORE, Query, only, terms_of
 from bot.core.language.timespans import WEEK, Window
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.verb_words import Usage, VerbWords
@@ -23,7 +23,7 @@ from bot.services.verbs.verb import ReadingVerb
 
 def answer(question: Question, query: Query, limit: int) -> Suspects | Listing:
     scope, filters = question.scope, [query.filter]
-    if query.window == Window() and not has_kind(query.filter, "range"):
+    if not query.has_period:
         query = replace(query, window=Window(question.now - WEEK))
     if not (found := scope.find(filters, question.candidates(query.window, filters))):
         _refuse_swapped_ends(question, query)

@@ -1,5 +1,6 @@
 """Whether a subscription can be saved as it was understood."""
 
+from bot.core.commits.kinds import KINDS
 from bot.core.errors import QuestionError
 from bot.core.language.query import Clause, Filter, Query, Term, has_kind, names_branch, terms_of
 from bot.core.language.timespans import WEEK, Window
@@ -22,13 +23,13 @@ def refuse_the_impossible(question: Question, query: Query) -> None:
         example = next((rule.name for rule in scope.rules()), "docs/")
         everything = " ".join([verb, *(f"repo:{name}" for name in list(scope.repos)[:10])])
         raise QuestionError(f"Say what to follow, as in “{verb} {example}”, or “{everything}” for everything.")
-    if query.count or query.order != "newest":
+    if query.is_of_some:
         raise QuestionError("A subscription follows every commit that matches, so it takes no count or order.")
-    if query.window != Window() or has_kind(query.filter, "range") or has_kind(query.filter, "commit"):
+    if query.has_period or has_kind(query.filter, "commit"):
         raise QuestionError(
             "A subscription follows what lands from now on, so it takes no time or range, and leaves out no one commit."
         )
-    if any(Term("flag", "reverted") in clause.terms for clause in query.filter):
+    if any(term.kind == "flag" and KINDS[term.value].is_hindsight for clause in query.filter for term in clause.terms):
         raise QuestionError("No commit is reverted yet when it lands. Follow “reverts” instead.", "subscribe reverts")
 
 

@@ -13,9 +13,9 @@ from bot.render.blocks import as_text
 from bot.services.asking.question import Asker, open_question
 from bot.services.context import Context
 from bot.services.intake import sync
-from bot.services.verbs import table
+from bot.services.verbs import table, vetting
 from tests.support.bot import URL, make_config
-from tests.support.history import DAY, NOW, ask, reply_to, store, titles
+from tests.support.history import DAY, NOW, ask, asked, reply_to, store, titles
 from tests.support.records import record
 from tests.support.repository import Repository
 
@@ -142,6 +142,40 @@ def test_typos(context, text, suggestion):
 
 def test_an_empty_answer_offers_the_last_match(context):
     assert ask(context, "dma 7d").last_match.title == DMA
+    assert "The last match landed on 27 Jan" in as_text(reply_to(context, "amd today"))
+    assert "The last match before then landed on 8 Jan" in as_text(reply_to(context, "amd last week"))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("summarize the last 5 commits", TITLES[:0:-1]),
+        ("catch me up on the last 5 commits", TITLES[:0:-1]),
+        ("digest cpu oldest 1", [TILING]),
+    ],
+)
+def test_a_digest_drops_no_count(context, text, expected):
+    assert titles(context, text) == expected
+    with asked(context, text) as (question, query):
+        assert [each["title"] for each in table.data(question, query, 10)["commits"]] == expected
+
+
+def test_who_says_that_it_goes_by_no_order(context):
+    assert "I left out “earliest”" in as_text(reply_to(context, "earliest contributors to cpu"))
+
+
+@pytest.mark.parametrize("text", ["subscribe reverted", "subscribe still reverted", "subscribe cpu still reverted"])
+def test_what_is_known_only_in_hindsight_cannot_be_followed(context, text):
+    with asked(context, text) as (question, query), pytest.raises(QuestionError, match="reverted yet"):
+        vetting.refuse_the_impossible(question, query)
+
+
+@pytest.mark.parametrize(("period", "said"), [("last 7d", "Landed Thu, reverted Fri"), ("last 12d", "Landed 22 Jan,")])
+def test_a_digest_of_over_a_week_gives_dates_and_not_weekdays(context, period, said):
+    change = record("Add ink", "ink.c", when=NOW - 6 * DAY)
+    body = f"This reverts commit {change['commit']}."
+    store(context, change, record('Revert "Add ink"', "ink.c", body=body, when=NOW - 5 * DAY))
+    assert said in as_text(reply_to(context, f"digest {period}"))
 
 
 @pytest.mark.parametrize(
@@ -155,6 +189,7 @@ def test_an_empty_answer_offers_the_last_match(context):
         ("repo:nope", "nope"),
         ("amd by", "needs a name"),
         ("amd not", "needs something"),
+        ("notes largest last 30d", "no count or order"),
         ("x" * 501, "500"),
     ],
 )
