@@ -63,17 +63,15 @@ def is_beside_the_point(sentence: Sentence, at: int) -> bool:
 def _is_the_verb_of_a_request(sentence: Sentence, at: int) -> bool:
     """`can you dig up the…`, `hook me up with…`."""
     keys = sentence.keys
-    is_requested = keys[at - 1] in ("you", "u", "please") or keys[at - 2 : at] in (
-        ["want", "to"],
-        ["like", "to"],
-        ["need", "to"],
+    is_requested = keys[at - 1] in ("you", "u", "please") or (
+        keys[at - 1] == "to" and keys[at - 2] in ("want", "like", "need")
     )
     has_an_object = keys[at + 1] in DETERMINERS | QUESTION_WORDS | PREPOSITIONS or keys[at + 1] in ("up", "out", "down")
     return (is_requested and has_an_object) or keys[at + 1] in ("me", "us")
 
 
 def _is_about_the_asker(sentence: Sentence, at: int) -> bool:
-    """`i am back from holiday, what changed in rocdl`: a clause that asks nothing, beside one that does."""
+    """`i am back from holiday, what changed in auth`: a clause that asks nothing, beside one that does."""
     keys = sentence.keys
     start = next(each for each in range(at, -2, -1) if keys[each] in _STOPS) + 1
     end = next(

@@ -11,7 +11,7 @@ from bot.core.language.chat_words import (
     PLURAL_NOUNS,
     SINGULAR_NOUNS,
 )
-from bot.core.language.phrases import Phrases, word_set
+from bot.core.language.phrases import Phrases, skip, word_set
 from bot.core.language.query import Term
 from bot.core.language.sentence import NAMES, QUOTED, Sentence
 from bot.core.language.typed_text import SLACK_USER
@@ -45,12 +45,13 @@ def read_by(sentence: Sentence, at: int) -> bool:
         return sentence.mark_term(at, asker[1], Term("author", vocabulary.slack_user(None)))
     if keys[at] in ("cc", "fyi") and SLACK_USER.fullmatch(sentence.text(at + 1)):
         return sentence.mark(at, at + 2, "CHAT")
-    start = at + (keys[at] == "by")
+    start = skip(keys, at, "by")
     if start == at and not (re.match(r"<?@\w[^/]*$", keys[at]) or ("@" in keys[at] and vocabulary.is_person(keys[at]))):
         return False
     if not keys[start]:
         raise QuestionError("“by” needs a name after it, as in “by ada”.")
-    start += keys[start] in _TITLES and keys[start + 1] not in ("", ",")
+    if keys[start] in _TITLES and keys[start + 1] not in ("", ","):
+        start += 1
     end = start + 1 if keys[start] == QUOTED else max(start + 1, _end_of_name(sentence, start))
     name = sentence.text(start, end)
     if keys[at] == "by" and keys[start] != QUOTED and "@" not in name and not vocabulary.is_person(name):
@@ -96,7 +97,8 @@ def read_name(sentence: Sentence, at: int) -> bool:
         is_a_subject = keys[at + 1] in _DOING or keys[at + 1] in PLURAL_NOUNS or keys[at + 1] in AUXILIARIES
         needed = _ODDS_AS_A_SUBJECT if is_a_subject or keys[at - 1] == "of" else _ODDS_ALONE
         is_meant = vocabulary.odds_of_a_name(name) >= needed and not sentence.is_in_a_phrase(at)
-    return is_meant and sentence.mark_term(at - (keys[at - 1] in _TITLES), at + 1, Term("author", name))
+    start = at - 1 if keys[at - 1] in _TITLES else at
+    return is_meant and sentence.mark_term(start, at + 1, Term("author", name))
 
 
 def _is_announced(sentence: Sentence, at: int) -> bool:

@@ -87,7 +87,7 @@ VERBS = word_set("""
     brief shoot supply offer identify locate
     determine tally produce prepare compile hope wish require
 """)
-# As in `rocdl history`, `the rocdl backend`, `hey bot`, and `the total number`.
+# As in `auth history`, `the auth backend`, `hey bot`, and `the total number`.
 HISTORY_NOUNS = word_set("work history log logs changelog update patch diff progress development contribution movement")
 PLACE_NOUNS = word_set("""
     code source sources area areas file files folder folders directory directories dir path paths tree component

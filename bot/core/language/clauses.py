@@ -8,21 +8,23 @@ from bot.core.language.query import RELEASE_BEFORE, Clause, Filter, Kind, Term
 from bot.core.language.sentence import Sentence
 
 # A commit has one author and one repository, and several areas or branches mean any of them.
-ANY_OF: frozenset[Kind] = frozenset(("area", "owner", "author", "repo", "branch", "commit"))
-_JOINTS = ("or", "nor", "and", "plus", ",")
+_ANY_OF: frozenset[Kind] = frozenset(("area", "owner", "author", "repo", "branch", "commit"))
+_CONJUNCTIONS = ("or", "nor", "and", "plus", ",")
 _OPENING_A_LIST = ("except", "excluding", "exclude", "without")
 # "Dma and tiling" is a list, but commits "mentioning dma and tiling" have both, and "tile and fuse" is one thing.
 _HAVING = ("mention", "mentions", "mentioning", "containing", "contain", "contains", "words")
 # They may stand inside a list.
-_WITHIN_A_LIST = DETERMINERS | PLURAL_NOUNS | {*_JOINTS, "'s", "also", "folder", "file", "files", "either"}
+_WITHIN_A_LIST = DETERMINERS | PLURAL_NOUNS | {*_CONJUNCTIONS, "'s", "also", "folder", "file", "files", "either"}
 
 
 @dataclass
 class _Group:
+    """The terms of one list, as in `a, b or c`."""
+
     terms: list[Term]
     # The word that rules them out, if any.
     negation: str
-    joints: set[str] = field(default_factory=set)
+    conjunctions: set[str] = field(default_factory=set)
 
     @property
     def negated(self) -> bool:
@@ -46,7 +48,7 @@ def filter_of(sentence: Sentence) -> Filter:
             raise QuestionError(f"“or {negation}” is more than I can combine. Ask it as two questions.")
         if groups and not negation and _continues(sentence, groups[-1], between, token.term):
             groups[-1].terms.append(token.term)
-            groups[-1].joints.update(between)
+            groups[-1].conjunctions.update(between)
         else:
             groups.append(_Group([token.term], negation.casefold()))
         between, negation = [], ""
@@ -66,17 +68,17 @@ def _continues(sentence: Sentence, group: _Group, between: list[str], term: Term
     if is_alike and not between and group.negation in _OPENING_A_LIST:
         return term.kind != "text"
     allowed = _WITHIN_A_LIST | PREPOSITIONS if is_alike and not group.negated else _WITHIN_A_LIST
-    if not (joints := set(between) & set(_JOINTS)) or not allowed.issuperset(between):
+    if not (conjunctions := set(between) & set(_CONJUNCTIONS)) or not allowed.issuperset(between):
         return False
     if group.negated:
-        return is_alike or term.kind == "flag" or ("and" in joints and term.kind in ("path", "text"))
+        return is_alike or term.kind == "flag" or ("and" in conjunctions and term.kind in ("path", "text"))
     if _asks_for_both(sentence):
         return False
-    if is_alike and term.kind == "text" and "," not in joints | group.joints:
+    if is_alike and term.kind == "text" and "," not in conjunctions | group.conjunctions:
         return not sentence.has(*_HAVING) and not sentence.vocabulary.is_phrase(f"{last.value} and {term.value}")
     if is_alike:
         return term.kind != "range" or all(each.value.startswith(RELEASE_BEFORE) for each in (last, term))
-    return "and" in joints and _is_a_place(sentence, last) and _is_a_place(sentence, term)
+    return "and" in conjunctions and _is_a_place(sentence, last) and _is_a_place(sentence, term)
 
 
 def _is_a_place(sentence: Sentence, term: Term) -> bool:
@@ -99,7 +101,7 @@ def _merged(groups: list[_Group], keep_areas_apart: bool) -> Filter:
         kind = terms[0].kind
         if group.negated:
             clauses += [Clause((_ruled_out(term),), negated=True) for term in terms]
-        elif kind not in ANY_OF or any(term.kind != kind for term in terms) or (kind == "area" and keep_areas_apart):
+        elif kind not in _ANY_OF or any(term.kind != kind for term in terms) or (kind == "area" and keep_areas_apart):
             clauses.append(Clause(terms))
         elif kind in places:
             clauses[places[kind]] = Clause(tuple(dict.fromkeys((*clauses[places[kind]].terms, *terms))))

@@ -3,7 +3,7 @@
 from bot.core.errors import QuestionError
 from bot.core.language.chat_words import CHANGE_VERBS, PLURAL_NOUNS, PREPOSITIONS, SINGULAR_NOUNS
 from bot.core.language.numbers import number_of
-from bot.core.language.phrases import Phrases, word_set
+from bot.core.language.phrases import Phrases, skip, word_set
 from bot.core.language.query import Order
 from bot.core.language.sentence import NAMES, Sentence
 
@@ -31,19 +31,18 @@ def read_count(sentence: Sentence, at: int) -> bool:
         if keys[at] == "top" or sentence.is_in_a_phrase(at):
             return False
         if _is_of_one(sentence, at, end):
-            return _mark(
-                sentence, at, end + (keys[end] in ("time", "person", "author", "one")), 1, order, names_commits=True
-            )
-        return order != "newest" and _mark(sentence, at, end + (keys[end] == "first"), None, order)
+            return _mark(sentence, at, skip(keys, end, "time", "person", "author", "one"), 1, order, names_commits=True)
+        return order != "newest" and _mark(sentence, at, skip(keys, end, "first"), None, order)
     if keys[at] in _ORIGINS and sentence.query.verb == "who" and sentence.has("PATH"):
         return _mark(sentence, at, at + 1, 1, "oldest", names_commits=True)
     if (count := number_of(keys[at])) is None or count > _MOST:
         return False
     if superlative := _SUPERLATIVES.at(keys, at + 1):
         return _mark(sentence, at, superlative[1], count, superlative[0])
-    before = keys[at - 2] if keys[at - 1] == "to" else keys[at - 1]
+    before_at = at - 2 if keys[at - 1] == "to" else at - 1
+    before = keys[before_at]
     if before in _BEFORE_A_COUNT or (before in ("max", "only", "just") and not sentence.is_unknown(at + 1)):
-        return _mark(sentence, at - 1 - (keys[at - 1] == "to"), at + 1, count, "newest")
+        return _mark(sentence, before_at, at + 1, count, "newest")
     head = _head(sentence, at + 1)
     is_counted = head in _SEVERAL or head == "FLAG" or (count == 1 and head in _ONE)
     if sentence.is_unknown(at - 1):  # "node 18 changes"
@@ -53,7 +52,7 @@ def read_count(sentence: Sentence, at: int) -> bool:
 
 
 def _is_of_one(sentence: Sentence, at: int, end: int) -> bool:
-    """`the last rocdl commit`, `when did it last change`, `who touched it last`."""
+    """`the last auth commit`, `when did it last change`, `who touched it last`."""
     head = _head(sentence, end)
     if head == "FLAG":
         kind = next(sentence.text(each) for each in range(end, len(sentence.tokens)) if sentence.keys[each] == "FLAG")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date, datetime
 
 from bot.core.errors import QuestionError
-from bot.core.language.phrases import Phrases
+from bot.core.language.phrases import Phrases, skip
 from bot.core.language.timespans import MONTHS, Calendar, Window
 
 # What was read, and the position of the word after it.
@@ -40,8 +40,11 @@ class DateReader:
 
     def read(self, at: int, expected: bool) -> Read:
         return (
-            self._in_digits(at, expected) or self._with_a_month(at, expected) or self._part_of_a_year(at, expected)
-        ) or self._numbered_week(at, expected)
+            self._in_digits(at, expected)
+            or self._with_a_month(at, expected)
+            or self._part_of_a_year(at, expected)
+            or self._numbered_week(at)
+        )
 
     def _in_digits(self, at: int, expected: bool) -> Read:
         word, calendar = self._words[at], self._calendar
@@ -72,7 +75,7 @@ class DateReader:
     def _with_a_month(self, at: int, expected: bool) -> Read:
         words = self._words
         days, name_at = self._days(at)
-        name_at += bool(days) and words[name_at] == "of"
+        name_at = skip(words, name_at, "of") if days else name_at
         if not (month := MONTH_NUMBERS.get(words[name_at])):
             return self._day_alone(at) if days and expected else None
         after = name_at + 1
@@ -97,7 +100,7 @@ class DateReader:
         words = self._words
         if not (found := _DAYS.fullmatch(words[at])):
             return [], at
-        to = at + 2 + (words[at + 2] == "the")
+        to = skip(words, at + 2, "the")
         is_joined = words[at + 1] in UNTIL or (words[at + 1] == "and" and "between" in words[max(0, at - 2) : at])
         has_own_month = words[at - 1] in MONTH_NUMBERS and words[to + 1] in MONTH_NUMBERS
         if is_joined and not has_own_month and (last := _DAYS.fullmatch(words[to])):
@@ -109,8 +112,9 @@ class DateReader:
         word, today = self._words[at], self._calendar.today
         if not (word[-1].isalpha() and word[:-2].isdecimal() and self._words[at - 1] == "the"):
             return None
-        month = self._calendar.day_of(self._calendar.back(int(word[:-2]) > today.day, "month").start or 0)
-        return self._calendar.days(month.replace(day=int(word[:-2]))), at + 1
+        number = int(word[:-2])
+        month = self._calendar.day_of(self._calendar.back(1 if number > today.day else 0, "month").start or 0)
+        return self._calendar.days(month.replace(day=number)), at + 1
 
     def _part_of_a_year(self, at: int, expected: bool) -> Read:
         if not (found := _PARTS_OF_A_YEAR.at(self._words, at)):
@@ -121,24 +125,25 @@ class DateReader:
             return None
         return self._calendar.months(year or self._latest_year(month, 1), month, count), end
 
-    def _numbered_week(self, at: int, expected: bool) -> Read:
+    def _numbered_week(self, at: int) -> Read:
         if self._words[at] not in ("week", "cw") or not re.fullmatch("[0-9]{1,2}", self._words[at + 1]):
             return None
         number, (year, end) = int(self._words[at + 1]), self._year(at + 2)
         this_year, this_week, _ = self._calendar.today.isocalendar()
-        return self._calendar.days(date.fromisocalendar(year or this_year - (number > this_week), number, 1), 7), end
+        latest_year = this_year - 1 if number > this_week else this_year
+        return self._calendar.days(date.fromisocalendar(year or latest_year, number, 1), 7), end
 
     def _year(self, at: int) -> tuple[int | None, int]:
-        start = at + (self._words[at] in ("of", ","))
+        start = skip(self._words, at, "of", ",")
         word, following = self._words[start : start + 2]
         if YEAR.fullmatch(word):
             return int(word), start + 1
         if re.fullmatch("'[0-9]{2}", word):
             return 2000 + int(word[1:]), start + 1
         if word in ("last", "this") and following == "year":
-            return self._calendar.today.year - (word == "last"), start + 2
+            return self._calendar.today.year - (1 if word == "last" else 0), start + 2
         return None, at
 
     def _latest_year(self, month: int, day: int) -> int:
         today = self._calendar.today
-        return today.year - ((month, day) > (today.month, today.day))
+        return today.year - 1 if (month, day) > (today.month, today.day) else today.year

@@ -157,7 +157,8 @@ def _is_an_end(sentence: Sentence, at: int, after: int | None = None) -> bool:
 
 def _is_called_good(sentence: Sentence, at: int) -> bool:
     keys = sentence.keys
-    at -= keys[at - 1] in _LABELS
+    if keys[at - 1] in _LABELS:
+        at -= 1
     if keys[at - 1] == "good":
         return keys[at - 2] not in ("is", "was")
     is_well = keys[at - 1] in _PREPOSITIONS and keys[at - 2] in _WELL

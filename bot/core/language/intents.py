@@ -219,7 +219,7 @@ def _verb_named(sentence: Sentence, name: str) -> VerbWords | None:
 
 
 def _is_in_position(sentence: Sentence, at: int, verb: VerbWords) -> bool:
-    """`status` alone is the verb; in `hal status` and `crash on subscribe` it is a word to look for."""
+    """`status` alone is the verb; in `http status` and `crash on subscribe` it is a word to look for."""
     keys = sentence.keys
     if verb.position == "anywhere":
         return keys[at - 1] not in TOPIC_MARKERS and not (verb.name == "who" and keys[at - 1] in ("people", "those"))
@@ -268,7 +268,7 @@ def _mark(sentence: Sentence, start: int, end: int, name: str) -> bool:
     known = sentence.verb
     if known.name == "list":
         sentence.note(verb=name)
-    elif name == "digest" and known.takes_cadence:  # "subscribe rocdl digest"
+    elif name == "digest" and known.takes_cadence:  # "subscribe auth digest"
         return sentence.mark(start, end, "DIGEST")
     elif known.name == "digest" and verb.takes_cadence:
         sentence.keys[sentence.keys.index("VERB")] = "DIGEST"

@@ -9,7 +9,7 @@ from bot.core.language.authors import author_term
 from bot.core.language.chat_words import ALWAYS_CHAT, AUXILIARIES, PREPOSITIONS
 from bot.core.language.pasted import pasted_path
 from bot.core.language.periods import SECONDS
-from bot.core.language.phrases import word_set
+from bot.core.language.phrases import skip, word_set
 from bot.core.language.query import Kind, Term, owner_name
 from bot.core.language.sentence import PLACES, QUOTED, Sentence
 
@@ -50,7 +50,7 @@ def read_long_area(sentence: Sentence, at: int) -> bool:
 
 
 def read_area(sentence: Sentence, at: int) -> bool:
-    """Also as its channel or with other punctuation: `#amd`, `spir-v`."""
+    """Also as its channel or with other punctuation: `#auth`, `wi-fi`."""
     key, area_of = sentence.keys[at].removeprefix("#"), sentence.vocabulary.area
     area = area_of(key) or (None if key.isalnum() else area_of(re.sub("[-_]", "", key)))
     return area is not None and sentence.mark_term(at, at + 1, Term("area", area))
@@ -74,14 +74,14 @@ def read_place(sentence: Sentence, at: int) -> bool:
     """`on main`, `branch release/1.0`, `the quill repo`."""
     keys, vocabulary = sentence.keys, sentence.vocabulary
     is_opened = keys[at] in ("in", "on", "to", "into", "for", "of")
-    start = at + is_opened + (is_opened and keys[at + 1] == "the")
+    start = skip(keys, at + 1, "the") if is_opened else at
     label = keys[start] if keys[start] in ("branch", "repo", "repository") else ""
-    name_at = start + bool(label)
+    name_at = start + 1 if label else start
     if not label and keys[name_at + 1] in ("branch", "branches", "repo", "repository"):
         label = keys[name_at + 1]
     if not (is_opened or label) or not sentence.is_unread(name_at):
         return False
-    name, end = sentence.text(name_at), start + 1 + bool(label)
+    name, end = sentence.text(name_at), start + (2 if label else 1)
     if not label and (vocabulary.area(name) or sentence.is_in_a_phrase(name_at)):
         return False
     if not label.startswith("repo") and vocabulary.is_branch(name) and (label or not has_wildcard(name)):
@@ -107,7 +107,7 @@ def read_commit(sentence: Sentence, at: int) -> bool:
     if key in ("pull", "merge") and keys[at + 1] == "request":
         at, key = at + 1, "pr"
     if key in _REVIEW_NOUNS:
-        at += 1 + (keys[at + 1] in ("number", "no", "#"))
+        at = skip(keys, at + 1, "number", "no", "#")
         number = "#" + keys[at].lstrip("#!")
         is_meant = bool(_NUMBER.fullmatch(number)) and keys[at + 1] not in SECONDS
         return is_meant and sentence.mark_term(start, at + 1, Term("commit", number))
@@ -155,7 +155,7 @@ def read_path(sentence: Sentence, at: int) -> bool:
         return False
     path = pasted_path(text, vocabulary)
     areas = [vocabulary.area(part) for part in re.split("[/+|]", text)]
-    if path is None and len(areas) > 1 and all(areas):  # "rocdl/cuda", where that is no folder
+    if path is None and len(areas) > 1 and all(areas):  # "auth/billing", where that is no folder
         first, *others = (Term("area", area) for area in areas if area)
         for other in reversed(others):
             sentence.insert(at + 1, other)

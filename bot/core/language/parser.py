@@ -87,7 +87,7 @@ def _terms_and_times(sentence: Sentence) -> list[str]:
 
 
 def _commits_asked_for(sentence: Sentence) -> tuple[Term, ...]:
-    """Not those of `rocdl except #123`."""
+    """Not those of `auth except #123`."""
     keys = sentence.keys
     ruled_out_from = keys.index("NOT") if "NOT" in keys else len(keys)
     terms = (token.term for token in sentence.tokens[:ruled_out_from])

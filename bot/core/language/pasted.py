@@ -31,7 +31,7 @@ def pasted_path(text: str, vocabulary: Vocabulary) -> str | None:
 
 
 def _spellings(path: str) -> list[str]:
-    """Build systems name a test after its file or its folder: `a.mlir.test`, `//lib/io:file_test`."""
+    """Build systems name a test after its file or its folder: `a.sql.test`, `//lib/io:file_test`."""
     folder, colon, target = path.rpartition(":")
     if colon and folder.startswith("/"):
         return [f"{folder}/{target}", f"{folder}/{target}.*", folder]

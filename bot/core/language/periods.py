@@ -7,7 +7,7 @@ from datetime import time, timedelta
 from bot.core.errors import QuestionError
 from bot.core.language.dates import DateReader, Read
 from bot.core.language.numbers import number_of
-from bot.core.language.phrases import Phrases
+from bot.core.language.phrases import Phrases, skip
 from bot.core.language.schedule import WEEKDAYS
 from bot.core.language.timespans import DAY, WEEK, Calendar, Unit, Window
 
@@ -85,7 +85,7 @@ class PeriodReader:
 
     def read(self, at: int, expected: bool, is_bound: bool = False) -> Read:
         """As a bound, after `since` and the like, `3 days ago` is a moment; otherwise it is that day."""
-        start = at + (self._words[at] == "the")
+        start = skip(self._words, at, "the")
         try:
             found = (
                 self._part(start, is_bound)
@@ -108,7 +108,7 @@ class PeriodReader:
             if dated := self._dates.read(at + 1, expected=False):  # "friday 15 may"
                 return dated
             day = calendar.weekday(WEEKDAY_NUMBERS[word])
-            week_at = at + 1 + (self._words[at + 1] == "of")
+            week_at = skip(self._words, at + 1, "of")
             if list(self._words[week_at : week_at + 2]) == ["last", "week"]:
                 return self._day_of(calendar.back(1, "week"), word), week_at + 2
             return calendar.days(day), at + 1
@@ -121,7 +121,7 @@ class PeriodReader:
         if not (found := _RELATIVE.at(self._words, at)):
             return None
         (which, after), calendar = found, self._calendar
-        after += self._words[after] in ("calendar", "full")
+        after = skip(self._words, after, "calendar", "full")
         word = self._words[after]
         if word in WEEKDAY_NUMBERS:
             return calendar.days(calendar.weekday(WEEKDAY_NUMBERS[word], today_counts=which == "this")), after + 1
@@ -134,7 +134,7 @@ class PeriodReader:
             is_rolling = which == "past" or list(self._words[max(0, at - 1) : at + 1]) == ["the", "last"]
             unit = _UNITS.get(SECONDS[word])
             if unit and (which == "this" or not (is_rolling or unit == "day")):
-                return calendar.back(which == "last", unit), after + 1
+                return calendar.back(1 if which == "last" else 0, unit), after + 1
             return calendar.recent(SECONDS[word]), after + 1
         if word in SECONDS and len(word) > 3:  # "in the last days"
             return calendar.recent(3 * SECONDS[word]), after + 1
@@ -163,32 +163,32 @@ class PeriodReader:
         is_exact = count.is_integer() and not {"few", "several", "couple"} & set(words[at:after])
         if is_ago and is_exact and not is_bound and SECONDS[unit] in _UNITS:
             return self._calendar.back(int(count), _UNITS[SECONDS[unit]]), after + 1
-        return self._calendar.recent(count * SECONDS[unit]), after + (is_ago or words[after] in ("old", "time"))
+        return self._calendar.recent(count * SECONDS[unit]), skip(words, after, "ago", "back", "old", "time")
 
     def _part(self, at: int, is_bound: bool) -> Read:
-        if not (part := _PARTS.at(self._words, at)) or not (whole := self._whole(part[1])):
+        if not (found := _PARTS.at(self._words, at)) or not (whole := self._whole(found[1])):
             return None
-        (window, after), calendar = whole, self._calendar
+        part, (window, after), calendar = found[0], whole, self._calendar
         if window.start is None or window.end is None:
             return None
         first = calendar.day_of(window.start)
         length = (calendar.day_of(window.end) - first).days
-        if is_bound and part[0] in ("start", "end", "mid"):
-            days = {"start": 0, "mid": max(0, length // 2 - 1), "end": length}[part[0]]
+        if is_bound and part in ("start", "end", "mid"):
+            days = {"start": 0, "mid": max(0, length // 2 - 1), "end": length}[part]
             return Window(calendar.moment(first + timedelta(days))), after
-        if part[0] == "week of":
+        if part == "week of":
             return calendar.days(first - timedelta(first.weekday()), 7), after
-        if part[0] in _FRACTIONS:
-            low, high, parts = _FRACTIONS[part[0]]
+        if part in _FRACTIONS:
+            low, high, parts = _FRACTIONS[part]
             if length >= 365:
                 return calendar.months(first.year, 1 + 12 * low // parts, 12 // parts), after
             low, high = length * low // parts, length * high // parts
             return calendar.days(first + timedelta(low), max(1, high - low)), after
-        return calendar.days(first + timedelta(7 * _WEEKS[part[0]] if part[0] in _WEEKS else length - 7), 7), after
+        return calendar.days(first + timedelta(7 * _WEEKS[part] if part in _WEEKS else length - 7), 7), after
 
     def _whole(self, at: int) -> Read:
         """What a part is of. In `the start of the year` it is this one."""
-        name_at = at + (self._words[at] == "the")
+        name_at = skip(self._words, at, "the")
         if self._words[name_at] in ("day", "week", "month", "quarter", "year"):
             return self._calendar.back(0, _UNITS[SECONDS[self._words[name_at]]]), name_at + 1
         return self.read(at, expected=True)
@@ -201,7 +201,7 @@ class PeriodReader:
             return window, at
         if self._words[at] in _PARTS_OF_A_DAY:
             return _hours(self._calendar, window, self._words[at]), at + 1
-        if clock := self._clock(at + (self._words[at] == "at")):
+        if clock := self._clock(skip(self._words, at, "at")):
             return Window(self._calendar.moment(self._calendar.day_of(window.start), clock[0])), clock[1]
         return window, at
 
@@ -211,7 +211,8 @@ class PeriodReader:
         (clock, after), calendar = found, self._calendar
         if (day := self._named(after, expected=False)) and day[0].start is not None:  # "3pm yesterday"
             return Window(calendar.moment(calendar.day_of(day[0].start), clock)), day[1]
-        return Window(calendar.moment(calendar.today - timedelta(clock > calendar.now.time()), clock)), after
+        days_ago = 1 if clock > calendar.now.time() else 0
+        return Window(calendar.moment(calendar.today - timedelta(days_ago), clock)), after
 
     def _clock(self, at: int) -> tuple[time, int] | None:
         word, is_spaced = self._words[at], self._words[at + 1] in ("am", "pm")
@@ -221,4 +222,4 @@ class PeriodReader:
         if not found or not (found[2] or found[3]):
             return None
         hour = int(found[1]) % 12 + (12 if found[3] == "pm" else 0) if found[3] else int(found[1])
-        return time(hour, int(found[2] or 0)), at + 1 + is_spaced
+        return time(hour, int(found[2] or 0)), at + (2 if is_spaced else 1)

@@ -16,6 +16,11 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+def skip(words: Sequence[str], at: int, *optional: str) -> int:
+    """The position after the word at `at` if that is one of the optional ones, and otherwise `at`."""
+    return at + 1 if words[at] in optional else at
+
+
 class Phrases(Generic[Meaning]):
     """Each meaning has phrases with `;` between them. In a phrase, `a|b` is either word and `a?` may be left out."""
 

@@ -41,6 +41,8 @@ _WHOLE_RANGES = Phrases({
 
 
 class _End(NamedTuple):
+    """One end of a range, and the position of the word after it."""
+
     name: str
     after: int
     # Whether it was called a release, or can be nothing else.
@@ -62,7 +64,7 @@ def join_series(sentence: Sentence, at: int) -> bool:
     series, version = sentence.keys[at], sentence.keys[at + 1].removeprefix("v")
     if not _VERSION.fullmatch(sentence.keys[at + 1]) or not series[0].isalpha() or series in ALWAYS_CHAT:
         return False
-    tags = (f"{series}{joint}{version}{end}" for joint in ("/v", "@") for end in (".0", ""))
+    tags = (f"{series}{separator}{version}{end}" for separator in ("/v", "@") for end in (".0", ""))
     if not (tag := next(filter(sentence.vocabulary.is_tag, tags), None)):
         return False
     sentence.mark(at, at + 2, tag)
@@ -150,11 +152,13 @@ def _worded(sentence: Sentence, at: int) -> tuple[str, int] | None:
 
 def _end(sentence: Sentence, at: int, is_opened: bool) -> _End | None:
     keys, vocabulary = sentence.keys, sentence.vocabulary
-    at += is_opened and keys[at] == "the"
+    if is_opened and keys[at] == "the":
+        at += 1
     if last := _LAST.at(keys, at):
         return _End(LAST_RELEASE, last[1], is_certain=True)
     is_labelled = keys[at] in _LABELS or (is_opened and keys[at + 1].isdecimal() and bool(vocabulary.repo(keys[at])))
-    at += is_labelled or (is_opened and (keys[at] in _OTHER_LABELS or bool(vocabulary.repo(keys[at]))))
+    if is_labelled or (is_opened and (keys[at] in _OTHER_LABELS or vocabulary.repo(keys[at]))):
+        at += 1
     key, name = keys[at], sentence.text(at).removesuffix(".x")
     if not sentence.is_unread(at) or not any(map(str.isdigit, key)) or ".." in key:
         return None
@@ -162,7 +166,7 @@ def _end(sentence: Sentence, at: int, is_opened: bool) -> _End | None:
     if is_labelled or is_followed:
         is_known = vocabulary.is_tag(name)
         if is_known or (_VERSION.fullmatch(key) and "release" in (keys[at - 1], keys[at + 1])):
-            return _End(name, at + 1 + is_followed, is_certain=True)
+            return _End(name, at + (2 if is_followed else 1), is_certain=True)
         return None
     if _VERSION.fullmatch(key) or _COMMIT.fullmatch(key):
         return _End(name, at + 1, is_certain=False)
@@ -172,7 +176,8 @@ def _end(sentence: Sentence, at: int, is_opened: bool) -> _End | None:
 
 def _any_word(sentence: Sentence, at: int) -> _End:
     """Where only a range can stand. If it is none, the answer says that."""
-    at += sentence.keys[at] in ("the", "my", "our") and bool(sentence.keys[at + 1])
+    if sentence.keys[at] in ("the", "my", "our") and sentence.keys[at + 1]:
+        at += 1
     if ".." in (name := sentence.text(at)) or not name:
         raise QuestionError(f"“{name}” cannot be one end of a range. Write FROM..TO, as in v1.0..v1.1.")
     return _End(name, at + 1, is_certain=True)

@@ -11,6 +11,8 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 
 @dataclass(frozen=True)
 class Schedule:
+    """The time of day of every digest, and the weekday of the weekly one. Each such moment is a slot."""
+
     weekday: int
     at: time
     zone: ZoneInfo

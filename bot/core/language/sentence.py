@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from bot.core.language.chat_words import COULD_BE_CHAT, SIGNS_OF_TALK
+from bot.core.language.phrases import skip
 from bot.core.language.query import Query, Term
 from bot.core.language.typed_text import Word
 from bot.core.language.verb_words import VerbWords
@@ -71,6 +72,8 @@ class Vocabulary(Protocol):
 
 @dataclass
 class Token:
+    """A word as typed, or several that a reader has taken as one."""
+
     text: str
     term: Term | None = None
     # For a left-over word, which was neither quoted nor known.
@@ -85,7 +88,7 @@ class Sentence:
     """The words, which readers replace with marks for what they have read.
 
     A word's key is in lower case and a mark is in capitals, such as AREA or TIME. So later readers see the grammar
-    of what is left: `what did jakub change in AREA TIME`. A quoted word has the key `"`, and is never a keyword.
+    of what is left: `what did ada change in AREA TIME`. A quoted word has the key `"`, and is never a keyword.
     """
 
     vocabulary: Vocabulary
@@ -109,7 +112,8 @@ class Sentence:
                 for reader in readers:
                     if reader(self, at):
                         break
-            at += len(self.tokens) >= length  # a mark may have taken in the word before, and moved the next one here
+            if len(self.tokens) >= length:  # else a mark may have taken in the word before, and moved the next one here
+                at += 1
 
     def mark(self, start: int, end: int, mark: str) -> bool:
         self.tokens[start:end] = [Token(self.text(start, end))]
@@ -153,11 +157,10 @@ class Sentence:
 
     def is_in_a_phrase(self, at: int) -> bool:
         """Whether the history joins it to an unknown word beside it, as in `python 3.11` or `dead code`."""
-        ends = (at + 2 + (self.keys[at + 1] == "of"), at + 1)
-        return any(
-            self.is_unknown(other) and self.vocabulary.is_phrase(self.text(start, end))
-            for other, start, end in ((ends[0] - 1, at, ends[0]), (at - 1, at - 1, ends[1]))
-        )
+        before, after, is_phrase = at - 1, skip(self.keys, at + 1, "of"), self.vocabulary.is_phrase
+        if self.is_unknown(after) and is_phrase(self.text(at, after + 1)):
+            return True
+        return self.is_unknown(before) and is_phrase(self.text(before, at + 1))
 
     @property
     def verb(self) -> VerbWords:

@@ -62,10 +62,9 @@ def read_idiom(sentence: Sentence, at: int) -> bool:
 def read_negation(sentence: Sentence, at: int) -> bool:
     keys = sentence.keys
     if keys[at] in _LEFT_OUT and keys[at - 1] == "FLAG":  # "bots excluded"
-        keys[at - 1 : at + 1], sentence.tokens[at - 1 : at + 1] = (
-            ["NOT", "FLAG"],
-            sentence.tokens[at - 1 : at + 1][::-1],
-        )
+        kind, negation = sentence.tokens[at - 1 : at + 1]
+        sentence.tokens[at - 1 : at + 1] = negation, kind
+        keys[at - 1 : at + 1] = "NOT", "FLAG"
         return True
     subject = next(key for key in keys[at + 1 :] if key not in _BEFORE_WHAT_IS_LEFT_OUT)
     is_an_order = keys[at] in LEAVING_OUT and (
@@ -128,7 +127,7 @@ def _is_chat(sentence: Sentence, at: int) -> bool:
 
 
 def _stands_as_a_verb(sentence: Sentence, at: int) -> bool:
-    """`can you check rocdl` and `check the rocdl commits`, but not `rocdl check` or `changes to fetch`."""
+    """`can you check auth` and `check the auth commits`, but not `auth check` or `changes to fetch`."""
     keys = sentence.keys
     key, before, after = keys[at], keys[at - 1], keys[at + 1]
     if before == "to":
@@ -151,7 +150,7 @@ def _stands_as_a_verb(sentence: Sentence, at: int) -> bool:
 
 
 def _is_a_plain_noun(sentence: Sentence, at: int) -> bool:
-    """`rocdl history` and `any update on rocdl`; but where files are named `log`, `log since friday` is about them."""
+    """`auth history` and `any update on auth`; but where files are named `log`, `log since friday` is about them."""
     key, before, after = sentence.keys[at], sentence.keys[at - 1], sentence.keys[at + 1]
     if len(sentence.tokens) == 1:
         return key == "history"

@@ -54,7 +54,7 @@ def _refuse_what_is_no_order(sentence: Sentence) -> None:
 def _someone_else(sentence: Sentence) -> int | None:
     """The position of `bo` or `#ops` in `subscribe bo to docs/`, `subscribe docs/ for bo` or `follow docs/ in #ops`."""
     keys, has_a_subject = sentence.keys, False
-    joint = "from" if sentence.query.verb == "unsubscribe" else "to"
+    preposition = "from" if sentence.query.verb == "unsubscribe" else "to"
     for at in range(len(sentence.tokens)):
         is_a_channel = keys[at] != "COMMIT" and sentence.text(at).startswith("#")
         if has_a_subject:
@@ -62,7 +62,7 @@ def _someone_else(sentence: Sentence) -> int | None:
             if is_a_person or (is_a_channel and keys[at - 1] in _DESTINATIONS):
                 return at
         elif is_a_channel or keys[at] == "AUTHOR" or (keys[at] == "AREA" and keys[at - 1] == "VERB"):
-            is_an_object = keys[at - 1] in ("VERB", "and") and keys[at + 1] == joint
+            is_an_object = keys[at - 1] in ("VERB", "and") and keys[at + 1] == preposition
             if is_an_object and keys[at + 2] != "AUTHOR" and not NAMES.isdisjoint(keys[at + 2 : at + 4]):
                 return at
         has_a_subject = has_a_subject or keys[at] in NAMES

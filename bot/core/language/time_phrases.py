@@ -30,6 +30,8 @@ _BOUNDS = ("since", "after", "before", "until", "between")
 
 
 class TimeReader:
+    """Reads a period together with the words that make it a bound or a span."""
+
     def __init__(self, words: Sequence[str], now: datetime) -> None:
         """`words` are in lower case; `now` is in the asker's zone."""
         self._words, self._now = [*words, *[""] * 12], now
@@ -38,8 +40,8 @@ class TimeReader:
     def read(self, at: int, expected: bool = False, after_a_noun: bool = False) -> Read:
         """The time phrase that starts at this word, if one does."""
         opener, start = OPENERS.at(self._words, at) or (None, at)
-        first, joint, second = self._words[start : start + 3]
-        expected = expected or bool(opener) or (first in _NAMES and joint in (*UNTIL, "and") and second in _NAMES)
+        first, between, second = self._words[start : start + 3]
+        expected = expected or bool(opener) or (first in _NAMES and between in (*UNTIL, "and") and second in _NAMES)
         if not (found := self._periods.read(start, expected, opener in _BOUNDS)):
             return None
         period, after = found
@@ -79,7 +81,7 @@ class TimeReader:
 
     def _span(self, at: int, start: int, after: int, opener: str | None) -> Read:
         """From the period at `start` to another, if one follows it. Those of a list must touch."""
-        to = after + 1 + (self._words[after : after + 2] == ["up", "to"])
+        to = after + (2 if self._words[after : after + 2] == ["up", "to"] else 1)
         is_a_list = self._words[after] in ("and", "or") and opener != "between"
         if self._words[to - 1] not in (*UNTIL, "and", "or") or (is_a_list and self._words[to] not in MONTH_NUMBERS):
             return None

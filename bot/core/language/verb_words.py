@@ -17,7 +17,7 @@ class VerbWords(NamedTuple):
     usage: tuple[Usage, ...]
     # In lower case, of one word or several. A verb with none is implied by the terms.
     spellings: tuple[str, ...] = ()
-    # Where a spelling is the verb; elsewhere it is a word to look for, as in `hal status`.
+    # Where a spelling is the verb; elsewhere it is a word to look for, as in `http status`.
     position: Literal["first", "anywhere", "alone"] = "first"
     takes_cadence: bool = False
     # Whether all that follows it, but for a time or range, is kept as typed in `Query.free_text`.
