@@ -28,12 +28,12 @@ async def test_a_short_campaign_is_clean(tmp_path, database_url):
 @pytest.mark.parametrize(
     ("posts", "digests", "notices", "faults"),
     [
-        ([A, B], [f": 2 commits {A}"], [], {}),
-        ([A], [f": 2 commits {A} {B}"], [], {"lost": 1}),
-        ([A, B, A], [f": 1 commit {A}", f": 2 commits {A} {B}"], [], {"repeated": 2}),
-        ([B, A], [f": 3 commits {A}"], [], {"out of order": 1, "repeated": 1}),
-        ([A, B, C], [f": 1 commit {A}"], [], {"misplaced": 1, "missing from a digest": 1}),
-        ([A, B], [": 2 commits"], [f"A force push removed {B}"], {"lost": 1}),
+        ([A, B], [f"daily: 2 commits {A}"], [], {}),
+        ([A], [f"daily: 2 commits {A} {B}"], [], {"lost": 1}),
+        ([A, B, A], [f"daily: 1 commit {A}", f"daily: 2 commits {A} {B}"], [], {"repeated": 2}),
+        ([B, A], [f"daily: 3 commits {A}"], [], {"out of order": 1, "repeated": 1}),
+        ([A, B, C], [f"daily: 1 commit {A}"], [], {"misplaced": 1, "missing from a digest": 1}),
+        ([A, B], ["daily: 2 commits"], [f"A force push removed {B}"], {"lost": 1}),
     ],
 )
 def test_the_verdict_notices_each_kind_of_fault(posts, digests, notices, faults):

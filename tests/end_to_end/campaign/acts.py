@@ -153,7 +153,7 @@ async def new_repository(world):
 
 
 async def renamed_repository(world):
-    source = world.rng.choice(world.git)
+    source = world.rng.choice([*world.git, world.inbox])
     world.note(f"{source.name} is renamed")
     source.name += "2"
     await deploy(world)

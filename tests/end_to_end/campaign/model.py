@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 @dataclass(eq=False)
 class Team:
-    """People who follow two folders of every repository: one live and in a daily digest, the other only live."""
+    """People who follow two folders of every repository: one live and in digests, the other only live."""
 
     name: str
     channel: object  # where they are now
     address: str | None  # how the configuration names it; None if they have subscribed instead
+    cadences: tuple  # of their digests. The last must have each commit, and the other may.
     # Those that a running configuration may take for theirs.
     channels: list = field(default_factory=list)
     former: list = field(default_factory=list)
@@ -39,8 +40,8 @@ class Model:
         self.teams, self.commits = [], {}
         self.backed_up = set()
 
-    def add_team(self, name, channel, address):
-        self.teams.append(Team(name, channel, address, [channel]))
+    def add_team(self, name, channel, address, cadences=("daily",)):
+        self.teams.append(Team(name, channel, address, cadences, [channel]))
 
     def land(self, sha, repo, parents, teams, is_in_digests):
         """A commit that touches no team's folder, or that the first read finds, has no `teams`."""

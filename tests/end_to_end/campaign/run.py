@@ -51,7 +51,8 @@ async def _begin(world):
     await world.await_reading()
     world.slack.bot_url = f"{world.fleet.replicas[0].server.url}/slack/events"
     for team in world.model.teams:
-        for terms in () if team.address else (f"/{team.name}", f"/{team.name}/core daily"):
+        digests = (f"/{team.name}/core {cadence}" for cadence in team.cadences)
+        for terms in () if team.address else (f"/{team.name}", *digests):
             await _type(world, f"subscribe {terms}", team.channel)
 
 
@@ -85,7 +86,7 @@ async def _mend(world):
         await world.land(source, [world.model.teams], is_in_digests=False)
     await world.await_reading()
     clock = world.fleet.clock
-    await acts.step_clock(world, (clock.furthest // DAY + 2) * DAY - clock.offset)
+    await acts.step_clock(world, (clock.furthest // DAY + 8) * DAY - clock.offset)
 
 
 async def _await_quiet(world):

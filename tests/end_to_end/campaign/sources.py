@@ -1,5 +1,6 @@
-"""Made-up repositories: real git ones, and ones whose records are pushed."""
+"""Made-up repositories: real git ones, and ones whose records are pushed or put in an inbox."""
 
+import json
 import time
 
 from tests.support.records import record
@@ -43,6 +44,20 @@ class RecordSource(Source):
             self._model.land(sha, self.key, [self.tip], teams, is_in_digests)
             self.tip = sha
         return made[::-1]
+
+
+class InboxSource(RecordSource):
+    def __init__(self, folder, *arguments):
+        super().__init__(*arguments)
+        self._folder = folder / self.key
+        self._folder.mkdir()
+        self.settings = {"inbox": str(self._folder)}
+
+    def grow(self, audiences, is_in_digests):
+        """Leaves nothing to push. The files' names say nothing of their order."""
+        draft = self._folder / "next.tmp"
+        draft.write_text(json.dumps(super().grow(audiences, is_in_digests)))
+        draft.rename(self._folder / f"{self.tip}.json")
 
 
 class GitSource(Source):

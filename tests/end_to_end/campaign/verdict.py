@@ -28,14 +28,17 @@ def judge(model, workspace):
     verdict, heard, digests = Verdict(), {}, {}
     for channel in workspace.channels:
         heard[channel] = _posts(verdict, model, channel)
-        digests[channel] = _digests(verdict, model, channel)
+        for cadence in ("daily", "weekly"):
+            digests[channel, cadence] = _digests(verdict, model, channel, cadence)
     for commit in model.commits.values():
         for team, channels in commit.audience.items():
             verdict.tally["due in a channel"] += not commit.is_gone
             if not (commit.is_gone or any(commit.sha in heard[channel] for channel in channels)):
                 verdict.faults["lost"].append(f"{commit.repo} {commit.sha} for {team.name}")
     for team in model.teams:
-        _digests_of_team(verdict, model, team, digests)
+        for cadence in team.cadences:
+            own = {channel: digests[channel, cadence] for channel in workspace.channels if team.owns(channel)}
+            _digests_of_team(verdict, model, team, own, is_promised=cadence == team.cadences[-1])
     return verdict
 
 
@@ -80,28 +83,27 @@ def _posts(verdict, model, channel):
     return told_gone
 
 
-def _digests(verdict, model, channel):
+def _digests(verdict, model, channel, cadence):
     """Gives the commits that the channel's digests name, and how many more they only count."""
     named, unnamed = Counter(), 0
     for message in channel.messages:
-        if _kind(message) == "digest":
+        if _kind(message) == "digest" and f"{cadence}: " in message.text:
             commits = set(_commits_in(model, message))
             named.update(commits)
             unnamed += int(re.search(r": (\d+) commit", message.text)[1]) - len(commits)
-            verdict.tally["digests"] += 1
+            verdict.tally[f"{cadence} digests"] += 1
     for commit, times in named.items():
-        what = f"{commit.repo} {commit.sha} in the digests of #{channel.name}"
+        what = f"{commit.repo} {commit.sha} in the {cadence} digests of #{channel.name}"
         verdict.faults["repeated"] += [what] * (times - 1)
-        if not any(team.owns(channel) for team in commit.digest_may):
+        if not any(team.owns(channel) and cadence in team.cadences for team in commit.digest_may):
             verdict.faults["misplaced"].append(what)
     verdict.tally["only counted in a digest"] += unnamed
     return set(named), unnamed
 
 
-def _digests_of_team(verdict, model, team, digests):
+def _digests_of_team(verdict, model, team, own, is_promised):
     """A long digest names only some of its commits. The rest must add up."""
-    own = {channel: found for channel, found in digests.items() if team.owns(channel)}
-    must = {commit for commit in model.commits.values() if team in commit.digest_must and not commit.is_gone}
+    must = {each for each in model.commits.values() if is_promised and team in each.digest_must and not each.is_gone}
     may = {commit for commit in model.commits.values() if team in commit.digest_may}
     verdict.tally["due in a digest"] += len(must)
     unseen = sorted(f"{each.repo} {each.sha}" for each in must.difference(*(named for named, _ in own.values())))
