@@ -24,7 +24,7 @@ def by_id(connection: Connection, ids: Iterable[int]) -> Iterator[list[Commit]]:
         found: Sequence[Any] = connection.execute(_WEIGHTS, {"ids": some}).all()
         weights: dict[int, int] = dict(found)
         for batch in in_batches(weights, weights.__getitem__):
-            yield commits.by_id(connection, batch)
+            yield commits.whole(connection, batch)
 
 
 def landed_after(connection: Connection, repo: str, moment: int) -> list[int]:

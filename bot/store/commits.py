@@ -2,25 +2,35 @@
 
 import secrets
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, bindparam, null, select, update
+from sqlalchemy import Connection, Executable, bindparam, case, func, null, select, update
 
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.words import Phrase
 from bot.store.database import among, insert_rows
+from bot.store.heavy import HEAVIEST_HELD, HeavyCommit
 from bot.store.schema.facts import authors, commits
 
 # A commit that only a tag has is stored apart, so that it can still land on a branch later, as news.
 # No repository's name has a slash.
 _OFF_BRANCH = "/tags"
 
-_ROWS = select(*(column for column in commits.c if column.name != "stamp"))
+_Commit = TypeVar("_Commit", bound=Commit)
+
+_SMALL = [column for column in commits.c if column.name not in ("stamp", "message", "paths", "submodules", "blobs")]
+_WHOLE = select(*_SMALL, commits.c.message, commits.c.paths, commits.c.submodules, commits.c.blobs)
+# A message that is too long to hold is cut just past that length, for its title. Such paths and blob ids are unset.
+_MESSAGE = func.substr(commits.c.message, 1, HEAVIEST_HELD + 1)
+_IS_LIGHT = func.length(commits.c.paths) + func.coalesce(func.length(commits.c.blobs), 0) <= HEAVIEST_HELD
+_PATHS, _BLOBS = (case((_IS_LIGHT, column)) for column in (commits.c.paths, commits.c.blobs))
+_ROWS = select(*_SMALL, _MESSAGE, _PATHS, commits.c.submodules, _BLOBS)
 _IN_REPO = among(commits.c.repo, "repos")
 _BY_ID = _ROWS.where(among(commits.c.id, "ids"))
-_BRIEF = _BY_ID.with_only_columns(*list(_ROWS.selected_columns)[:-3], null(), null(), null())
-_MESSAGES = select(commits.c.id, commits.c.message).where(among(commits.c.id, "ids"))
-_BETWEEN = _ROWS.where(commits.c.id.between(bindparam("first"), bindparam("last"))).order_by(commits.c.id)
+_WHOLE_BY_ID = _WHOLE.where(among(commits.c.id, "ids")).order_by(commits.c.id)
+_BRIEF = _BY_ID.with_only_columns(*_SMALL, _MESSAGE, null(), null(), null())
+_MESSAGES = select(commits.c.id, _MESSAGE).where(among(commits.c.id, "ids"))
+_BETWEEN = _WHOLE.where(commits.c.id.between(bindparam("first"), bindparam("last"))).order_by(commits.c.id)
 _BY_PREFIX = _ROWS.where(commits.c.sha >= bindparam("low"), commits.c.sha < bindparam("high"), _IN_REPO).limit(20)
 _BY_SHAS = _ROWS.where(among(commits.c.sha, "shas"), _IN_REPO)
 _BY_MERGE = _ROWS.where(commits.c.brought_by == bindparam("sha"), _IN_REPO).order_by(commits.c.id)
@@ -59,16 +69,25 @@ def rename(connection: Connection, old: str, new: str) -> None:
         connection.execute(update(commits).filter_by(repo=_place(old, off_branch)).values(repo=_place(new, off_branch)))
 
 
+def _commit(row: Any, kind: type[_Commit]) -> _Commit:
+    number, place, sha, parents, landed, author_id, name, email, merge, message, paths, submodules, blobs = row
+    return kind(
+        sha, tuple(parents.split()), Identity(name, email), message, _unpacked(paths), landed, merge,
+        place.removesuffix(_OFF_BRANCH), number, author_id, blobs or b"", _unpacked(submodules), "/" in place,
+    )  # fmt: skip
+
+
 def _load(connection: Connection, statement: Executable, **values: Any) -> list[Commit]:
-    rows: Iterable[Any] = connection.execute(statement, values)  # one at a time: a row's paths can be megabytes
-    return [
-        Commit(
-            sha, tuple(parents.split()), Identity(name, email), message, _unpacked(paths), landed, merge,
-            place.removesuffix(_OFF_BRANCH), number, author_id, blobs or b"", _unpacked(submodules), "/" in place,
-        )
-        for number, place, sha, parents, landed, author_id, name, email, merge, message, paths, submodules, blobs
-        in rows
-    ]  # fmt: skip
+    """Long messages and lists of files are left in the store."""
+    found, has_files = [], statement is not _BRIEF
+    rows: Sequence[Any] = connection.execute(statement, values).all()
+    for row in rows:
+        is_long, is_wide = len(row[-4]) > HEAVIEST_HELD, has_files and row[-3] is None
+        if is_long or is_wide:
+            heavy = _commit(row, HeavyCommit)
+            heavy.leave_in_store(connection, message=is_long, files=is_wide)
+        found.append(heavy if is_long or is_wide else _commit(row, Commit))
+    return found
 
 
 def _unpacked(paths: bytes | None) -> tuple[str, ...]:
@@ -91,11 +110,19 @@ def having(connection: Connection, phrase: Phrase, ids: Iterable[int]) -> list[i
             commit.id for commit in _load(connection, _BY_ID, ids=ids) if phrase.is_in(commit.message, commit.paths)
         ]
     rows: Sequence[Any] = connection.execute(_MESSAGES, {"ids": ids}).all()
-    return [number for number, message in rows if phrase.is_in(message, ())]
+    long = by_id(connection, [number for number, message in rows if len(message) > HEAVIEST_HELD], False)
+    found = [number for number, message in rows if len(message) <= HEAVIEST_HELD and phrase.is_in(message, ())]
+    return found + [commit.id for commit in long if phrase.is_in(commit.message, ())]
+
+
+def whole(connection: Connection, ids: Iterable[int]) -> list[Commit]:
+    """By rising id, with nothing left in the store: the caller sees to it that they fit in memory."""
+    return [_commit(row, Commit) for row in connection.execute(_WHOLE_BY_ID, {"ids": ids})]
 
 
 def between(connection: Connection, first: int, last: int) -> list[Commit]:
-    return _load(connection, _BETWEEN, first=first, last=last)
+    """As `whole` gives them."""
+    return [_commit(row, Commit) for row in connection.execute(_BETWEEN, {"first": first, "last": last})]
 
 
 def by_sha(connection: Connection, repo: str, prefix: str) -> list[Commit]:

@@ -5,13 +5,15 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from typing import Any
 
 from pyroaring import BitMap
-from sqlalchemy import Connection, bindparam, delete, select
+from sqlalchemy import Connection, bindparam, delete, func, select
 
 from bot.core.areas.moves import Move, MoveFinder, Progress, adds_or_removes
 from bot.core.areas.tree import Folder, Tree
 from bot.core.commits.commit import Commit
+from bot.core.commits.weight import in_batches
 from bot.store import ancestry, commits
 from bot.store.database import among, fetch, upsert
 from bot.store.schema.derived import folders, layouts
@@ -25,6 +27,7 @@ _ALL_FOLDERS = select(folders.c.entries).where(
     folders.c.derivation == bindparam("of"), folders.c.repo == bindparam("repo")
 )
 _FOLDERS = _ALL_FOLDERS.where(among(folders.c.folder, "keys"))
+_SIZES = _ALL_FOLDERS.with_only_columns(folders.c.folder, func.length(folders.c.entries))
 
 
 def _key(text: str) -> int:
@@ -54,8 +57,11 @@ class Layout:
         return {path: Folder(*entries) for path, *entries in (json.loads(text) for (text,) in rows)}
 
     def all_folders(self) -> Iterator[tuple[str, Folder]]:
-        for path, *entries in map(json.loads, self._connection.scalars(_ALL_FOLDERS, self._which)):
-            yield path, Folder(*entries)
+        """Read a memory's worth at a time."""
+        sizes: Sequence[Any] = self._connection.execute(_SIZES, self._which).all()
+        for batch in in_batches(sizes, lambda row: int(row[1])):
+            rows = self._connection.scalars(_FOLDERS, self._which | {"keys": [key for key, _ in batch]})
+            yield from ((path, Folder(*entries)) for path, *entries in map(json.loads, rows))
 
     def commits(self, ids: Sequence[int]) -> list[Commit]:
         return commits.by_id(self._connection, ids)

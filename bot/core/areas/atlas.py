@@ -14,6 +14,7 @@ from bot.core.areas.lineage import Lineage, Stay
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.areas.tree import is_under, parent_of
 from bot.core.commits.commit import Commit
+from bot.core.commits.long_lists import chosen
 from bot.core.commits.paths import folded, path_pattern
 
 
@@ -80,9 +81,13 @@ class Atlas:
         found = self._of_files(commit.paths, commit.id).union(self.as_written.by_tag(commit))
         return [rule for rule in self.rules if rule in found and self.is_on_its_branches(rule, commit.id)]
 
-    def files(self, commit: Commit, rules: Iterable[AreaRule]) -> list[str]:
+    def files(self, commit: Commit, rules: Iterable[AreaRule]) -> Sequence[str]:
         wanted = set(rules)
-        return [path for path in commit.paths if not wanted.isdisjoint(self._of_files([path], commit.id))]
+        return chosen(commit.paths, lambda path: self.has_file(wanted, path, commit.id))
+
+    def has_file(self, rules: set[AreaRule], path: str, commit_id: int) -> bool:
+        """Whether one of the areas has it."""
+        return not rules.isdisjoint(self._of_files([path], commit_id))
 
     def stays_of(self, commit: Commit, rule: AreaRule) -> list[Stay]:
         """Those by which files of the commit are the area's, where its own rules do not say so."""

@@ -1,7 +1,7 @@
 """The one shape of a commit, whatever its source."""
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ class Commit:
     author: Identity
     message: str
     # Both names of a renamed file. A merge has only those that the commits it brings do not explain.
-    paths: tuple[str, ...]
+    paths: Sequence[str]
     # Seconds since the epoch. Sources give the committer time; intake settles it.
     landed: int
     # The SHA of the merge that brought it to the branch.

@@ -1,5 +1,6 @@
 """All that is said of one commit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -14,7 +15,7 @@ class Reason(NamedTuple):
 
     area: str
     tag: str | None
-    files: list[str]
+    files: Sequence[str]
     channels: list[str]
     # Where the files are not under the area's own paths, what makes them its.
     owners: list[str]

@@ -49,7 +49,7 @@ def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, rel
 def _reason(scope: Scope, commit: Commit, rule: AreaRule, channels: list[str]) -> Reason:
     atlas = scope.areas(commit.repo)
     files, stays = atlas.files(commit, [rule]), atlas.stays_of(commit, rule)
-    owners = [owner for path in files for owner in atlas.owners_of(rule, path)]
+    owners = (owner for path in files for owner in atlas.owners_of(rule, path))
     moves = scope.territory(commit.repo).lineage_of(rule, stays) if stays else []
     return Reason(rule.name, rule.tag_of(commit), files, channels, list(dict.fromkeys(owners)), moves)
 

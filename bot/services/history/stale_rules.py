@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from pathspec import GitIgnoreSpec
@@ -17,11 +18,15 @@ from bot.core.index.postings import repo_label
 from bot.services.history.scope import Scope
 from bot.store import commits
 
+_Key = Literal["prefixes", "globs", "owners", "branches"]
+_Part = tuple[_Key, str]
+_FILES_AT_ONCE = 20_000
+
 
 class StaleRule(NamedTuple):
     repo: str
     area: str
-    key: Literal["prefixes", "globs", "owners", "branches"]
+    key: _Key
     text: str
     has_matched: bool
     # None of the area's paths or owners matches anything now.
@@ -42,13 +47,6 @@ class StaleRule(NamedTuple):
                 return f"no followed branch matches {self.text}"
             case "prefixes" | "globs":
                 return f"{self.text} matches no file" + (" any more" if self.has_matched else " that a commit touched")
-
-
-class _Files(NamedTuple):
-    """Sorted, and in lower case."""
-
-    present: list[str]
-    gone: list[str]
 
 
 def stale_rules(scope: Scope, repo: str) -> list[StaleRule]:
@@ -87,11 +85,10 @@ def _find(scope: Scope, repo: str) -> list[StaleRule]:
         return []
     branches, default = revisions.on_branches("*"), revisions.state.default_branch or ""
     files = _files(scope, repo, [revisions.main_line - revisions.state.gone, *branches.values()])
-    found = []
+    unmatched, found = _unmatched(atlas, files), []
     for rule in atlas.rules:
-        stale = list(_stale_in(atlas, rule, files))
-        is_dead = len(stale) == len({*rule.prefixes, *rule.owners, *(g for g in rule.globs if not g.startswith("!"))})
-        found += [each._replace(is_area_dead=is_dead) for each in stale]
+        stale = [part for part in _parts(rule) if part in unmatched]
+        found += [StaleRule(repo, rule.name, *part, unmatched[part], stale == _parts(rule)) for part in stale]
         if rule.branches and not any(takes_branch(rule.branches, name) for name in (*branches, default)):
             found.append(StaleRule(repo, rule.name, "branches", ", ".join(rule.branches), has_matched=False))
     written = {
@@ -102,31 +99,43 @@ def _find(scope: Scope, repo: str) -> list[StaleRule]:
     return [each._replace(text=written.get((each.area, each.text), each.text)) for each in found]
 
 
-def _files(scope: Scope, repo: str, lines: Sequence[BitMap]) -> _Files:
-    """A file is present if one of the lines has it."""
+def _files(scope: Scope, repo: str, lines: Sequence[BitMap]) -> Iterator[tuple[str, bool]]:
+    """Each in lower case, and whether one of the lines has it."""
     layout, unstored = scope.history.layout(repo)
-    files = _Files([], [])
-    for path, folder in (dict(layout.all_folders()) | (unstored.tree.changed if unstored else {})).items():
+    changed = unstored.tree.changed if unstored else {}
+    for path, folder in chain((each for each in layout.all_folders() if each[0] not in changed), changed.items()):
         for name, events in folder.files.items():
-            is_present = any(added_by(events, line) for line in lines)
-            (files.present if is_present else files.gone).append(folded(f"{path}/{name}".lstrip("/")))
-    return _Files(*map(sorted, files))
+            yield folded(f"{path}/{name}".lstrip("/")), any(added_by(events, line) for line in lines)
 
 
-def _stale_in(atlas: Atlas, rule: AreaRule, files: _Files) -> Iterator[StaleRule]:
-    for prefix in dict.fromkeys(rule.prefixes):
-        places = [prefix, *(stay.place for stay in atlas.lineage.of_prefix(prefix) if stay.is_later)]
-        if not any(_has_under(files.present, place) for place in places):
-            yield StaleRule(rule.repo, rule.name, "prefixes", prefix, _has_under(files.gone, prefix))
-    for glob in dict.fromkeys(rule.globs):
-        if not glob.startswith("!") and not _has_match(files.present, glob):
-            yield StaleRule(rule.repo, rule.name, "globs", glob, _has_match(files.gone, glob))
-    for owner in dict.fromkeys(rule.owners):
-        if owner not in atlas.codeowners.owners:
-            yield StaleRule(rule.repo, rule.name, "owners", owner, has_matched=False)
-        elif not any(owner in atlas.codeowners.of(path) for path in files.present):
-            has_matched = any(owner in atlas.codeowners.of(path) for path in files.gone)
-            yield StaleRule(rule.repo, rule.name, "owners", owner, has_matched)
+def _unmatched(atlas: Atlas, files: Iterator[tuple[str, bool]]) -> dict[_Part, bool]:
+    """The parts of rules that match no present file, and whether each matches one that is gone."""
+    left = {part: False for rule in atlas.rules for part in _parts(rule)}
+    while left and (some := sorted(islice(files, _FILES_AT_ONCE))):
+        present, gone = ([path for path, is_present in some if is_present is wanted] for wanted in (True, False))
+        left = {
+            part: has_matched or _matches(atlas, part, gone, follows_moves=False)
+            for part, has_matched in left.items()
+            if not _matches(atlas, part, present, follows_moves=True)
+        }
+    return left
+
+
+def _parts(rule: AreaRule) -> list[_Part]:
+    parts: list[_Part] = [("prefixes", prefix) for prefix in rule.prefixes]
+    parts += [("globs", glob) for glob in rule.globs if not glob.startswith("!")]
+    return list(dict.fromkeys(parts + [("owners", owner) for owner in rule.owners]))
+
+
+def _matches(atlas: Atlas, part: _Part, paths: list[str], follows_moves: bool) -> bool:
+    match part:
+        case "prefixes", prefix:
+            later = (stay.place for stay in atlas.lineage.of_prefix(prefix) if stay.is_later and follows_moves)
+            return any(_has_under(paths, place) for place in (prefix, *later))
+        case "globs", glob:
+            return _has_match(paths, glob)
+        case _, owner:
+            return owner in atlas.codeowners.owners and any(owner in atlas.codeowners.of(path) for path in paths)
 
 
 def _has_under(paths: list[str], place: str) -> bool:

@@ -143,7 +143,7 @@ def _amend(writer: CommitWriter, repo: str, fresh: Sequence[Commit], with_times:
     """A shallow clone's edge has no paths, and takes none away."""
     by_sha = {commit.sha: commit for commit in fresh}
     amended = []
-    for stored in commits.by_id(writer.connection, commits.ids_of(writer.connection, repo, by_sha).values()):
+    for stored in commits.whole(writer.connection, commits.ids_of(writer.connection, repo, by_sha).values()):
         new = by_sha[stored.sha]
         files = new if new.paths else stored
         better = replace(

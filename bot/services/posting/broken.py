@@ -7,6 +7,7 @@ from collections import defaultdict
 import structlog
 from pyroaring import BitMap
 
+from bot.core.commits.bulk import in_portions
 from bot.core.index.postings import union
 from bot.core.language.timespans import DAY
 from bot.render import notices
@@ -14,7 +15,7 @@ from bot.services.context import Context
 from bot.services.intake import routing
 from bot.services.posting.following import repos_followed
 from bot.services.posting.plan import Items
-from bot.store import commits, digest_marks, holds, outbox
+from bot.store import batches, digest_marks, holds, outbox
 from bot.store import subscriptions as stored_subscriptions
 from bot.store.outbox import Item
 from bot.store.writer import CommitWriter
@@ -108,9 +109,10 @@ def _routes(context: Context, writer: CommitWriter, items: Items) -> list[Item]:
         for item in items.values():
             if item.repo == repo:
                 branches[item.detail or ""].add(item.commit_id or 0)
-        own = commits.by_id(writer.connection, union(branches.values()))
+        ids = union(branches.values())
         branches.pop("", None)
-        routes += routing.route(context, writer, own, branches)
+        for batch in batches.by_id(writer.connection, ids):
+            routes += [item for some in in_portions(batch) for item in routing.route(context, writer, some, branches)]
     return routes
 
 
