@@ -45,8 +45,7 @@ class Case:
             yield sha_clue(each.value) if each.form == "sha" else clue("review", int(each.value))
 
     def resolve(self, own_slug: str | None) -> None:
-        targets = ((citation, self._target(citation, own_slug)) for citation in self.citations)
-        self.cited = [Cited(citation, target) for citation, target in targets if target]
+        self.cited = [Cited(each, target) for each in self.citations if (target := self._target(each, own_slug))]
 
     def _target(self, citation: Citation, own_slug: str | None) -> Commit | None:
         ledger, commit = self.ledger, self.commit
@@ -76,7 +75,7 @@ class Case:
         return is_quoted or any(proof.continues_from(commit, part) for part in [target, *ledger.brought_by(target)])
 
     def has_leads(self) -> bool:
-        """False for most commits, of which no finder could make anything."""
+        """False for most commits, of which only a likeness to a reverted one could make anything."""
         ledger, message = self.ledger, self.commit.message
         return bool(
             self.cited
@@ -85,7 +84,6 @@ class Case:
             or "cherry" in message
             or len(ledger.ids_with(self.title_clue)) > 1
             or (self.blob_clue is not None and len(ledger.ids_with(self.blob_clue)) > 1)
-            or ledger.reverted_near(self.commit)
         )
 
     @property

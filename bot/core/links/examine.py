@@ -13,7 +13,7 @@ from bot.core.links.copies import find_copies
 from bot.core.links.fixes import find_fixes, find_mentions
 from bot.core.links.ledger import Found, Ledger, Past, clue, sha_clue
 from bot.core.links.link import LinkKind
-from bot.core.links.relands import find_relands
+from bot.core.links.relands import find_relands, may_be_reland
 from bot.core.links.reverts import find_reverts
 
 # Raise it with any change to what is found here. Every database then works out its links and kinds again.
@@ -31,7 +31,8 @@ FINDERS: dict[LinkKind, Callable[[Case], None]] = {
 _HASH_OR_VERSION = re.compile(
     r"\b(?=[a-f]*[0-9])[0-9a-f]{7,64}\b|(?<![a-z0-9])v?[0-9]+(?:\.[0-9]+)+(?:[-.+]?[a-z]+\.?[0-9]+)?"
 )
-_DIGIT = re.compile("[0-9]")
+# Far cheaper, and every subject is tried.
+_HINT = re.compile(r"[0-9a-f](?:[0-9a-f]{6}|\.[0-9])")
 _RECURRING = 5
 
 
@@ -48,12 +49,14 @@ def examine(past: Past, batch: Sequence[Commit], customs: Mapping[str, Customs])
     cases = [Case(ledger, commit) for commit in batch if commit.repo in customs]
     if not cases:
         return ledger.found
-    ledger.fetch_clues(key for case in cases for key in case.clues_wanted())
+    shapes = {case: key for case in cases if (key := _shape_clue(case))}
+    ledger.fetch_clues([*shapes.values(), *(key for case in cases for key in case.clues_wanted())])
     ledger.fetch_reverted({path for case in cases for path in case.commit.paths})
     for case in cases:
         _note(case, customs[case.commit.repo].habits)
     for case in cases:
-        _mark_if_recurring(case)
+        if case in shapes:
+            _mark_if_recurring(case, shapes[case])
         _find(case, customs)
     again = [commit for commit in _overtaken(past, ledger, cases) if commit.repo in customs]
     for commit in again:
@@ -81,7 +84,7 @@ def _find(case: Case, customs: Mapping[str, Customs]) -> None:
     if case.commit.is_merge:
         return
     case.resolve(customs[case.commit.repo].slug)
-    for finder in FINDERS.values() if case.has_leads() else ():
+    for finder in FINDERS.values() if case.has_leads() or may_be_reland(case) else ():
         finder(case)
     if case.is_waiting:
         case.ledger.found.waiting[case.commit.id] = case.commit.landed
@@ -103,19 +106,27 @@ def _overtaken(past: Past, ledger: Ledger, cases: Sequence[Case]) -> list[Commit
     return sorted(ledger.commits(ids), key=lambda commit: (commit.landed, commit.id))
 
 
+def _opening(commit: Commit) -> str:
+    """More than the title, since a long hash often wraps to the second line."""
+    return commit.message.lstrip()[:300].partition("\n\n")[0]
+
+
 def _subject(commit: Commit) -> str:
-    """A long hash often wraps to the second line."""
-    return without_review(" ".join(commit.message.lstrip()[:300].partition("\n\n")[0].split()[:40])).lower()
+    return without_review(" ".join(_opening(commit).split()[:40])).lower()
 
 
-def _mark_if_recurring(case: Case) -> None:
+def _shape_clue(case: Case) -> int | None:
+    """One for all subjects that differ only in their hashes and versions. None if it has neither."""
+    commit = case.commit
+    if commit.is_merge or case.undo or not _HINT.search(_opening(commit).lower()):
+        return None
+    shape, count = _HASH_OR_VERSION.subn("0", _subject(commit))
+    return clue("shape", f"{commit.repo} {shape}") if count else None
+
+
+def _mark_if_recurring(case: Case, key: int) -> None:
     """The same title on the same file, again and again with another hash or version, moves a dependency."""
     ledger, commit = case.ledger, case.commit
-    subject = _subject(commit)
-    shape, count = _HASH_OR_VERSION.subn("0", subject) if _DIGIT.search(subject) else ("", 0)
-    if not count or commit.is_merge or case.undo:
-        return
-    key = clue("shape", f"{commit.repo} {shape}")
     earlier = [each for each in ledger.others_with(key, commit) if not set(each.paths).isdisjoint(commit.paths)]
     # A series that lands together, such as one that drops old versions one by one, does not recur.
     landings = {each.brought_by or each.sha: _subject(each) for each in [*earlier, commit]}

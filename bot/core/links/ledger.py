@@ -72,7 +72,8 @@ class Ledger:
         self._first = batch[0].id
         self._commits = {commit.id: commit for commit in batch}
         self._stored_clues: dict[int, list[int]] = {}
-        self._reverted_files: set[str] = set()
+        # For each file, when the latest of its commits that were reverted landed.
+        self._reverted_files: dict[str, int] = {}
         self._links: dict[int, list[Link]] = {}
         self._kinds: dict[int, set[str]] = {}
         self._ancestors = 0, BitMap()
@@ -85,7 +86,9 @@ class Ledger:
     def fetch_reverted(self, paths: Iterable[str]) -> None:
         keys = {path: clue("reverted file", path) for path in paths} if self._first > 1 else {}
         self.fetch_clues(keys.values())
-        self._reverted_files.update(path for path, key in keys.items() if self._stored_clues[key])
+        latest = {path: ids[-_CANDIDATES_PER_FILE:] for path, key in keys.items() if (ids := self._stored_clues[key])}
+        landed = {each.id: each.landed for each in self.commits(set[int]().union(*latest.values()))}
+        self._reverted_files |= {path: max(landed[number] for number in ids) for path, ids in latest.items()}
 
     def ids_with(self, key: int) -> list[int]:
         """In the order of arrival."""
@@ -94,15 +97,18 @@ class Ledger:
         return self._stored_clues.get(key, _NONE) + self.found.clues.get(key, _NONE)
 
     def note_reverted(self, commit: Commit) -> None:
-        self._reverted_files.update(commit.paths[:_FILES_NOTED])
         for path in commit.paths[:_FILES_NOTED]:
+            self._reverted_files[path] = max(commit.landed, self._reverted_files.get(path, 0))
             self.note(clue("reverted file", path), commit)
 
-    def reverted_near(self, commit: Commit) -> list[Commit]:
-        """The latest commits that touched its files and were reverted."""
-        keys = [clue("reverted file", path) for path in self._reverted_files.intersection(commit.paths)]
+    def reverted_near(self, commit: Commit, seconds: int) -> list[Commit]:
+        """The latest commits that touched its files within so many seconds before it, and were reverted."""
+        since, files = commit.landed - seconds, self._reverted_files
+        if not (keys := [clue("reverted file", path) for path in files.keys() & commit.paths if files[path] >= since]):
+            return []
         ids = {number for key in keys for number in self.ids_with(key)[-_CANDIDATES_PER_FILE:]}
-        return [each for each in self.commits(sorted(ids, reverse=True)) if each.repo == commit.repo]
+        found = self.commits(sorted(ids, reverse=True))
+        return [each for each in found if each.repo == commit.repo and since <= each.landed <= commit.landed]
 
     def note(self, key: int, commit: Commit) -> None:
         if commit.id >= self._first or commit.id not in self.ids_with(key):

@@ -23,6 +23,11 @@ def find_relands(case: Case) -> None:
         case.is_waiting = True
 
 
+def may_be_reland(case: Case) -> bool:
+    """For a commit with no leads."""
+    return bool(_resembled(case))
+
+
 def _relanded(case: Case) -> list[Commit]:
     commit = case.commit
     for other in case.same_blobs():
@@ -33,11 +38,12 @@ def _relanded(case: Case) -> list[Commit]:
     for other in case.same_title():
         if proof.shared_files(commit, other) and _is_out(case, other) and not case.is_routine_title:
             return [other]
-    lately = [
-        each for each in case.ledger.reverted_near(commit) if 0 <= commit.landed - each.landed <= _LIKELY_DAYS * DAY
-    ]
-    alike = [other for other in lately if _is_alike(case, other) and _is_out(case, other)]
+    alike = [other for other in _resembled(case) if _is_out(case, other)]
     return sorted(alike, key=lambda other: -proof.likeness(commit, other))[:1]
+
+
+def _resembled(case: Case) -> list[Commit]:
+    return [each for each in case.ledger.reverted_near(case.commit, _LIKELY_DAYS * DAY) if _is_alike(case, each)]
 
 
 def _is_out(case: Case, other: Commit) -> bool:

@@ -12,7 +12,7 @@ PINNED = {
     "bot.core.areas.moves": (5, "95c7c9c7ca96"),
     "bot.core.areas.rules": (3, "c9a7d6899c3f"),
     "bot.core.index.postings": (1, "11017c09ee9a"),
-    "bot.core.links.examine": (1, "a5fcbe02610b"),
+    "bot.core.links.examine": (1, "ddf3df097e78"),
 }
 ROOT = Path(__file__).parents[3]
 
