@@ -10,13 +10,20 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, true, upda
 
 from bot.core.areas import moves
 from bot.core.areas.rules import Areas
+from bot.core.errors import RebuildingError
 from bot.core.index import postings
 from bot.core.links import examine
 from bot.core.links.examine import Customs
+from bot.store.database import fetch
 from bot.store.schema.derived import derivations
 from bot.store.schema.facts import commits, state
 
 Part = Literal["words", "moves", "findings"]
+_WORDING: dict[Part, str] = {
+    "words": "my index",
+    "moves": "folder moves",
+    "findings": "reverts, review numbers and kinds of commit",
+}
 
 # A reader works out so many of the latest commits in memory, and a writer in passing. More than that is a rebuild.
 SMALL_LAG = 4000
@@ -35,6 +42,14 @@ class Derivation(NamedTuple):
     version: str
     id: int = 0  # 0 until it is begun
     done_to: int = 0
+
+    def is_near(self, last_commit: int) -> bool:
+        """Whether the rest can be worked out in passing."""
+        return last_commit - self.done_to <= SMALL_LAG
+
+    def check_near(self, last_commit: int) -> None:
+        if not self.is_near(last_commit):
+            raise RebuildingError(_WORDING[self.part], self.done_to, last_commit)
 
 
 class Versions(NamedTuple):
@@ -65,8 +80,8 @@ class Recipe:
         return mixed
 
     def versions(self, connection: Connection) -> Versions:
-        rows = connection.execute(_VERSIONS).all()
-        begun = {(row.part, row.version): (row.id, row.done_to) for row in rows}
+        rows = list(fetch(connection, _VERSIONS))
+        begun = {(part, version): (number, done_to) for *_, part, version, number, done_to in rows}
 
         def find(part: Part, version: str) -> Derivation:
             return Derivation(part, version, *begun.get((part, version), (0, 0)))

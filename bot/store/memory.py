@@ -16,10 +16,9 @@ from bot.core.areas.lineage import Lineage
 from bot.core.commits.commit import Identity
 from bot.core.commits.mailmap import Mailmap
 from bot.core.commits.people import People
-from bot.core.errors import RebuildingError
 from bot.core.index.postings import NOTHING, Postings, area_members, merged
 from bot.core.index.timeline import Timeline
-from bot.store import commits, derivations, repo_files, segments
+from bot.store import commits, repo_files, segments
 from bot.store.derivations import Recipe, Versions
 from bot.store.layouts import Layout
 from bot.store.segments import Segment
@@ -74,8 +73,7 @@ class Memory:
         old, last, words = self.snapshot, self.versions.last_commit, self.versions.words
         if last == old.last_commit:
             return old
-        if last - words.done_to > derivations.SMALL_LAG:
-            raise RebuildingError("my index", words.done_to, last)
+        words.check_near(last)
         known = list(old.segments)
         landed, authors = array("I"), array("I")
         for row in segments.after(connection, words.id, known[-1].last if known else 0, words.done_to):

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from pyroaring import BitMap
@@ -12,7 +12,7 @@ from bot.core.areas.rules import AreaRule, Areas
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern, as_like, folded, has_wildcard
 from bot.core.index.postings import NOTHING, Postings, area_members, union
-from bot.store.database import among, insert_rows, upsert
+from bot.store.database import among, fetch, insert_rows, upsert
 from bot.store.schema.derived import area_postings, derivations, names, path_postings, segments, term_postings
 
 _MAX_NAME_LENGTH = 255  # what file systems allow, and within what PostgreSQL can index
@@ -126,14 +126,17 @@ def relabel(connection: Connection, old: str, new: str) -> None:
 
 
 def with_label(connection: Connection, among_segments: Sequence[int], term: str) -> BitMap:
-    return union(map(BitMap.deserialize, connection.scalars(_TERM, {"segments": among_segments, "term": term})))
+    return _united(fetch(connection, _TERM, segments=among_segments, term=term))
+
+
+def _united(rows: Iterable[tuple[bytes]]) -> BitMap:
+    return union(BitMap.deserialize(ids) for (ids,) in rows)
 
 
 def at(connection: Connection, among_segments: Sequence[int], place: str) -> BitMap:
     """The commits that touch one file or folder, given from the root and in lower case."""
     folder, _, name = ("/" + place).rpartition("/")
-    values = {"segments": among_segments, "name": name[:_MAX_NAME_LENGTH], "folder": folder}
-    return union(map(BitMap.deserialize, connection.scalars(_AT, values)))
+    return _united(fetch(connection, _AT, segments=among_segments, name=name[:_MAX_NAME_LENGTH], folder=folder))
 
 
 def named_with(connection: Connection, among_segments: Sequence[int], text: str) -> BitMap:
@@ -168,8 +171,8 @@ def touching(
     )
     values = {"segments": among_segments, "names": wanted, "like": like, "folder": folder}
     is_exact = not has_wildcard("".join(pattern.folders)) and statement is _PATHS_NAMED
-    found = [NOTHING]
-    for rows in connection.execute(statement, values).partitions(5000) if wanted else ():
+    found, rest = [NOTHING], fetch(connection, statement, **values)
+    while wanted and (rows := list(islice(rest, 5000))):
         check_time()
         kept = [ids for folder, name, ids in rows if is_exact or pattern.matches(f"{folder}/{name}"[1:])]
         found.append(union(map(BitMap.deserialize, kept)))

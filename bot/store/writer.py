@@ -13,7 +13,6 @@ from bot.core.areas.tree import Tree
 from bot.core.commits.bulk import BULKIEST_PORTION, fit_in, in_portions
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.weight import HEAVIEST_BATCH, weight_of
-from bot.core.errors import RebuildingError
 from bot.core.index.postings import repo_label
 from bot.core.links.examine import examine
 from bot.core.links.link import Link
@@ -62,13 +61,13 @@ class CommitWriter:
         self.connection.execute(_ADVANCE, {"last_commit": new[-1].id})
         self.versions = before._replace(last_commit=new[-1].id)
         links, last = [], before.last_commit
-        if last - before.moves.done_to <= derivations.SMALL_LAG:
+        if before.moves.is_near(last):
             for portion in self._leading_to(new, before.moves.done_to):
                 self._find_moves(portion)
-        if last - before.findings.done_to <= derivations.SMALL_LAG:
+        if before.findings.is_near(last):
             for portion in self._leading_to(new, before.findings.done_to):
                 links += self._examine(portion)
-        if last - before.words.done_to <= derivations.SMALL_LAG and self._is_tail_full(new):
+        if before.words.is_near(last) and self._is_tail_full(new):
             for portion in self._leading_to(new, before.words.done_to):
                 self._seal(portion)
         return links
@@ -84,10 +83,10 @@ class CommitWriter:
         if len(tail) >= SEAL_AT:
             return True
         # Commits that keep to their share of the tail cannot fill it, and spare it being loaded.
-        is_light = sum(map(weight_of, new)) <= len(new) * HEAVIEST_BATCH // SEAL_AT
-        if is_light and fit_in(new, len(new) * _BULKIEST_TAIL // SEAL_AT):
+        weight = sum(map(weight_of, new))
+        if weight <= len(new) * HEAVIEST_BATCH // SEAL_AT and fit_in(new, len(new) * _BULKIEST_TAIL // SEAL_AT):
             return False
-        if sum(map(weight_of, new)) > HEAVIEST_BATCH:
+        if weight > HEAVIEST_BATCH:
             return True
         loaded = next(batches.by_id(self.connection, tail))
         return len(loaded) < len(tail) or not fit_in(loaded, _BULKIEST_TAIL)
@@ -113,31 +112,33 @@ class CommitWriter:
     def _between(self, after: int, last: int) -> list[Commit]:
         return commits.between(self.connection, after + 1, last) if last > after else []
 
+    def _portion_after(self, after: int) -> Sequence[Commit]:
+        return next(in_portions(self._some_after(after, _MAX_SEGMENT)))
+
     def _some_after(self, after: int, most: int) -> Sequence[Commit]:
+        """Bounded by their weight alone, which is enough for what unfolds neither words nor folders."""
         ids = range(after + 1, min(after + most, self.versions.last_commit) + 1)
         loaded: list[Commit] = []
         for batch in islice(batches.by_id(self.connection, ids), _BATCHES_AT_ONCE):
             loaded += batch
             if weight_of(batch[0]) > HEAVIEST_BATCH:
                 break
-        return next(in_portions(loaded))
+        return loaded
 
     def findings(self) -> Findings:
         """For every stored commit. Raises `RebuildingError` while most of them are missing."""
-        done, last = self.versions.findings.done_to, self.versions.last_commit
-        if last - done > derivations.SMALL_LAG:
-            raise RebuildingError("reverts, review numbers and kinds of commit", done, last)
+        last = self.versions.last_commit
+        self.versions.findings.check_near(last)
         while (done := self.versions.findings.done_to) < last:
             self._examine(self._some_after(done, _EXAMINED_AT_ONCE))
         return Findings(self.connection, self.versions.findings)
 
     def atlas(self, repo: str) -> Atlas:
         """After every stored commit. Raises `RebuildingError` while most of them have yet to be looked at."""
-        done, last = self.versions.moves.done_to, self.versions.last_commit
-        if last - done > derivations.SMALL_LAG:
-            raise RebuildingError("folder moves", done, last)
+        last = self.versions.last_commit
+        self.versions.moves.check_near(last)
         while (done := self.versions.moves.done_to) < last:
-            self._find_moves(self._some_after(done, _MAX_SEGMENT))
+            self._find_moves(self._portion_after(done))
         lineage = self._memory.lineage(self._layout(repo))
         return self._memory.atlas(repo, lineage, self._memory.codeowners(self.connection, repo))
 
@@ -152,9 +153,9 @@ class CommitWriter:
         """Takes the derivation that is behind one batch further."""
         last, words, found = self.versions.last_commit, self.versions.words, self.versions.findings
         if last - words.done_to >= SEAL_AT:
-            self._seal(self._some_after(words.done_to, _MAX_SEGMENT))
+            self._seal(self._portion_after(words.done_to))
         elif last > self.versions.moves.done_to:
-            self._find_moves(self._some_after(self.versions.moves.done_to, _MAX_SEGMENT))
+            self._find_moves(self._portion_after(self.versions.moves.done_to))
         elif last > found.done_to:
             self._examine(self._some_after(found.done_to, _EXAMINED_AT_ONCE))
 
@@ -173,10 +174,7 @@ class CommitWriter:
 
     def _seal(self, batch: Sequence[Commit]) -> None:
         derivation = derivations.begun(self.connection, self.versions.words)
-        for start in range(0, len(batch), _MAX_SEGMENT):
-            segments.seal(
-                self.connection, derivation.id, batch[start : start + _MAX_SEGMENT], self._recipe.areas.values()
-            )
+        segments.seal(self.connection, derivation.id, batch, self._recipe.areas.values())
         self.versions = self.versions._replace(words=derivations.advance(self.connection, derivation, batch[-1].id))
 
     def amend(self, repo: str, read_again: Sequence[Commit]) -> None:

@@ -129,7 +129,9 @@ def test_what_no_process_uses_is_cleared_away(context, monkeypatch):
         with context.database.read() as connection:
             return [connection.scalar(select(func.count()).select_from(table)) for table in (clues, segments)]
 
-    store(context, *history())
+    made = history()
+    for start in range(0, len(made), writer._MAX_SEGMENT):  # as the rebuild will cut it
+        store(context, *made[start : start + writer._MAX_SEGMENT])
     before = sizes()
     tidy_is_nfc(monkeypatch)
     monkeypatch.setattr(postings, "VERSION", postings.VERSION + 1)
