@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import TypeVar, cast
 
 from pyroaring import BitMap
@@ -20,6 +21,7 @@ from bot.core.commits.paths import PathPattern, has_wildcard, longest_literal
 from bot.core.commits.people import People
 from bot.core.commits.words import Phrase, has_word
 from bot.core.errors import QuestionError, RebuildingError
+from bot.core.index.names import Names
 from bot.core.index.postings import (
     IN_A_PATH,
     NOTHING,
@@ -29,7 +31,7 @@ from bot.core.index.postings import (
 )
 from bot.core.links.examine import examine
 from bot.core.links.ledger import Found
-from bot.store import area_members, commits, derivations, repo_files, segments
+from bot.store import area_members, commits, derivations, pairs, repo_files, segments
 from bot.store.findings import Findings
 from bot.store.layouts import Layout, by_repo
 from bot.store.memory import CACHE_SIZE, IndexCache
@@ -148,7 +150,18 @@ class History:
         return sealed | BitMap(self._snapshot.tail_areas.get(rule.key))
 
     def having(self, phrase: Phrase, candidates: BitMap) -> BitMap:
-        return self._sifted(phrase, candidates, lambda some: commits.having(self.connection, phrase, some))
+        """Reads the messages only of those that the pairs of words leave in doubt."""
+        among, sure = self._segments_with(candidates), NOTHING
+        for first, second in pairwise(phrase.words):
+            both = self.label(first) & self.label(second)
+            known, found = pairs.in_a_row(self.connection, among, first, second, both)
+            if known and phrase.may_be_in_a_path:
+                known = known - (self.label(IN_A_PATH + first) & self.label(IN_A_PATH + second))
+            candidates = candidates - (known - found)
+            if len(phrase.words) == 2 and phrase.is_only_words:
+                sure = found
+        doubtful = candidates - sure
+        return sure | self._sifted(phrase, doubtful, lambda some: commits.having(self.connection, phrase, some))
 
     def confirmed(self, key: Hashable, candidates: BitMap, holds: Callable[[Commit], bool]) -> BitMap:
         """Those for which it holds, and any that were found under this key before."""
@@ -170,18 +183,17 @@ class History:
         """The names that the pattern's last segment matches, but for those that the word's own label covers."""
         if not has_wildcard(pattern.name):
             return [pattern.name]
-        clue = longest_literal(pattern.name)
         found = {
             name
-            for name, written in zip(*self._names(), strict=True)
-            if clue in name and pattern.matches_name(name) and not (without_word and has_word(written, without_word))
+            for name, written in self.names().having(longest_literal(pattern.name))
+            if pattern.matches_name(name) and not (without_word and has_word(written, without_word))
         }
         return list(found)
 
-    def _names(self) -> tuple[list[str], list[str]]:
-        covered, names = self._memory.recall(("names",), (0, (list[str](), list[str]())))
+    def names(self) -> Names:
+        covered, names = self._memory.recall(("names",), (0, Names()))
         if covered < len(self._snapshot.segments):
-            names = segments.all_names(self.connection)
+            names = Names("/".join(segments.all_names(self.connection)[1]))
             self._memory.keep(("names",), (len(self._snapshot.segments), names))
         return names
 
@@ -193,18 +205,17 @@ class History:
         known = self._snapshot.segments
         if not known or covered.rank(known[-1].last) == len(known):
             return ids
-        new = [
-            segment
-            for segment in known
-            if segment.last not in covered
-            and (among is None or among.range_cardinality(segment.first, segment.last + 1))
-        ]
-        if new:
+        if new := [
+            each for each in (known if among is None else self._segments_with(among)) if each.last not in covered
+        ]:
             self.check_time()
             ids = ids | find(new)
             ids.run_optimize()
             self._memory.keep(key, (covered | BitMap([segment.last for segment in new]), ids))
         return ids
+
+    def _segments_with(self, ids: BitMap) -> list[Segment]:
+        return [each for each in self._snapshot.segments if ids.range_cardinality(each.first, each.last + 1)]
 
     def _area_in(self, rule: AreaRule, wanted: Sequence[Segment]) -> BitMap:
         stored = segments.in_area(self.connection, rule.key)

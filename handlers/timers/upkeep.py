@@ -9,7 +9,7 @@ import structlog
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.intake import routing
-from bot.store import upkeep
+from bot.store import pairs, upkeep
 from handlers.timers.failures import report
 
 _LOOK_EVERY_SECONDS = 1.0
@@ -21,7 +21,22 @@ log = structlog.get_logger()
 
 
 async def keep_up(context: Context, on_queued: Callable[[], None]) -> None:
-    """Rebuilds whatever another version, other settings or a restore has left behind, for as long as it runs."""
+    """Runs until it is cancelled."""
+    await asyncio.gather(_rebuild(context, on_queued), _pair_words(context))
+
+
+async def _pair_words(context: Context) -> None:
+    """Apart from the rest, since it takes long and nothing waits for it."""
+    while True:
+        try:
+            await _repeat(context, pairs.pairs_step)
+        except Exception as error:
+            report("cannot index pairs of words", error)
+        await asyncio.sleep(_TIDY_EVERY_SECONDS)
+
+
+async def _rebuild(context: Context, on_queued: Callable[[], None]) -> None:
+    """Whatever another version, other settings or a restore has left behind."""
     is_warm, tidied = False, time.monotonic()
     while True:
         try:
@@ -58,3 +73,4 @@ def _load_index(context: Context) -> None:
         for rule in scope.rules():
             scope.in_area(rule, scope.commits)
         scope.people.find("anyone")
+        history.names()

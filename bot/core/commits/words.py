@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 MAX_WORD_LENGTH = 64
-_MAX_PARTS = 14  # more than any name has, and fewer than base64 does
+MAX_PARTS = 14  # more than any name has, and fewer than base64 does
 
 # Chinese and Japanese have no spaces, so each character is a word and a longer one is a phrase.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -32,7 +32,7 @@ def words_of(token: str) -> tuple[str, ...]:
     if token[1:] == whole[1:] or len(token) > MAX_WORD_LENGTH:
         return (whole,)
     parts = parts_of(token)
-    if not 1 < len(parts) <= _MAX_PARTS:
+    if not 1 < len(parts) <= MAX_PARTS:
         return (whole,)
     count = len(parts)
     runs = ["".join(parts[i:j]) for i in range(count) for j in range(i + 1, count + 1)]
@@ -44,14 +44,16 @@ def has_word(text: str, word: str) -> bool:
 
 
 class Phrase:
-    """One word, or several in a row with any spacing or punctuation between them."""
+    """One word, or several in a row with any spacing or punctuation, or a hump of CamelCase, between them."""
 
     def __init__(self, text: str) -> None:
         typed = [token.casefold() for token in tokens(text)]
         self.words = [word[:MAX_WORD_LENGTH] for word in typed]
         suffix = text[len(text.rstrip("+#")) :]  # c++ and c# are not c
-        self.is_one_word = len(typed) == 1 and typed == self.words and not suffix
-        self._pattern = re.compile(r"[\W_]*".join(map(re.escape, typed)) + re.escape(suffix))
+        # Whether the index has just what was typed.
+        self.is_only_words = typed == self.words and not suffix
+        self.is_one_word = len(typed) == 1 and self.is_only_words
+        self._pattern = re.compile(r"[\W_]*".join(f"({re.escape(word)})" for word in typed) + re.escape(suffix))
         self._open_ended = bool(suffix)
         # `async_dma` can be part of a file's name, as a word can; words with spaces between them are prose.
         self.may_be_in_a_path = " " not in text
@@ -64,7 +66,8 @@ class Phrase:
         folded, position = text.casefold(), 0
         while found := self._pattern.search(folded, position):
             cased = text if len(text) == len(folded) else folded
-            if _is_edge(cased, found.start()) and (self._open_ended or _is_edge(cased, found.end())):
+            starts = (found.start(number) for number in range(1, len(self.words) + 1))
+            if all(_is_edge(cased, start) for start in starts) and (self._open_ended or _is_edge(cased, found.end())):
                 return True
             position = found.start() + 1
         return False
