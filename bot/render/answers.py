@@ -1,4 +1,4 @@
-"""Answers about commits: lists, cards and who knows what."""
+"""Answers about commits: lists, who knows what, and questions that cannot be answered."""
 
 from dataclasses import replace
 
@@ -7,9 +7,9 @@ from bot.core.language.typed_question import PAGE_SIZE, TypedQuestion
 from bot.core.reports.results import Experts, Listing, Restatement
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
-from bot.render.phrases import count, day, some
-from bot.render.remarks import quoted
-from bot.render.terms import describe_term, period
+from bot.render.phrases import count, day, quoted, some
+from bot.render.sharing import share_button
+from bot.render.terms import describe_terms, period
 from bot.render.wording import Wording
 
 _PAGING = {
@@ -17,10 +17,6 @@ _PAGING = {
     "oldest": ("Newer", "Older", "oldest first"),
     "largest": ("Smaller", "Larger", "most files first"),
 }
-
-
-def share_button(typed: TypedQuestion) -> Json:
-    return b.button("Share to channel", "share", typed)
 
 
 def problem(words: str, suggestion: str | None = None) -> Json:
@@ -63,8 +59,7 @@ def _nothing(wording: Wording, found: Listing, heading: Json) -> list[Json]:
     if found.is_removed:
         lines.append(b.text("That commit is on no followed branch any more."))
     elif found.unmatched:
-        dead = [describe_term(term) for clause in found.unmatched for term in clause.terms]
-        lines.append(b.text(f"Nothing in the history matches {some(dead, 6, 130)}."))
+        lines.append(b.text(f"Nothing in the history matches {some(describe_terms(found.unmatched), 6, 130)}."))
     elif last := found.last_match:
         when = day(last.landed, found.restated.zone, found.restated.now)
         which = "The last match before then" if found.has_later_matches else "The last match"
@@ -104,9 +99,3 @@ def experts(wording: Wording, found: Experts) -> Json:
     return b.message(
         words, b.rich(heading, b.line(b.text(note)), b.bullets(rows)) + b.actions(share_button(found.typed))
     )
-
-
-def shared(made: Json, by: str) -> Json:
-    """An answer as everyone in the channel sees it."""
-    blocks = [block for block in made.get("blocks", ()) if block["type"] != "actions"]
-    return made | {"blocks": blocks + b.context(f"Shared by {b.clip(by, 80)}")} if blocks else made

@@ -1,23 +1,24 @@
 """Block Kit, in the forms that show text as typed and notify nobody: rich text and plain text."""
 
 import html
+import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic_core import to_json
 
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.language.typed_question import MAX_BUTTON_VALUE, TypedQuestion
 
 Json = dict[str, Any]
 Inline = list[Json]
 
 # Slack states no limit for a whole message; it has been seen to refuse them from about 13,000 characters.
 MAX_MESSAGE_SIZE = 12_000
-MAX_BLOCKS = 50
+_MAX_BLOCKS = 50
 _MAX_NOTIFICATION = 300
 # The most that `chat.update` takes.
-MAX_TEXT = 4000
+_MAX_TEXT = 4000
 # Control characters, and those that reorder the text around them.
 _UNSHOWABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
@@ -75,6 +76,10 @@ def bullets(items: Iterable[Inline]) -> Json:
     return {"type": "rich_text_list", "style": "bullet", "elements": [line(item) for item in items]}
 
 
+def preformatted(words: str) -> Json:
+    return {"type": "rich_text_preformatted", "elements": text(words)}
+
+
 def rich(*parts: Json) -> list[Json]:
     """A block of those parts that are not empty, or no block."""
     kept = [part for part in parts if part["elements"]]
@@ -104,11 +109,16 @@ def button(label: str, action: str, value: TypedQuestion | str) -> Json:
     return {"type": "button", "text": plain(label, 75), "action_id": action, "value": value}
 
 
+def action_of(button: Json) -> str:
+    """Without the place that `actions` adds, since Slack wants the ids in one block to differ."""
+    return str(button["action_id"]).partition(":")[0]
+
+
 def actions(*buttons: Json | None) -> list[Json]:
-    kept = [each for each in buttons if each and len(each["value"]) <= 2000]
+    kept = [each for each in buttons if each and len(each["value"]) <= MAX_BUTTON_VALUE]
     # Paging never takes the first place, so one click too many cannot post in public.
-    kept.sort(key=lambda each: each["action_id"] != "share")
-    elements = [each | {"action_id": f"{each['action_id']}:{place}"} for place, each in enumerate(kept)]
+    kept.sort(key=lambda each: action_of(each) != "share")
+    elements = [each | {"action_id": f"{action_of(each)}:{place}"} for place, each in enumerate(kept)]
     return [{"type": "actions", "elements": elements}] if elements else []
 
 
@@ -139,7 +149,7 @@ def fitted(made: Json) -> Json:
             del node["url"]
         if size(blocks) > MAX_MESSAGE_SIZE:
             return _text_only(made)
-    return made if len(blocks) <= MAX_BLOCKS else _text_only(made)
+    return made if len(blocks) <= _MAX_BLOCKS else _text_only(made)
 
 
 def _nodes(value: object) -> Iterator[Json]:
@@ -159,9 +169,7 @@ def plainer(made: Json) -> Json | None:
     """What to try when Slack refuses a message: text bars for its chart, then text alone, then nothing."""
     if has_chart(made):
         bars = [
-            rich({"type": "rich_text_preformatted", "elements": text(_bars(block))})[0]
-            if block["type"] == "data_visualization"
-            else block
+            rich(preformatted(_bars(block)))[0] if block["type"] == "data_visualization" else block
             for block in made["blocks"]
         ]
         return made | {"blocks": bars}
@@ -170,15 +178,15 @@ def plainer(made: Json) -> Json | None:
 
 def _text_only(made: Json) -> Json:
     words = escape(as_text(made))
-    if len(words) > MAX_TEXT:
-        words = re.sub(r"&\w*…$", "…", clip(words, MAX_TEXT))  # not in the middle of an escape
+    if len(words) > _MAX_TEXT:
+        words = re.sub(r"&\w*…$", "…", clip(words, _MAX_TEXT))  # not in the middle of an escape
     return {key: value for key, value in made.items() if key != "blocks"} | {"text": words}
 
 
 def _bars(block: Json) -> str:
     points = block["chart"]["series"][0]["data"]
     most, width = max(point["value"] for point in points) or 1, max(len(point["label"]) for point in points)
-    rows = [f"{p['label']:>{width}} {'█' * -(-p['value'] * 20 // most)} {p['value']:,}" for p in points]
+    rows = [f"{p['label']:>{width}} {'█' * math.ceil(p['value'] * 20 / most)} {p['value']:,}" for p in points]
     return "\n".join([block["title"], *rows])
 
 
@@ -187,6 +195,11 @@ def as_text(made: Json) -> str:
     if "blocks" not in made:
         return html.unescape(made["text"])
     return "\n".join(filter(None, map(_read, made["blocks"])))
+
+
+def words_of(elements: Inline) -> str:
+    """Without styles or links."""
+    return "".join(element["text"] for element in elements)
 
 
 def _read(node: Json) -> str:

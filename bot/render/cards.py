@@ -10,11 +10,11 @@ from bot.core.links.story import Step
 from bot.core.reports.card import Card, Reason
 from bot.core.reports.entry import Entry
 from bot.render import blocks as b
-from bot.render.answers import share_button
 from bot.render.blocks import Inline, Json
 from bot.render.moves import whereabouts
-from bot.render.phrases import count, day, some
+from bot.render.phrases import count, day, dotted, some
 from bot.render.posts import upstream_links
+from bot.render.sharing import share_button
 from bot.render.wording import Wording, authors, file_names, passive_of, title_of
 
 _STEPS_SHOWN = 12
@@ -25,11 +25,11 @@ _AREAS_SHOWN = 8
 
 def card(wording: Wording, found: Card) -> Json:
     entry, commit = found.entry, found.entry.commit
-    landed = (
-        f"{day(commit.landed, found.zone)} {datetime.fromtimestamp(commit.landed, found.zone):%H:%M} ({found.zone.key})"
+    clock = f"{datetime.fromtimestamp(commit.landed, found.zone):%H:%M} ({found.zone.key})"
+    branches = "no followed branch" if commit.off_branch else some(found.branches, 3)
+    where = dotted(
+        f"{day(commit.landed, found.zone)} {clock}", wording.repo(commit.repo), branches and f"on {branches}"
     )
-    branches = "on no followed branch" if commit.off_branch else found.branches and "on " + some(found.branches, 3)
-    where = " · ".join(filter(None, [landed, wording.repo(commit.repo), branches or ""]))
     blocks = b.rich(b.line(wording.title(commit, linked=True, bold=True)), b.quote(wording.summary(commit, 600)))
     blocks += b.context(authors(entry), wording.sha_link(commit), where, *upstream_links(found.upstreams))
     merged = b.text("Merged in ") + wording.merge_name(entry.merge) if entry.merge else []
@@ -96,12 +96,9 @@ def _story(wording: Wording, found: Card) -> list[Inline]:
     mentions = [step for step in steps if step.link and step.link.kind == "mentions"]
     shown = [step for step in steps if step not in mentions[:-_MENTIONS_SHOWN]][-_STEPS_SHOWN:]
     shown.sort(key=lambda step: entry.related[step.commit_id].landed)
-    lines = (
-        [b.text(f"{count(len(steps) - len(shown), 'earlier step or mention', 'earlier steps and mentions')}")]
-        if len(steps) > len(shown)
-        else []
-    )
-    return [_standing(entry), *lines, *(_step(wording, found, step) for step in shown)]
+    left_out = len(steps) - len(shown)
+    earlier = b.text(count(left_out, "earlier step or mention", "earlier steps and mentions")) if left_out else []
+    return [_standing(entry), earlier, *(_step(wording, found, step) for step in shown)]
 
 
 def _standing(entry: Entry) -> Inline:
@@ -124,9 +121,8 @@ def _step(wording: Wording, found: Card, step: Step) -> Inline:
     name = b.text("this commit") if commit.sha == entry.commit.sha else wording.reference(commit, beside=entry.commit)
     line = b.text(verb + " ") + name
     line += b.text(f" on {day(commit.landed, found.zone, entry.commit.landed)}{place}")
-    line += b.text(
-        ", which has since been reverted" if link and link.kind == "fixes" and commit.id in entry.undone_fixes else ""
-    )
+    if link and link.kind == "fixes" and commit.id in entry.undone_fixes:
+        line += b.text(", which has since been reverted")
     said: Inline = []
     if link and link.quote:
         said = wording.quote(commit, link.quote)
@@ -145,11 +141,11 @@ def _reason(reason: Reason) -> Inline:
 def unfurl(wording: Wording, found: Card) -> Json:
     """Sections and contexts only: Slack has refused rich text in unfurls."""
     commit = found.entry.commit
-    summary = b.as_text({"blocks": b.rich(b.line(wording.summary(commit)))})
+    summary = b.words_of(wording.summary(commit))
     facts = [
         authors(found.entry), commit.short_sha, day(commit.landed, found.zone), wording.repo(commit.repo),
         some([reason.area for reason in found.reasons], 4), f"in {b.clip(found.release, 80)}" if found.release else "",
-        b.as_text({"blocks": b.rich(b.line(wording.fate(found.entry)))}),
+        b.words_of(wording.fate(found.entry)),
     ]  # fmt: skip
     top = [{"type": "section", "text": b.plain(title_of(commit))}]
-    return {"blocks": top + b.context(summary) + b.context(" · ".join(filter(None, facts)))}
+    return {"blocks": top + b.context(summary) + b.context(dotted(*facts))}

@@ -11,7 +11,7 @@ from bot.core.reports.entry import Entry
 from bot.core.reports.relevance import Routine
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
-from bot.render.phrases import count, day, some
+from bot.render.phrases import count, day, dotted, some
 from bot.render.terms import period
 from bot.render.wording import Wording, author, passive
 
@@ -28,7 +28,7 @@ def digest(wording: Wording, found: Digest, buttons: Iterable[Json | None] = ())
     if found.total_anywhere > found.total:
         tally += f", of {found.total_anywhere:,} in all"
     browse = b.button(f"Browse all {found.total:,}", "ask", replace(found.typed, as_list=True))
-    top = b.header(title) + b.context(" · ".join(filter(None, [period(found.restated), tally])))
+    top = b.header(title) + b.context(dotted(period(found.restated), tally))
     releases = _releases(wording, found)
     bottom = _people(found) + _chart(found) + b.actions(browse if found.total > 1 else None, *buttons)
     # Long titles and links can outgrow a message, and fewer lines are better than fewer links.
@@ -50,8 +50,8 @@ def _name(wording: Wording, entry: Entry) -> Inline:
     commit = entry.commit
     name = wording.title(commit)
     if not wording.review(commit):
-        name += b.text(" ") + wording.reference(entry.merge if entry.merge and entry.review else commit)
-    credit = " · ".join(filter(None, [author(entry), wording.place(commit)]))
+        name += b.text(" ") + wording.reference(entry.reviewed_merge or commit)
+    credit = dotted(author(entry), wording.place(commit))
     return name + b.text(" · " + credit)
 
 
@@ -92,9 +92,8 @@ def _reversal(wording: Wording, found: Digest, reversal: Reversal) -> Inline:
     line += wording.reference(revert.commit)
     for step in revert.sequel[-2:]:
         later = related[step.commit_id]
-        line += b.text(f"; {'relanded' if step.puts_in else 'reverted again'} {when(later)} in ") + wording.reference(
-            later
-        )
+        event = "relanded" if step.puts_in else "reverted again"
+        line += b.text(f"; {event} {when(later)} in ") + wording.reference(later)
     is_out = not revert.sequel and link.nuance != "partial" and not original.is_standing
     return line + b.text("; no reland found" if is_out else "") + why
 

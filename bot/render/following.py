@@ -10,9 +10,8 @@ from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.following import Doubt, Following, Subscribed
 from bot.render import blocks as b
 from bot.render.blocks import Json
-from bot.render.phrases import MAX_NAME, some
-from bot.render.remarks import quoted
-from bot.render.terms import describe_term
+from bot.render.phrases import MAX_NAME, quoted, some
+from bot.render.terms import describe_terms
 from bot.render.wording import Wording
 
 # Before the id on the Stop button of a personal watch, which may be listed in any channel.
@@ -62,8 +61,7 @@ def _volume(per_week: float) -> str:
 
 
 def _never_matched(clauses: Filter) -> str:
-    dead = [describe_term(term) for clause in clauses for term in clause.terms]
-    return f"Nothing has matched {some(dead, 4, 130)} so far." if dead else ""
+    return f"Nothing has matched {some(describe_terms(clauses), 4, 130)} so far." if clauses else ""
 
 
 def started_notice(wording: Wording, name: str, clauses: Filter, cadence: Cadence) -> Json:

@@ -6,14 +6,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from bot.core.commits.breaking import breaking_footer
-from bot.core.commits.conventions import review_of, without_review
+from bot.core.commits.conventions import without_review
 from bot.core.reports.notes import Chore, Note, Notes, Section
 from bot.render import blocks as b
 from bot.render import markdown
-from bot.render.answers import share_button
 from bot.render.blocks import Inline, Json
 from bot.render.digests import ROUTINE_NOUNS
-from bot.render.phrases import MAX_NAME, count, some
+from bot.render.phrases import MAX_NAME, count, dotted, some
+from bot.render.sharing import share_button
 from bot.render.terms import period
 from bot.render.wording import Wording, author, title_of
 
@@ -33,9 +33,13 @@ class _Line(NamedTuple):
     topic: str | None
     words: Inline
 
+    @property
+    def headings(self) -> tuple[str, str | None]:
+        return self.heading, self.topic
+
 
 def _title(wording: Wording, found: Notes) -> str:
-    return " · ".join(filter(None, ["Release notes", wording.subject(found.restated.filters), period(found.restated)]))
+    return dotted("Release notes", wording.subject(found.restated.filters), period(found.restated))
 
 
 def _lines(wording: Wording, found: Notes) -> Iterator[_Line]:
@@ -60,10 +64,10 @@ def _note(wording: Wording, note: Note, section: Section) -> Inline:
     entry = note.entries[0]
     commit, first = entry.commit, note.told_by
     title = (wording.gist(first) or title_of(commit)) if first.is_merge else title_of(first)
-    reference = wording.reference(entry.merge if entry.merge and entry.review and not review_of(commit) else commit)
+    reference = wording.reference(entry.reviewed_merge or commit)
     people = some(list(dict.fromkeys(map(author, note.entries))), 3)
     line = b.prose(b.clip(without_review(title), 300) or title) + b.text(" (") + reference
-    line += b.text(") · " + " · ".join(filter(None, [people, wording.repo(commit.repo)])))
+    line += b.text(") · " + dotted(people, wording.repo(commit.repo)))
     if section == "breaking" and (footer := breaking_footer(commit)) and (how := wording.quote(commit, footer)):
         line += b.text(" — ") + how
     return line
@@ -83,7 +87,7 @@ def _markdown(lines: Sequence[_Line], before: _Line | None = None) -> Iterator[s
 def _as_blocks(lines: Sequence[_Line]) -> list[Json]:
     return [
         block
-        for (heading, topic), run in groupby(lines, lambda line: line[:2])
+        for (heading, topic), run in groupby(lines, lambda line: line.headings)
         for block in b.rich(
             b.line(b.text(heading, bold=True) + b.text(f" · {topic}" if topic else "")),
             b.bullets(line.words for line in run),
@@ -110,7 +114,7 @@ def notes(wording: Wording, found: Notes) -> Json:
     page = sum(start <= skip for start in starts) - 1
     start, end = starts[page], [*starts, len(lines)][page + 1]
     if typed.as_markdown:
-        body = b.rich({"type": "rich_text_preformatted", "elements": b.text("".join(pieces[start:end]).strip())})
+        body = b.rich(b.preformatted("".join(pieces[start:end]).strip()))
     else:
         body = _as_blocks(lines[start:end])
     other_form = replace(typed, skip=0, as_markdown=not typed.as_markdown)
@@ -128,7 +132,7 @@ def _page_starts(lines: Sequence[_Line], size_of: Callable[[int], int]) -> list[
     heading_size = _PAGE_SIZE // _HEADINGS_ON_A_PAGE
     starts, used = [0], 0
     for place, line in enumerate(lines):
-        size = size_of(place) + (heading_size if not place or line[:2] != lines[place - 1][:2] else 1)
+        size = size_of(place) + (heading_size if not place or line.headings != lines[place - 1].headings else 1)
         if used and used + size > _PAGE_SIZE:
             starts.append(place)
             used = heading_size

@@ -1,6 +1,6 @@
 """Counts, lists, days and durations in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -20,6 +20,15 @@ def some(names: Sequence[str], most: int, width: int = MAX_NAME) -> str:
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
+def quoted(words: Iterable[str], most: int = 6) -> str:
+    return some([f"“{clip(word, 60)}”" for word in words], most, 130)
+
+
+def dotted(*facts: str | None) -> str:
+    """Those that are not empty, in a row."""
+    return " · ".join(filter(None, facts))
+
+
 def day(seconds: float, zone: ZoneInfo, now: float | None = None) -> str:
     """With its year, unless that is `now`'s or it is near enough to be plain."""
     moment = datetime.fromtimestamp(seconds, zone)
@@ -30,7 +39,7 @@ def day(seconds: float, zone: ZoneInfo, now: float | None = None) -> str:
 
 
 def duration(seconds: float) -> str:
-    unit, length = next(
-        (pair for pair in (("day", 86400), ("hour", 3600), ("minute", 60)) if seconds >= 2 * pair[1]), ("second", 1)
-    )
-    return count(max(0, int(seconds // length)), unit)
+    for unit, length in (("day", DAY), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return count(int(seconds // length), unit)
+    return count(max(0, int(seconds)), "second")

@@ -7,7 +7,7 @@ from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.entry import Announcement, Upstream
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
-from bot.render.phrases import count, some
+from bot.render.phrases import count, dotted, some
 from bot.render.wording import Wording, author, authors, file_names, title_of
 
 # A list leaves room for the marks that later reverts add.
@@ -34,9 +34,7 @@ def post(wording: Wording, told: Sequence[Announcement], total: int, position: i
     heading += f" in {some(areas, 3)}" if areas and len(told) == total else ""
     rest = f"{total - len(told):,} more in the thread" if total > len(told) else None
     if first := told[0].entry.merge:
-        return b.message(
-            f"{title_of(first)}: {heading}", b.rich(*parts) + b.context(" · ".join(filter(None, [heading, rest])))
-        )
+        return b.message(f"{title_of(first)}: {heading}", b.rich(*parts) + b.context(dotted(heading, rest)))
     people = some(list(dict.fromkeys(author(each.entry) for each in told)), 3)
     top = b.line(b.text(heading, bold=not is_routine))
     return b.message(f"{heading}, by {people}", b.rich(top, *parts) + b.context(rest))
@@ -72,7 +70,7 @@ def _single(wording: Wording, told: Announcement) -> Json:
         b.text("↩ ") + links if (links := b.joined([wording.origin(entry), wording.fate(entry)])) else [],
     ]
     also = ("also " if relevance.here else "in ") + some(relevance.elsewhere, 4) if relevance.elsewhere else ""
-    facts = " · ".join(filter(None, [wording.place(commit, told.branch), _files(told), also]))
+    facts = dotted(wording.place(commit, told.branch), _files(told), also)
     blocks = b.rich(b.line(b.joined(lines, "\n")), b.quote(wording.summary(commit)))
     return b.message(
         f"{author(entry)}: {title_of(commit)}",
@@ -95,7 +93,7 @@ def _routine(wording: Wording, told: Announcement) -> Json:
     review = wording.review(commit)
     line = b.context(
         wording.sha_link(commit),
-        " · ".join(filter(None, facts)),
+        dotted(*facts),
         b.small_link("review" if review[0] in commit.title else review[0], review[1]) if review and review[1] else None,
         *upstream_links(told.upstreams),
     )

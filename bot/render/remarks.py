@@ -1,29 +1,28 @@
 """The lines above an answer that say how its question was taken."""
 
-from collections.abc import Iterable
-
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.results import Remarks
 from bot.render import blocks as b
 from bot.render.blocks import Json
 from bot.render.moves import whereabouts
-from bot.render.phrases import count, some
+from bot.render.phrases import count, quoted, some
 
 _MOVES_SHOWN = 3
 
 
-def quoted(words: Iterable[str]) -> str:
-    return some([f"“{b.clip(word, 60)}”" for word in words], 6, 130)
-
-
-def with_remarks(made: Json, remarks: Remarks) -> Json:
+def remarks_text(remarks: Remarks) -> str:
+    """Empty where there is nothing to remark."""
     lines = [_searched(remarks)] if remarks.loose else []
     if remarks.set_aside:
         lines.append(f"I left out {quoted(remarks.set_aside)}. To look for a word, put it in quotes.")
     lines += [f"{whereabouts(each)}." for each in remarks.moves[:_MOVES_SHOWN]]
     if remarks.unread:
         lines.append(f"I have not read all of {some(remarks.unread, 3, 130)} yet, so commits may be missing here.")
-    if not lines:
+    return b.words_of(b.text("\n".join(lines)))
+
+
+def with_remarks(made: Json, remarks: Remarks) -> Json:
+    if not (said := remarks_text(remarks)):
         return made
     offers = [
         b.button(f"Without {quoted(each.words)}", "ask", TypedQuestion(each.question))
@@ -32,15 +31,9 @@ def with_remarks(made: Json, remarks: Remarks) -> Json:
     ]
     if remarks.with_moves:
         offers.append(b.button("Include those places", "ask", TypedQuestion(remarks.with_moves)))
-    blocks = made["blocks"]
-    has_buttons = blocks[-1]["type"] == "actions"
-    buttons = (
-        [each | {"action_id": each["action_id"].partition(":")[0]} for each in blocks[-1]["elements"]]
-        if has_buttons
-        else []
-    )
-    note = b.rich(b.line(b.text("\n".join(lines), italic=True)))
-    return made | {"blocks": note + (blocks[:-1] if has_buttons else blocks) + b.actions(*buttons, *offers)}
+    *body, last = made["blocks"]
+    ending = b.actions(*last["elements"], *offers) if last["type"] == "actions" else [last, *b.actions(*offers)]
+    return made | {"blocks": b.rich(b.line(b.text(said, italic=True))) + body + ending}
 
 
 def _searched(remarks: Remarks) -> str:

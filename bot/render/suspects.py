@@ -7,9 +7,9 @@ from bot.core.commits.robots import is_ai_tool
 from bot.core.reports.entry import Upstream
 from bot.core.reports.suspects import SHORT_LIST, Suspect, Suspects
 from bot.render import blocks as b
-from bot.render.answers import share_button
 from bot.render.blocks import Inline, Json
-from bot.render.phrases import count, day, some
+from bot.render.phrases import count, day, quoted, some
+from bot.render.sharing import share_button
 from bot.render.terms import period
 from bot.render.wording import Wording, authors
 
@@ -53,7 +53,7 @@ def _method(found: Suspects) -> str:
     elif found.is_cut_down:
         said.append("I found nothing in that text that these commits have.")
     elif found.unmatched:
-        said.append(f"None of these commits has {_quoted(found.unmatched, 8)}.")
+        said.append(f"None of these commits has {quoted(found.unmatched, 8)}.")
     return " ".join(said)
 
 
@@ -72,13 +72,13 @@ def why(suspect: Suspect) -> str:
     if found.named_files:
         reasons.append(f"it changes {some(found.named_files, 2)}, which the symptom names")
     if found.in_title:
-        reasons.append(f"its title has {_quoted(found.in_title)}")
+        reasons.append(f"its title has {quoted(found.in_title, _WORDS_SHOWN)}")
     if found.in_body:
-        reasons.append(f"its description has {_quoted(found.in_body)}")
+        reasons.append(f"its description has {quoted(found.in_body, _WORDS_SHOWN)}")
     if not found.named_files and found.like_file:
         reasons.append(f"it changes {b.clip(found.like_file, 80)}")
     elif not found.named_files and found.in_paths:
-        reasons.append(f"its paths have {_quoted(found.in_paths)}")
+        reasons.append(f"its paths have {quoted(found.in_paths, _WORDS_SHOWN)}")
     if len(reasons) < 2 and found.precedent_file:
         reasons.append(f"earlier commits with such words changed {b.clip(found.precedent_file, 80)} too")
     if not reasons:
@@ -91,10 +91,6 @@ def why(suspect: Suspect) -> str:
         reasons.append("but the change went in and out again within the range")
     sentence = "; ".join(reasons)
     return f"{sentence[0].upper()}{sentence[1:]}."
-
-
-def _quoted(words: Sequence[str], most: int = _WORDS_SHOWN) -> str:
-    return some([f"“{word}”" for word in words], most, 70)
 
 
 def _comparisons(upstreams: Sequence[Upstream]) -> Inline:

@@ -3,7 +3,7 @@
 from datetime import datetime, time, timedelta
 
 from bot.core.commits.kinds import KINDS
-from bot.core.language.query import Clause, Term, has_kind
+from bot.core.language.query import Clause, Filter, Term, has_kind
 from bot.core.reports.results import Restatement
 from bot.render.blocks import clip
 from bot.render.phrases import day
@@ -27,7 +27,7 @@ def period(restated: Restatement) -> str:
     return f"{opening}{closing} ({zone.key})"
 
 
-def describe_term(term: Term) -> str:
+def _describe_term(term: Term) -> str:
     value = clip(term.value, 120)
     match term.kind:
         case "text":
@@ -50,7 +50,11 @@ def describe_term(term: Term) -> str:
 
 
 def describe_clause(clause: Clause) -> str:
-    shown = list(map(describe_term, clause.terms))
+    shown = list(map(_describe_term, clause.terms))
     words = " or ".join(shown[:4]).replace(" or by ", " or ") + (f" or {len(shown) - 4} more" if len(shown) > 4 else "")
     prefix = {"flag": "no ", "path": "not touching ", "text": "without "}.get(clause.terms[0].kind, "not ")
     return prefix + words if clause.negated else words
+
+
+def describe_terms(clauses: Filter) -> list[str]:
+    return [_describe_term(term) for clause in clauses for term in clause.terms]

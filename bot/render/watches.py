@@ -23,7 +23,7 @@ def news(wording: Wording, development: Development) -> Json:
         line += b.text(": ") + wording.title(what.by, linked=True)
         reason = wording.summary(what.by) if what.link.kind == "reverts" else []
     short = wording.reference(commit) + b.text(" ") + _happened(wording, development)
-    return b.message("".join(part["text"] for part in short), b.rich(b.line(line), b.quote(reason)))
+    return b.message(b.words_of(short), b.rich(b.line(line), b.quote(reason)))
 
 
 def _happened(wording: Wording, development: Development) -> Inline:

@@ -1,4 +1,4 @@
-"""The one place that words a commit, a time or a filter."""
+"""The one place that words a commit or a filter."""
 
 import posixpath
 import re
@@ -16,7 +16,7 @@ from bot.core.links.statements import bare, reasons
 from bot.core.reports.entry import Entry
 from bot.core.reports.files import is_build_file, is_test, source_files
 from bot.render.blocks import Inline, Json, clip, joined, prose, small_link, text
-from bot.render.phrases import MAX_NAME, count, some
+from bot.render.phrases import MAX_NAME, count, dotted, some
 from bot.render.terms import FLAG_WORDS, describe_clause
 
 _MAX_TITLE = 300
@@ -42,11 +42,15 @@ def file_names(paths: Sequence[str], most: int = 3) -> str:
     while len(names) > 1 and sum(map(len, names)) > _NAMES_WIDTH:
         names.pop()
     others = len(paths) - len(tests) - sum(posixpath.basename(path) in names for path in sources)
-    rest = [count(len(tests), "test")] * bool(tests) + [f"{others:,} more"] * bool(others)
-    return ", ".join([*(clip(name, 80) for name in names), *rest])
+    parts = [clip(name, 80) for name in names]
+    if tests:
+        parts.append(count(len(tests), "test"))
+    if others:
+        parts.append(f"{others:,} more")
+    return ", ".join(parts)
 
 
-def opening(found: Sequence[str], most: int) -> str:
+def _opening(found: Sequence[str], most: int) -> str:
     """The first paragraph, ending on a whole sentence or item where it must be cut."""
     words = "\n".join(found[: 2 if found and _ONLY_LEADS_IN.search(found[0]) else 1])
     short = "\n".join(words.split("\n")[:_SUMMARY_LINES])
@@ -102,11 +106,8 @@ class Wording:
     def subject(self, filters: Iterable[Filter]) -> str:
         described = list(dict.fromkeys(map(self.filter, filters)))
         words = " + ".join(described[:4]) + (f" + {len(described) - 4} more" if len(described) > 4 else "")
-        return (
-            words.capitalize()
-            if words in ("all commits", *FLAG_WORDS.values()) and words.islower()
-            else clip(words, 400)
-        )
+        is_ours = words in ("all commits", *FLAG_WORDS.values())
+        return words.capitalize() if is_ours and words.islower() else clip(words, 400)
 
     def url(self, commit: Commit) -> str | None:
         return self.hosts[commit.repo].commit(commit.sha)
@@ -145,7 +146,7 @@ class Wording:
             return []
         found = reasons(commit)
         found = [words for words in found[:4] if bare(words) != bare(commit.title)]
-        return self._with_links(commit, opening(found, most))
+        return self._with_links(commit, _opening(found, most))
 
     def _with_links(self, commit: Commit, words: str) -> Inline:
         parts = _URL.split(words, 6)
@@ -171,11 +172,9 @@ class Wording:
         """A host's own "Merge pull request" says nothing, but the next line is the request's title."""
         if not _STOCK_MERGE.match(merge.title):
             return without_review(plain_title(merge.title))
-        return (
-            next((clip(words, 120) for words in paragraphs(merge.body)), None)
-            if self._repos[merge.repo].bodies
-            else None
-        )
+        if not self._repos[merge.repo].bodies:
+            return None
+        return next((clip(words, 120) for words in paragraphs(merge.body)), None)
 
     def merge_title(self, merge: Commit, **style: bool) -> Inline:
         return self._telling_title(merge, True, style)
@@ -233,14 +232,8 @@ class Wording:
             if link and link.kind == "reverts":
                 said += text(f": it was {passive(link)} ") + by + text(" before that")
             else:
-                said += (
-                    text(
-                        {"relands": ", as its reland ", "copies": ", as its copy "}[link.kind]
-                        if link
-                        else ", as the original "
-                    )
-                    + by
-                )
+                role = {"relands": "its reland", "copies": "its copy"}[link.kind] if link else "the original"
+                said += text(f", as {role} ") + by
         if found.has_it and found.partial_reverts:
             said += text(", though partly reverted by ") + self.reference(entry.related[found.partial_reverts[-1]])
         if found.missing_fixes:
@@ -252,10 +245,10 @@ class Wording:
         commit = entry.commit
         start = text(commit.short_sha, self.url(commit), code=True) + text(" ")
         start += self._telling_title(commit, False, {"strike": entry.is_undone, "italic": is_routine})
-        if is_alone and entry.merge and not review_of(commit) and (review := self.review(entry.merge)):
+        if is_alone and (merge := entry.reviewed_merge) and (review := self.review(merge)):
             start += text(" ") + text(*review)
         released = entry.release and f"first released in {clip(entry.release, 80)}"
-        start += text(" · " + " · ".join(filter(None, [author(entry), *notes, released])))
+        start += text(" · " + dotted(author(entry), *notes, released))
         if not (entry.links or entry.sequel or entry.shipping):
             return start
         return joined([start, self.shipping(entry), self.origin(entry), self.fate(entry)])
@@ -264,9 +257,10 @@ class Wording:
         """The lines of an answer. Commits that one review brought share a line, unless there is more to say of one."""
 
         def series(entry: Entry) -> int:
-            is_asked_about = entry.shipping or entry.release
-            is_plain = not (is_asked_about or review_of(entry.commit) or self.origin(entry) or self.fate(entry))
-            return entry.merge.id if entry.merge and entry.review and is_plain else entry.commit.id
+            merge, is_asked_about = entry.reviewed_merge, entry.shipping or entry.release
+            if not merge or is_asked_about or self.origin(entry) or self.fate(entry):
+                return entry.commit.id
+            return merge.id
 
         runs = [list(run) for _, run in groupby(entries, series)]
         lines = [
@@ -283,10 +277,9 @@ class Wording:
         merge = entries[0].merge or oldest_first[0]
         people = some(list(dict.fromkeys(map(author, entries))), 2)
         shas = [text(commit.short_sha, self.url(commit), code=True) for commit in oldest_first[:_SHAS_SHOWN]]
-        facts = " · ".join(filter(None, [people, *notes, count(len(entries), "commit")]))
-        name = (
-            self.reference(merge) + text(" ") + prose(clip(self.gist(merge) or title_of(oldest_first[0]), _MAX_TITLE))
-        )
+        facts = dotted(people, *notes, count(len(entries), "commit"))
+        title = clip(self.gist(merge) or title_of(oldest_first[0]), _MAX_TITLE)
+        name = self.reference(merge) + text(" ") + prose(title)
         return name + text(f" · {facts}: ") + joined(shas, " ") + text(" …" if oldest_first[_SHAS_SHOWN:] else "")
 
     def sha_link(self, commit: Commit) -> Json:

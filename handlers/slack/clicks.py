@@ -2,7 +2,7 @@
 
 from bot.core.errors import QuestionError
 from bot.core.language.typed_question import OUT_OF_DATE, TypedQuestion
-from bot.render.blocks import Json
+from bot.render.blocks import Json, action_of
 from bot.services.asking.access import Place
 from bot.slack.failures import SlackError
 from handlers.slack.apologies import apology
@@ -13,7 +13,7 @@ from handlers.slack.replies import Origin, Replies
 
 async def click(conversation: Conversation, replies: Replies, origin: Origin, body: Json) -> None:
     (action,) = body["actions"]
-    kind, value = action["action_id"].partition(":")[0], action.get("value") or ""
+    kind, value = action_of(action), action.get("value") or ""
     if not origin.response_url:
         return await _click_in_home(conversation, origin.user_id, kind, value)
     place = Place(origin.user_id, origin.channel_id, (body.get("channel") or {}).get("name") or "")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from bot.core.errors import QuestionError
 from bot.core.language.query import Query
 from bot.core.language.typed_question import TypedQuestion
-from bot.render import answers, cards, overview, sharing
+from bot.render import cards, overview, sharing
 from bot.render.blocks import Json
 from bot.render.following import PERSONAL
 from bot.render.wording import Wording
@@ -91,7 +91,7 @@ class Conversation:
         return await visit.read(asker, reply)
 
     async def share(self, place: Place, typed: TypedQuestion) -> Json:
-        return answers.shared(await self.for_everyone(place, typed), await self._visit(place).name())
+        return sharing.shared(await self.for_everyone(place, typed), await self._visit(place).name())
 
     async def _run(
         self, visit: Visit, asker: Asker, reply: Callable[[ReadingVerb[Any], Question, Query], Said]

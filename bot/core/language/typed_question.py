@@ -13,7 +13,7 @@ from bot.core.language.timespans import Window
 
 PAGE_SIZE = 10
 OUT_OF_DATE = "That button is out of date. Ask again with /commits."
-_MAX_BUTTON_VALUE = 2000
+MAX_BUTTON_VALUE = 2000
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class TypedQuestion:
 
     def dump(self) -> str:
         whole = self._encoded(is_marked=_has_an_address)
-        return whole if len(whole) <= _MAX_BUTTON_VALUE else self._encoded(is_marked=lambda _: True)
+        return whole if len(whole) <= MAX_BUTTON_VALUE else self._encoded(is_marked=lambda _: True)
 
     def _encoded(self, is_marked: Callable[[Filter], bool]) -> str:
         filters = self.filters and tuple(

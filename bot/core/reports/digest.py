@@ -148,7 +148,9 @@ def _grouped(ranked: list[Change]) -> list[Group]:
     titles = sorted(eligible, key=lambda topic: -len(members[topic]))[:_GROUPS]
     grouped = {change.entry.commit.id for title in titles for change in members[title]}
     rest = [change for change in ranked if change.entry.commit.id not in grouped]
-    groups = [(title, members[title]) for title in titles] + [(None, rest)] * bool(rest)
+    groups: list[tuple[str | None, list[Change]]] = [(title, members[title]) for title in titles]
+    if rest:
+        groups.append((None, rest))
     # Each group's best line first, then each one's second, until the room is used.
     turns = sorted((rank, place) for place, (_, group) in enumerate(groups) for rank in range(min(_LINES, len(group))))
     room = Counter(place for _, place in turns[:_LINES])

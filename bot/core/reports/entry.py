@@ -57,6 +57,11 @@ class Entry:
         """Its own, or that of the merge that brought it."""
         return review_of(self.commit) or (review_of(self.merge) if self.merge else None)
 
+    @property
+    def reviewed_merge(self) -> Commit | None:
+        """The merge whose review it goes by, having none of its own."""
+        return self.merge if self.merge and review_of(self.merge) and not review_of(self.commit) else None
+
     def outgoing(self, kind: LinkKind) -> list[Link]:
         return [link for link in self.links if link.kind == kind and link.source == self.commit.id]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from bot.core.commits.commit import Commit
-from bot.core.commits.conventions import heading, own_words, review_of, title_tags
+from bot.core.commits.conventions import heading, own_words, title_tags
 from bot.core.commits.kinds import says_fix
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.digest import Change
@@ -93,9 +93,8 @@ def arrange(changes: Iterable[Change]) -> tuple[dict[Section, list[Topic]], dict
     """The changes are given oldest first, and keep that order within a topic."""
     reviews: dict[int, list[Change]] = defaultdict(list)
     for change in changes:
-        entry = change.entry
-        is_part = entry.merge is not None and entry.review and not review_of(entry.commit) and not change.is_breaking
-        reviews[entry.merge.id if entry.merge and is_part else entry.commit.id].append(change)
+        merge = None if change.is_breaking else change.entry.reviewed_merge
+        reviews[(merge or change.entry.commit).id].append(change)
     filed: dict[Section, list[_Filed]] = {section: [] for section in SECTIONS}
     routine: dict[Chore, list[Entry]] = defaultdict(list)
     for parts in reviews.values():

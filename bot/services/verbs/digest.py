@@ -9,6 +9,7 @@ from bot.core.reports.digest import Digest
 from bot.core.reports.results import Listing
 from bot.render import answers, digests
 from bot.render.blocks import Json
+from bot.render.sharing import share_button
 from bot.render.wording import Wording
 from bot.services.asking.question import Question
 from bot.services.history.digests import digest
@@ -35,7 +36,7 @@ def _period(question: Question, query: Query) -> Window:
 def message(wording: Wording, found: Digest | Listing) -> Json:
     match found:
         case Digest():
-            return digests.digest(wording, found, [answers.share_button(found.typed)])
+            return digests.digest(wording, found, [share_button(found.typed)])
         case Listing():
             return answers.listing(wording, found)
 

@@ -3,7 +3,7 @@
 from bot.core.language.query import Query
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.render.blocks import Json
-from bot.render.remarks import quoted
+from bot.render.phrases import quoted
 from bot.services.asking.visit import Visit
 from bot.services.verbs.following import Subscriber
 from bot.services.verbs.verb import ActingVerb

@@ -8,9 +8,10 @@ from bot.core.errors import QuestionError
 from bot.core.language.query import Query
 from bot.core.language.typed_question import PAGE_SIZE
 from bot.core.language.verb_words import VerbWords
+from bot.core.reports.results import Remarks
 from bot.render import markdown
-from bot.render.blocks import Json, as_text, context
-from bot.render.remarks import with_remarks
+from bot.render.blocks import Json, as_text
+from bot.render.remarks import remarks_text, with_remarks
 from bot.render.wording import Wording
 from bot.services.asking.question import Question
 from bot.services.asking.remarks import remarks_on
@@ -38,7 +39,7 @@ class ReadingVerb(Generic[Answer]):
 
     def reply(self, wording: Wording, question: Question, query: Query, limit: int | None = None) -> Json:
         found = self.answer(question, query, (self.rows or PAGE_SIZE) if limit is None else limit)
-        return self._with_remarks(self.message(wording, found), question, query)
+        return with_remarks(self.message(wording, found), self._remarks(question, query))
 
     def text(self, wording: Wording, question: Question, query: Query, limit: int, as_markdown: bool) -> str:
         """For a terminal."""
@@ -48,11 +49,11 @@ class ReadingVerb(Generic[Answer]):
             return as_text(self.reply(wording, question, query, limit))
         as_markdown = as_markdown or query.as_markdown
         whole = self.document(wording, self.answer(question, query, limit), as_markdown)
-        remarks = as_text(self._with_remarks({"blocks": context(" ")}, question, query)).strip()
+        remarks = remarks_text(self._remarks(question, query))
         return f"{markdown.paragraphs(remarks) if as_markdown else remarks}\n\n{whole}".lstrip()
 
-    def _with_remarks(self, made: Json, question: Question, query: Query) -> Json:
-        return with_remarks(made, remarks_on(question, query, lambda other: self.data(question, other, 0)))
+    def _remarks(self, question: Question, query: Query) -> Remarks:
+        return remarks_on(question, query, lambda other: self.data(question, other, 0))
 
 
 @dataclass(frozen=True)

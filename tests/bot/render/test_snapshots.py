@@ -12,7 +12,7 @@ from bot.core.language.query import only
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.following import Following, Subscribed
 from bot.core.reports.status import ChannelStatus, SourceStatus, Status
-from bot.render import answers, cards, following, notices, overview, posts, status
+from bot.render import answers, cards, following, notices, overview, posts, sharing, status
 from bot.render.blocks import as_text, plainer
 from bot.render.wording import Wording
 from bot.services.context import Context
@@ -88,7 +88,7 @@ def _messages(context, wording):
         yield name, reply_to(context, text)
     yield "digest_with_bars", plainer(reply_to(context, "digest cpu"))
     yield "post_as_text", plainer(posts.post(wording, told(1), 1, 0))
-    yield "shared", answers.shared(reply_to(context, "dma"), "Ada Quill")
+    yield "shared", sharing.shared(reply_to(context, "dma"), "Ada Quill")
     yield "unfurl", cards.unfurl(wording, ask(context, "#1"))
     yield "problem", answers.problem("No area is named “x”.", "areas")
     source, stuck = (
