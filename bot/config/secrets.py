@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 
-from pydantic import (
-    SecretStr,
-)
+from pydantic import SecretStr
 
 from bot.core.errors import InputError
 

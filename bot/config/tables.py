@@ -7,13 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    PrivateAttr,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, model_validator
 
 from bot.config.secrets import Secrets
 from bot.config.values import (
@@ -55,6 +49,8 @@ class _Table(BaseModel):
 
 
 class Area(_Table):
+    """`[[repos.areas]]` or `[[areas]]`: a part of the code, and the channels that hear of it."""
+
     name: Name
     aliases: Some[Name] = []
     channels: Some[Channel] = []
@@ -92,6 +88,8 @@ def _check_names(areas: list[Area]) -> None:
 
 
 class Repo(_Table):
+    """`[[repos]]`, with the defaults and the common areas filled in."""
+
     name: OneWord
     git: Location | None = None
     gitiles: Url | None = None
@@ -155,11 +153,15 @@ class Common(_Table):
 
 
 class Digest(_Table):
+    """`[digest]`: when digests are due."""
+
     day: AnyCase[Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]] = "monday"
     at: Clock = Field(time(9), alias="time")
 
 
 class Config(_Table):
+    """The whole file. Relative paths in it are from its folder."""
+
     database: Database = Field("sqlite:///commitcast.db", repr=False)
     listen: Listen = "127.0.0.1:3000"
     timezone: Zone = "UTC"

@@ -30,7 +30,7 @@ def suspects(wording: Wording, found: Suspects) -> Json:
         b.button("Less likely", "ask", replace(typed, skip=end)) if end < found.total else None,
         b.button("More likely", "ask", replace(typed, skip=max(0, typed.skip - SHORT_LIST))) if typed.skip else None,
         b.button(f"All {found.bumps_total:,} bumps", "ask", found.all_bumps)
-        if found.all_bumps and found.bumps_total > len(found.bumps)
+        if found.bumps_total > len(found.bumps)
         else None,
     )
     body = b.rich(heading, b.line(b.text(_verdict(found))), b.line([part for row in rows for part in row]))

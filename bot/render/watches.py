@@ -5,7 +5,7 @@ from typing import assert_never
 
 from bot.core.language.query import Filter
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.reports.watch import Development, Landing, Release, Rewrite, Sequel
+from bot.core.reports.watch import Development, Landed, Released, Rewrite, Sequel
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import some
@@ -28,12 +28,12 @@ def news(wording: Wording, development: Development) -> Json:
 
 def _happened(wording: Wording, development: Development) -> Inline:
     match what := development.what:
-        case Landing():
+        case Landed():
             commit = development.change.commit
             return b.text("landed as ") + b.text(commit.short_sha, wording.url(commit), code=True)
         case Sequel():
             return b.text(f"{passive(what.link)} ") + wording.reference(what.by)
-        case Release():
+        case Released():
             url = wording.hosts[development.change.commit.repo].tag(what.release)
             through = b.text(", as ") + wording.reference(what.through) if what.through else []
             return b.text("released in ") + b.text(b.clip(what.release, 80), url) + through

@@ -20,7 +20,7 @@ class Subscription:
     address: str  # `#name` or a channel's id
     filter: Filter
     cadence: Cadence
-    # The rest is for subscriptions.
+    # The rest is for one that was made in Slack.
     id: int | None = None
     user_id: str = ""
     public_only: bool = False
@@ -30,6 +30,11 @@ class Subscription:
     @property
     def is_configured(self) -> bool:
         return self.id is None
+
+    @property
+    def as_typed(self) -> Filter:
+        """Without the repository, which the configuration adds to each area."""
+        return self.filter[:1] if self.is_configured else self.filter
 
     @property
     def is_of_a_change(self) -> bool:

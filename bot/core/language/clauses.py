@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from bot.core.errors import QuestionError
 from bot.core.language.chat_words import CHANGE_VERBS, DETERMINERS, PLURAL_NOUNS, PREPOSITIONS
-from bot.core.language.query import RELEASE_BEFORE, Clause, Filter, Kind, Term
+from bot.core.language.query import RELEASE_BEFORE, Clause, Filter, Term, TermKind
 from bot.core.language.sentence import Sentence
 
 # A commit has one author and one repository, and several areas or branches mean any of them.
-_ANY_OF: frozenset[Kind] = frozenset(("area", "owner", "author", "repo", "branch", "commit"))
+_ANY_OF: frozenset[TermKind] = frozenset(("area", "owner", "author", "repo", "branch", "commit"))
 _CONJUNCTIONS = ("or", "nor", "and", "plus", ",")
 _OPENING_A_LIST = ("except", "excluding", "exclude", "without")
 # "Dma and tiling" is a list, but commits "mentioning dma and tiling" have both, and "tile and fuse" is one thing.
@@ -95,7 +95,7 @@ def _asks_for_both(sentence: Sentence) -> bool:
 
 def _merged(groups: list[_Group], keep_areas_apart: bool) -> Filter:
     clauses: list[Clause] = []
-    places: dict[Kind, int] = {}
+    places: dict[TermKind, int] = {}
     for group in groups:
         terms = tuple(dict.fromkeys(group.terms))
         kind = terms[0].kind

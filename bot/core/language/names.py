@@ -10,11 +10,11 @@ from bot.core.language.chat_words import ALWAYS_CHAT, AUXILIARIES, PREPOSITIONS
 from bot.core.language.pasted import pasted_path
 from bot.core.language.periods import SECONDS
 from bot.core.language.phrases import skip, word_set
-from bot.core.language.query import Kind, Term, owner_name
+from bot.core.language.query import Term, TermKind, owner_name
 from bot.core.language.sentence import PLACES, QUOTED, Sentence
 
 _PREFIX = re.compile(r"(repo|branch|area|owner|path|file|dir|author|by):(?!:|//)(.*)", re.IGNORECASE)
-_PREFIXED: dict[str, Kind] = {"repo": "repo", "branch": "branch", "area": "area"}
+_PREFIXED: dict[str, TermKind] = {"repo": "repo", "branch": "branch", "area": "area"}
 _NUMBER = re.compile(r"(?:(?:pr|mr|cl|gh)[-#!]?|pull/|[#!])([0-9]{1,9})")
 _NUMBER_ELSEWHERE = re.compile(r"(?:([\w.-]+(?:/[\w.-]+)*)[#!])([0-9]{1,9})")
 _SHA = re.compile(r"[0-9a-f]{6,64}")

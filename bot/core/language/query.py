@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from bot.core.language.schedule import Cadence
 from bot.core.language.timespans import Window
 
-Kind = Literal["repo", "area", "owner", "flag", "author", "path", "branch", "range", "commit", "text"]
+TermKind = Literal["repo", "area", "owner", "flag", "author", "path", "branch", "range", "commit", "text"]
 Order = Literal["newest", "oldest", "largest"]
 
 # The ends of a range that are not typed as a name.
@@ -19,7 +19,7 @@ RELEASE_BEFORE = "the release before"
 class Term(NamedTuple):
     """A range's value is `FROM..TO`, either of which may be empty; a commit's is a SHA, `#number` or URL."""
 
-    kind: Kind
+    kind: TermKind
     value: str
 
 
@@ -36,6 +36,8 @@ Filter = tuple[Clause, ...]
 
 @dataclass(frozen=True)
 class Query:
+    """A verb, the commits that it is about, and how many of them to give."""
+
     verb: str = "list"  # the name of a verb in the table
     filter: Filter = ()
     window: Window = field(default_factory=Window)
@@ -68,16 +70,16 @@ class Query:
         return replace(self, filter=tuple(clause for clause in kept if clause.terms), loose=loose)
 
 
-def only(kind: Kind, *values: str, negated: bool = False) -> Clause:
+def only(kind: TermKind, *values: str, negated: bool = False) -> Clause:
     return Clause(tuple(Term(kind, value) for value in values), negated)
 
 
-def terms_of(clauses: Filter, kind: Kind) -> list[str]:
+def terms_of(clauses: Filter, kind: TermKind) -> list[str]:
     """The values that are asked for, not those ruled out."""
     return [term.value for clause in clauses if not clause.negated for term in clause.terms if term.kind == kind]
 
 
-def has_kind(clauses: Filter, kind: Kind) -> bool:
+def has_kind(clauses: Filter, kind: TermKind) -> bool:
     return any(term.kind == kind for clause in clauses for term in clause.terms)
 
 

@@ -23,6 +23,8 @@ _COMMIT_TYPES = {"feat", "fix", "chore", "refactor", "perf", "nfc", "wip"}
 
 
 class Change(NamedTuple):
+    """A commit with what it is to the reader of a digest or of release notes."""
+
     entry: Entry
     relevance: Relevance
     is_muted: bool = False
@@ -41,11 +43,15 @@ class Change(NamedTuple):
 
 
 class Reversal(NamedTuple):
+    """A revert, and what it took out."""
+
     revert: Entry
     originals: list[Entry]
 
 
 class Group(NamedTuple):
+    """Changes under one heading, of which the best are shown."""
+
     title: str | None  # None for what has no group of its own
     size: int
     shown: list[Change]
@@ -59,6 +65,8 @@ class Release(NamedTuple):
 
 @dataclass
 class Digest:
+    """What a period brought to those who follow some filters."""
+
     typed: TypedQuestion  # lists all its commits
     restated: Restatement
     cadence: Cadence | None

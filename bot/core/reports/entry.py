@@ -65,6 +65,11 @@ class Entry:
     def outgoing(self, kind: LinkKind) -> list[Link]:
         return [link for link in self.links if link.kind == kind and link.source == self.commit.id]
 
+    @property
+    def whole_reverts(self) -> list[Link]:
+        """Its links to what it takes out altogether."""
+        return [link for link in self.outgoing("reverts") if link.nuance != "partial"]
+
     def targets(self, kind: LinkKind) -> list[Commit]:
         return [self.related[link.target] for link in self.outgoing(kind)]
 
@@ -73,7 +78,7 @@ class Entry:
 
     @property
     def is_removal(self) -> bool:
-        """Whether it takes a change out, rather than a revert."""
+        """Whether it takes a change out. The revert of a revert puts one back."""
         return bool(self.outgoing("reverts")) and not self.outgoing("relands")
 
     def tells_of_target(self, link: Link) -> bool:
@@ -98,6 +103,8 @@ class Upstream(NamedTuple):
 
 
 class Announcement(NamedTuple):
+    """A commit as one channel is told of it."""
+
     entry: Entry
     relevance: Relevance
     branch: str | None

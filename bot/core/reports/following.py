@@ -8,6 +8,8 @@ from bot.core.language.query import Filter
 
 @dataclass
 class Subscribed:
+    """A subscription that was saved, and how busy it would have been."""
+
     subscription: Subscription
     spelt_out: Filter
     per_week: float

@@ -20,6 +20,8 @@ _SWEEP_AREAS = 4
 
 @dataclass(frozen=True)
 class Relevance:
+    """What a commit is to one channel. Its areas are `here` if the channel follows them."""
+
     files: Sequence[str]
     here: list[str]
     elsewhere: list[str]
@@ -69,6 +71,8 @@ def _names(title: str, rule: AreaRule) -> bool:
 
 @dataclass(frozen=True)
 class Muting:
+    """The authors and titles that a repository's configuration keeps out of its posts."""
+
     authors: Sequence[str]
     titles: Sequence[str]
 

@@ -24,6 +24,8 @@ class Restatement(NamedTuple):
 
 @dataclass
 class Listing:
+    """One page of the commits that match."""
+
     typed: TypedQuestion
     restated: Restatement
     total: int
@@ -72,6 +74,8 @@ class Expert(NamedTuple):
 
 @dataclass
 class Experts:
+    """Who knows some code best, out of `total` people who wrote its `commits`."""
+
     typed: TypedQuestion
     restated: Restatement
     commits: int
@@ -80,6 +84,8 @@ class Experts:
 
 
 class AreaActivity(NamedTuple):
+    """One area, with its commits of the last 7 and 30 days."""
+
     repo: str | None  # none for an area that several have in common
     name: str
     aliases: list[str]
@@ -99,6 +105,8 @@ class Activity:
 
 @dataclass
 class Help:
+    """The lines of the help, and an area and a folder of this workspace for its examples."""
+
     area: str | None
     folder: str | None
     usage: list[Usage]

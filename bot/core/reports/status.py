@@ -13,6 +13,8 @@ class SourceStatus(NamedTuple):
 
 
 class ChannelStatus(NamedTuple):
+    """A channel that has messages waiting."""
+
     name: str
     waiting: int
     since: float

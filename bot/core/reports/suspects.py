@@ -19,6 +19,8 @@ class Suspect(NamedTuple):
 
 
 class Bump(NamedTuple):
+    """A move of a dependency, which may hide the cause."""
+
     entry: Entry
     upstreams: Sequence[Upstream]
 
@@ -40,4 +42,4 @@ class Suspects:
     # What a dependency's own commits did is in no message or path here, so these are named whatever their rank.
     bumps: list[Bump]
     bumps_total: int
-    all_bumps: TypedQuestion | None = None
+    all_bumps: TypedQuestion

@@ -41,7 +41,7 @@ _LATEST = 10
 _PRECEDENT_SCALE = 3.0
 
 
-class Clue(NamedTuple):
+class SymptomWord(NamedTuple):
     """A word of the symptom, and the commits that have it in any form."""
 
     word: str
@@ -75,7 +75,7 @@ class Suspicion:
 def weigh(
     commits: Sequence[Commit],
     newer: Mapping[int, int],
-    clues: Sequence[Clue],
+    clues: Sequence[SymptomWord],
     files: frozenset[str],
     precedents: Sequence[tuple[Commit, float]],
     cancelled: BitMap,
@@ -120,7 +120,7 @@ def _is_code(path: str) -> bool:
 class _Reader:
     """Finds the clues in one commit after another."""
 
-    def __init__(self, clues: Sequence[Clue], mean_length: float) -> None:
+    def __init__(self, clues: Sequence[SymptomWord], mean_length: float) -> None:
         self._clues = [(clue, stem(clue.word), forms_of(clue.word)) for clue in sorted(clues, key=lambda c: -c.rarity)]
         self._by_form = {form: clue for clue, _, forms in self._clues for form in forms}
         self._mean_length = max(1.0, mean_length)
@@ -145,7 +145,9 @@ class _Reader:
             signals["file name"], found.like_file = self._likeness_of(name), name
         return found
 
-    def _read_message(self, commit: Commit, said: Iterable[tuple[Clue, str, set[str]]], found: Suspicion) -> None:
+    def _read_message(
+        self, commit: Commit, said: Iterable[tuple[SymptomWord, str, set[str]]], found: Suspicion
+    ) -> None:
         message = commit.message.casefold()
         title = {word for token in tokens(commit.title[:300]) for word in words_of(token)}
         # As in BM25: repeats count for less and less, and for less in a long message.

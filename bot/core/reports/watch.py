@@ -7,7 +7,7 @@ from bot.core.links.link import Link
 from bot.core.reports.entry import Entry
 
 
-class Landing(NamedTuple):
+class Landed(NamedTuple):
     """The review that was watched has landed."""
 
 
@@ -18,7 +18,9 @@ class Sequel(NamedTuple):
     by: Commit
 
 
-class Release(NamedTuple):
+class Released(NamedTuple):
+    """A release has the change."""
+
     release: str
     # The copy or reland that it has, where that is not the commit that was watched.
     through: Commit | None
@@ -35,4 +37,4 @@ class Development(NamedTuple):
 
     topic: str
     change: Entry
-    what: Landing | Sequel | Release | Rewrite
+    what: Landed | Sequel | Released | Rewrite

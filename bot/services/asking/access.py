@@ -31,6 +31,8 @@ class Place:
 
 
 class Access:
+    """Asks Slack who a person is and whether a channel is shared, and gives the `Asker` that follows from that."""
+
     def __init__(self, context: Context, slack: Slack) -> None:
         self._context, self._slack = context, slack
 
@@ -40,7 +42,8 @@ class Access:
         mentioned = {}
         for user_id in SLACK_USER.findall(text)[:_MAX_MENTIONS]:
             try:
-                mentioned[user_id] = Identity(*(await self._slack.user(user_id))[:2])
+                other = await self._slack.user(user_id)
+                mentioned[user_id] = Identity(other.name, other.email)
             except SlackError as error:
                 if error.code != "user_not_found":
                     raise
@@ -78,7 +81,7 @@ def narrowed(question: Question, query: Query, everyone: Asker) -> Question:
     """The question as the whole channel may have it. Refuses one that is about what only its asker may see."""
     if everyone.repos == question.asker.repos:
         return question
-    if everyone.repos and not needs_more(question, query, everyone):
+    if everyone.repos and not _needs_more(question, query, everyone):
         public = open_question(question.scope.context, question.scope.history, everyone, question.typed, question.verbs)
         if question.typed.filters is not None:  # it is about what the channel follows
             in_sight = tuple(each for each in question.filters(query) if names_nothing_hidden(public.scope, each))
@@ -93,7 +96,7 @@ def narrowed(question: Question, query: Query, everyone: Asker) -> Question:
     )
 
 
-def needs_more(question: Question, query: Query, narrower: Asker) -> bool:
+def _needs_more(question: Question, query: Query, narrower: Asker) -> bool:
     """Whether all that a question finds lies outside what `narrower` may see."""
     scope = question.scope
     found = scope.find(question.filters(query), scope.stored)

@@ -19,10 +19,6 @@ def subscriptions_of(scope: Scope, addresses: Sequence[str]) -> list[Subscriptio
     return scope.context.subscriptions(scope.history).of([*addresses, *names])
 
 
-def subscriptions_in_sight(scope: Scope, addresses: Sequence[str]) -> list[Subscription]:
-    return [each for each in subscriptions_of(scope, addresses) if is_in_sight(scope, each)]
-
-
 def is_in_sight(scope: Scope, subscription: Subscription) -> bool:
     return names_nothing_hidden(scope, subscription.filter, is_by_an_outsider=subscription.public_only)
 
@@ -48,8 +44,8 @@ def names_nothing_hidden(scope: Scope, clauses: Filter, is_by_an_outsider: bool 
 def followed_filters(scope: Scope, addresses: Sequence[str], typed: TypedQuestion) -> list[Filter]:
     """What a question that names nothing is about: what the channel follows, or did when the button was made."""
     if typed.filters is None:
-        in_view = [each for each in subscriptions_in_sight(scope, addresses) if not each.is_of_a_change]
-        wanted = [each for each in in_view if typed.cadence in (None, each.cadence)]
+        in_view = [each for each in subscriptions_of(scope, addresses) if is_in_sight(scope, each)]
+        wanted = [each for each in in_view if not each.is_of_a_change and typed.cadence in (None, each.cadence)]
         return scope.following(list(dict.fromkeys(subscription.filter for subscription in wanted))) or [()]
     public = (only("repo", *sorted(scope.context.public_repos)),)
     marked = {

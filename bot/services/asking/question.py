@@ -30,6 +30,8 @@ from bot.store.index import History
 
 @dataclass(frozen=True)
 class Asker:
+    """Who asks, as far as the answer depends on it."""
+
     zone: ZoneInfo
     # The repositories that they may see; None for all.
     repos: Collection[str] | None = None
@@ -93,6 +95,10 @@ class Question:
         filters = followed_filters(self.scope, self.asker.addresses, self.typed)
         self.typed = replace(self.typed, filters=tuple(filters))  # so that the answer's buttons keep this question
         return filters
+
+    def find(self, filters: list[Filter], window: Window) -> BitMap:
+        """The commits of that time that match any of the filters."""
+        return self.scope.find(filters, self.candidates(window, filters))
 
     def candidates(self, window: Window, filters: Iterable[Filter] = ()) -> BitMap:
         """With the filters, also what only a tag of one of their ranges has."""

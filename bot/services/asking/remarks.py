@@ -58,9 +58,8 @@ def _moves(question: Question, query: Query) -> list[Whereabouts]:
 
 def _with_places(query: Query, moves: list[Whereabouts]) -> Query:
     def widened(term: Term) -> list[Term]:
-        places = (
-            place for each in moves if term == ("path", each.path) for place in each.before + each.took_in + each.after
-        )
+        own = [each for each in moves if term == Term("path", each.path)]
+        places = [place for each in own for place in each.before + each.took_in + each.after]
         return [term, *(Term("path", "/" + place) for place in places)]
 
     clauses = (

@@ -71,7 +71,7 @@ def _add_links(scope: Scope, web: Web, entry: Entry) -> None:
     entry.links = sorted(links, key=lambda link: (landed[link.source], link.source, landed[link.target], link.target))
     entry.is_standing = scope.is_standing(entry.story, number)
     steps = entry.story.after(number)
-    if entry.is_removal and (undone := [link for link in entry.outgoing("reverts") if link.nuance != "partial"]):
+    if entry.is_removal and (undone := entry.whole_reverts):
         later = web.story(undone[0].target, landed).after(number)
         steps = tuple(step for step in later if step.puts_in or step.takes_out)
     if steps:

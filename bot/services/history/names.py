@@ -14,9 +14,9 @@ def without_hidden(scope: Scope, filters: Iterable[Filter]) -> list[Filter]:
     """Without the areas and repositories that are out of sight, whose very names may be private."""
 
     def is_in_sight(term: Term) -> bool:
-        return (
-            bool(scope.rules(term.value)) if term.kind == "area" else term.kind != "repo" or term.value in scope.repos
-        )
+        if term.kind == "area":
+            return bool(scope.rules(term.value))
+        return term.kind != "repo" or term.value in scope.repos
 
     pruned = [[c._replace(terms=tuple(filter(is_in_sight, c.terms))) for c in clauses] for clauses in filters]
     possible = [clauses for clauses in pruned if all(clause.terms or clause.negated for clause in clauses)]

@@ -27,8 +27,11 @@ def notes(scope: Scope, typed: TypedQuestion, restated: Restatement, filters: Se
     fates = {entry.commit.id: _fate(scope, web, entry, found, before, after) for entry in linked}
     news = [change for change in changes if fates.get(change.entry.commit.id, "news") == "news"]
     left_out = list(fates.values())
-    people = people_behind(scope, (each.entry for each in news if not is_ai_tool(each.entry.commit.author)), before)
-    return Notes(typed, restated, *arrange(news), *people, left_out.count("reverted"), left_out.count("had before"))
+    by_people = (each.entry for each in news if not is_ai_tool(each.entry.commit.author))
+    contributors, first_timers = people_behind(scope, by_people, before)
+    sections, routine = arrange(news)
+    reverted, had_before = left_out.count("reverted"), left_out.count("had before")
+    return Notes(typed, restated, sections, routine, contributors, first_timers, reverted, had_before)
 
 
 def _ends(scope: Scope, filters: Sequence[Filter], window: Window) -> tuple[BitMap, BitMap]:
@@ -55,8 +58,7 @@ def _fate(
     if not story.is_in(after):
         return "reverted"
     if entry.is_removal:
-        undone = [link for link in entry.outgoing("reverts") if link.nuance != "partial"]
-        targets = [web.story(link.target, scope.timeline.landed) for link in undone]
+        targets = [web.story(link.target, scope.timeline.landed) for link in entry.whole_reverts]
         if targets and not any(each.is_in(before) and not each.is_in(after) for each in targets):
             return "reverted"
     elif story.is_in(before):

@@ -8,9 +8,10 @@ from pyroaring import BitMap
 
 from bot.config import Repo
 from bot.core.commits.releases import floating, series_name, version_of
+from bot.core.language.timespans import DAY
 from bot.store.repos import Ref
 
-_YEAR = 365 * 86_400
+_YEAR = 365 * DAY
 _TYPED_VERSION = re.compile(r"(?:[^.]*[^0-9.])?[0-9]+(?:[._-][0-9]+)*")
 
 
@@ -55,12 +56,15 @@ class Releases:
         if not _TYPED_VERSION.fullmatch(typed):
             return None
         wanted = version_of(typed)
-        found = [item for item in self.all.items() if self._versions[item[0]].significant == wanted.significant]
-        name = wanted.series or (self.main if series is None else series_name(series))
-        in_series = [item for item in found if self._versions[item[0]].series == name]
-        is_only = not wanted.series and series is None and len(found) == 1
-        exact = [item for item in in_series if item[0] == typed]
-        return next(iter(exact or in_series or (found if is_only else ())), None)
+        found = [name for name in self.all if self._versions[name].significant == wanted.significant]
+        meant = wanted.series or (self.main if series is None else series_name(series))
+        if in_series := [name for name in found if self._versions[name].series == meant]:
+            name = typed if typed in in_series else in_series[0]
+        elif not wanted.series and series is None and len(found) == 1:
+            name = found[0]
+        else:
+            return None
+        return name, self.all[name]
 
     def before(self, name: str, ref: Ref, reach: Callable[[Ref], BitMap]) -> str | None:
         """What a tag is compared with: the version before it in its series, or else the latest tag like it."""
@@ -69,13 +73,17 @@ class Releases:
                 each for each in self._series[version.series] if self._versions[each].significant < version.significant
             ]
             return earlier[-1] if earlier else None
-        shape, members = re.sub("[0-9]+", "0", name), reach(ref)
-        inside = [
-            (max(tag.bases), tag.time, other)
+        members = reach(ref)
+        inside = {
+            other: (max(tag.bases), tag.time, other)
             for other, tag in self.fixed_tags
             if tag.bases and tag.sha != ref.sha and tag.time <= (ref.time or tag.time) and BitMap(tag.bases) <= members
-        ]
+        }
         # A first release candidate follows the last release; a nightly is in no series, and follows the last nightly.
         series = self._series.get(version_of(name).series, {})
-        alike = [item for item in inside if item[2] in series or re.sub("[0-9]+", "0", item[2]) == shape]
-        return max(alike or [item for item in inside if item[2] in self.all], default=(0, 0, None))[2]
+        alike = [other for other in inside if other in series or _shape(other) == _shape(name)]
+        return max(alike or inside.keys() & self.all.keys(), key=inside.__getitem__, default=None)
+
+
+def _shape(tag: str) -> str:
+    return re.sub("[0-9]+", "0", tag)

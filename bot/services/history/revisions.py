@@ -118,11 +118,10 @@ class Revisions:
                 return name, refs[name]
         if re.fullmatch(r"[0-9a-f]{7,64}", lowered):
             found = commits.by_sha(self._history.connection, self._repo.name, lowered)
-            if (
-                len({c.sha for c in found}) == 1
-                and (commit := min(found, key=lambda c: c.off_branch)).id not in self.state.gone
-            ):
-                return commit.short_sha, Ref(commit.sha, (commit.id,))
+            if len({commit.sha for commit in found}) == 1:
+                commit = min(found, key=lambda commit: commit.off_branch)
+                if commit.id not in self.state.gone:
+                    return commit.short_sha, Ref(commit.sha, (commit.id,))
         named = [*self.tags.items(), *self.branches.items()]
         return self.releases.numbered(name) or next(
             (item for item in named if item[0].lower() in (lowered, "v" + lowered)), None

@@ -21,7 +21,7 @@ from bot.store.repos import Ref
 _TAGS_TRIED = 200
 
 
-class _Sequence:
+class _ReleaseOrder:
     """The releases of a series in the order in which they came out, each with its commits."""
 
     def __init__(self, revisions: Revisions, releases: dict[str, Ref]) -> None:
@@ -61,9 +61,9 @@ def first_release(scope: Scope, entry: Entry) -> str | None:
     repo, history = entry.commit.repo, scope.history
     revisions, series = scope.repos[repo], series_of(scope, entry.commit)
 
-    def find() -> _Sequence:
+    def find() -> _ReleaseOrder:
         releases = revisions.releases.of(series)
-        return history.lasting((repo, len(scope.tagged), *releases.items()), lambda: _Sequence(revisions, releases))
+        return history.lasting((repo, len(scope.tagged), *releases.items()), lambda: _ReleaseOrder(revisions, releases))
 
     return history.memo(("sequence", repo, series, scope.as_of), find).first_with(entry.story)
 
@@ -71,11 +71,10 @@ def first_release(scope: Scope, entry: Entry) -> str | None:
 def first_tag(scope: Scope, entry: Entry) -> str | None:
     """Of any kind, such as a nightly."""
     revisions, earliest = scope.repos[entry.commit.repo], min(entry.story.members)
-    late_enough = (
-        item for item in revisions.releases.fixed_tags if item[1].outside or max(item[1].bases, default=0) >= earliest
-    )
     since = (
-        item for item in late_enough if max(item[1].bases, default=0) >= earliest or item[1].time >= entry.commit.landed
+        (name, ref)
+        for name, ref in revisions.releases.fixed_tags
+        if max(ref.bases, default=0) >= earliest or (ref.outside and ref.time >= entry.commit.landed)
     )
     return next((name for name, ref in islice(since, _TAGS_TRIED) if entry.story.is_in(revisions.reach(ref))), None)
 
@@ -85,9 +84,10 @@ def shipping(scope: Scope, entry: Entry, typed: str) -> Shipping:
     commit, revisions = entry.commit, scope.repos[entry.commit.repo]
     if not (release := revisions.resolve(typed, series=series_of(scope, commit))):
         raise QuestionError(f"“{typed}” is not a release or tag that I know.", commit.short_sha)
-    if release[0] in revisions.tags and not revisions.exists(release[1]):  # what it holds is out of sight
-        raise QuestionError(f"{release[0]} had not been tagged at that time.", commit.short_sha)
-    members = revisions.reach(release[1])
+    name, ref = release
+    if name in revisions.tags and not revisions.exists(ref):  # what it holds is out of sight
+        raise QuestionError(f"{name} had not been tagged at that time.", commit.short_sha)
+    members = revisions.reach(ref)
     move = entry.story.last_move(members)
     has_it = _has(scope, entry, members)
     fixes = load_entries(
@@ -97,7 +97,7 @@ def shipping(scope: Scope, entry: Entry, typed: str) -> Shipping:
     partly = [
         s.commit_id for s in entry.story.steps if s.link and s.link.nuance == "partial" and s.commit_id in members
     ]
-    return Shipping(release[0], has_it, move if move and move.commit_id != commit.id else None, lacking, partly)
+    return Shipping(name, has_it, move if move and move.commit_id != commit.id else None, lacking, partly)
 
 
 def _has(scope: Scope, entry: Entry, members: BitMap) -> bool:

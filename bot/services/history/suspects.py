@@ -10,7 +10,7 @@ from bot.core.index.postings import IN_A_PATH, union
 from bot.core.index.ranking import best_matches, rarity
 from bot.core.language.symptom import forms_of, gist, read_symptom
 from bot.core.reports.suspects import SHORT_LIST, Bump, Suspect
-from bot.core.reports.suspicion import Clue, Suspicion, share_of_the_odds, weigh
+from bot.core.reports.suspicion import Suspicion, SymptomWord, share_of_the_odds, weigh
 from bot.services.history.entries import load_entries, upstreams
 from bot.services.history.scope import Scope
 from bot.store import commits
@@ -30,6 +30,8 @@ _CLEAR_SHARE = 0.5
 
 
 class Ranking(NamedTuple):
+    """The commits that were read, the likeliest first, with the words gone by and those that none has."""
+
     gist: str
     ranked: list[Suspicion]
     unmatched: list[str]
@@ -61,13 +63,13 @@ def rank(scope: Scope, found: BitMap, text: str, cancelled: BitMap) -> Ranking:
     return Ranking(text, ranked, [word for word in symptom.words if word not in matched])
 
 
-def _clue(scope: Scope, word: str, known: BitMap) -> Clue | None:
+def _clue(scope: Scope, word: str, known: BitMap) -> SymptomWord | None:
     scope.check_time()
     in_message, in_path = (
         known & union(scope.with_label(prefix + form) for form in forms_of(word)) for prefix in ("", IN_A_PATH)
     )
     having = in_message.union_cardinality(in_path)
-    return Clue(word, rarity(having, len(known)), in_message, in_path) if having else None
+    return SymptomWord(word, rarity(having, len(known)), in_message, in_path) if having else None
 
 
 def _worth_reading(scope: Scope, candidates: BitMap, having: Sequence[tuple[float, BitMap]]) -> dict[int, int]:

@@ -84,7 +84,7 @@ class Territory:
                 places.append(written)
         found.before.reverse()
         found.took_in.reverse()
-        return found if any(found[1:]) else None
+        return found if found.before or found.took_in or found.after else None
 
     def of_owner(self, owner: str, among: BitMap) -> BitMap:
         codeowners = self._history.codeowners(self._repo)

@@ -8,7 +8,7 @@ from pyroaring import BitMap
 from bot.core.language.query import Filter, terms_of
 from bot.core.links.story import Story
 from bot.core.reports.entry import Entry
-from bot.core.reports.watch import Development, Landing, Release, Rewrite, Sequel
+from bot.core.reports.watch import Development, Landed, Released, Rewrite, Sequel
 from bot.services.history.entries import load_entries
 from bot.services.history.references import lookup
 from bot.services.history.scope import Scope
@@ -32,7 +32,7 @@ def developments(scope: Scope, clauses: Filter) -> list[Development]:
     brought = commits.brought_by(scope.connection, change.commit) if change.commit.is_merge else []
     entries = [change, *load_entries(scope, [*named[1:], *(commit.id for commit in brought)])]
     start = TOPIC + change.commit.sha[:12]
-    found: dict[str, Landing | Sequel | Release] = {"landed": Landing()}
+    found: dict[str, Landed | Sequel | Released] = {"landed": Landed()}
     for entry in entries:
         own = {entry.commit.id, *named, *(commit.id for commit in brought)}
         for step in entry.story.steps:
@@ -43,7 +43,7 @@ def developments(scope: Scope, clauses: Filter) -> list[Development]:
         for member in entry.story.members:
             if (entry is change or member != entry.commit.id) and (release := _first_with(scope, entry, member)):
                 through = None if member == change.commit.id else entry.related[member]
-                found.setdefault(f"in {release}", Release(release, through))
+                found.setdefault(f"in {release}", Released(release, through))
     return [Development(f"{start} {key}", change, what) for key, what in found.items()]
 
 

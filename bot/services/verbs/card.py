@@ -12,9 +12,8 @@ from bot.core.language.timespans import Window
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.card import Card
 from bot.core.reports.results import Listing
-from bot.render import answers, cards
+from bot.render import cards
 from bot.render.blocks import Json
-from bot.render.wording import Wording
 from bot.services.asking.question import Question
 from bot.services.history.cards import card
 from bot.services.history.entries import load_entries
@@ -112,14 +111,6 @@ def _citing(scope: Scope, reference: str) -> BitMap:
     return found
 
 
-def message(wording: Wording, found: Card | Listing) -> Json:
-    match found:
-        case Card():
-            return cards.card(wording, found)
-        case Listing():
-            return answers.listing(wording, found)
-
-
 def data(question: Question, query: Query, limit: int) -> Json:
     match found := answer(question, query, limit):
         case Card():
@@ -129,4 +120,4 @@ def data(question: Question, query: Query, limit: int) -> Json:
 
 
 _USAGE = Usage(("a1b2c3d", "#1234"), "one commit: its files and areas, what became of it, and where it shipped")
-VERB = ReadingVerb(VerbWords("card", (_USAGE,)), answer, message, data, may_be_shared=True)
+VERB = ReadingVerb(VerbWords("card", (_USAGE,)), answer, listing.or_listing(cards.card), data, may_be_shared=True)

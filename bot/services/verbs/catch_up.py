@@ -14,9 +14,10 @@ from bot.slack.client import is_direct
 
 def answer(question: Question, query: Query, limit: int) -> Digest | Listing:
     asker, scope = question.asker, question.scope
-    everyones = scope.context.subscriptions(scope.history).all
-    own = {each.address for each in everyones if each.user_id == asker.user_id != "" and is_direct(each.address)}
-    question.asker = replace(asker, addresses=(*asker.addresses, *own))
+    if asker.user_id:
+        everyones = scope.context.subscriptions(scope.history).all
+        own = {each.address for each in everyones if each.user_id == asker.user_id and is_direct(each.address)}
+        question.asker = replace(asker, addresses=(*asker.addresses, *own))
     return digest.answer(question, query, limit)
 
 

@@ -7,7 +7,7 @@ from bot.core.language.timespans import DAY, WEEK, Window
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.digest import Digest
 from bot.core.reports.results import Listing
-from bot.render import answers, digests
+from bot.render import digests
 from bot.render.blocks import Json
 from bot.render.sharing import share_button
 from bot.render.wording import Wording
@@ -22,7 +22,7 @@ def answer(question: Question, query: Query, limit: int) -> Digest | Listing:
     if question.typed.as_list or query.is_of_some:
         return listing.answer(question, query, limit)
     filters, window = question.filters(query), _period(question, query)
-    if found := question.scope.find(filters, question.candidates(window, filters)):
+    if found := question.find(filters, window):
         return digest(question.scope, question.typed, question.restated(filters, window), filters, found)
     return listing.nothing(question, filters, window)
 
@@ -33,12 +33,9 @@ def _period(question: Question, query: Query) -> Window:
     return Window(question.now - (DAY if query.cadence == "daily" else WEEK))
 
 
-def message(wording: Wording, found: Digest | Listing) -> Json:
-    match found:
-        case Digest():
-            return digests.digest(wording, found, [share_button(found.typed)])
-        case Listing():
-            return answers.listing(wording, found)
+@listing.or_listing
+def message(wording: Wording, found: Digest) -> Json:
+    return digests.digest(wording, found, [share_button(found.typed)])
 
 
 def data(question: Question, query: Query, limit: int) -> Json:

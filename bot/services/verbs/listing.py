@@ -1,6 +1,7 @@
 """The commits that match, newest first: what a question with no verb asks for."""
 
 import heapq
+from collections.abc import Callable
 
 from pyroaring import BitMap
 
@@ -12,13 +13,14 @@ from bot.core.reports.entry import Entry
 from bot.core.reports.results import Listing
 from bot.render import answers
 from bot.render.blocks import Json
+from bot.render.wording import Wording
 from bot.services.asking import corrections
 from bot.services.asking.closest import closest
 from bot.services.asking.question import Question
 from bot.services.history.entries import load_entries
 from bot.services.history.scope import Scope
 from bot.services.verbs.commit_data import commit_data
-from bot.services.verbs.verb import ReadingVerb
+from bot.services.verbs.verb import Answer, ReadingVerb
 from bot.store import batches, commits
 
 _CLOSEST = 5
@@ -27,7 +29,7 @@ _MOST_WEIGHED = 5000
 
 def answer(question: Question, query: Query, limit: int) -> Listing:
     filters, window = question.filters(query), query.window
-    if found := question.scope.find(filters, question.candidates(window, filters)):
+    if found := question.find(filters, window):
         return page(question, filters, window, found, limit, query.count, query.order)
     return nothing(question, filters, window, min(limit, _CLOSEST))
 
@@ -78,6 +80,15 @@ def nothing(question: Question, filters: list[Filter], window: Window, limit: in
         entries = load_entries(scope, list(words_of), with_paths=False)
         listing.closest = [(entry, words_of[entry.commit.id]) for entry in entries]
     return listing
+
+
+def or_listing(message: Callable[[Wording, Answer], Json]) -> Callable[[Wording, Answer | Listing], Json]:
+    """For a verb that has a message of its own, but answers with a list where it finds nothing, or several."""
+
+    def either(wording: Wording, found: Answer | Listing) -> Json:
+        return answers.listing(wording, found) if isinstance(found, Listing) else message(wording, found)
+
+    return either
 
 
 def listed(question: Question, total: int, entries: list[Entry]) -> Json:

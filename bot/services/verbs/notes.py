@@ -28,17 +28,9 @@ def answer(question: Question, query: Query, limit: int) -> Notes | Listing:
     if not query.has_period:
         query = replace(query, filter=(*query.filter, only("range", f"{RELEASE_BEFORE}..{LAST_RELEASE}")))
     filters, window = [query.filter], query.window
-    if found := question.scope.find(filters, question.candidates(window, filters)):
+    if found := question.find(filters, window):
         return notes(question.scope, typed, question.restated(filters, window), filters, found)
     return listing.nothing(question, filters, window)
-
-
-def message(wording: Wording, found: Notes | Listing) -> Json:
-    match found:
-        case Notes():
-            return messages.notes(wording, found)
-        case Listing():
-            return answers.listing(wording, found)
 
 
 def document(wording: Wording, found: Notes | Listing, as_markdown: bool) -> str:
@@ -64,7 +56,7 @@ _SPELLINGS = ("notes", "release notes", "relnotes", "draft release notes", "draf
 VERB = ReadingVerb(
     VerbWords("notes", (_USAGE,), _SPELLINGS),
     answer,
-    message,
+    listing.or_listing(messages.notes),
     data,
     may_be_shared=True,
     document=document,

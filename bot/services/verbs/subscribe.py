@@ -34,11 +34,11 @@ MAX_PER_CHANNEL = 100
 async def act(visit: Visit, query: Query) -> Json:
     subscriber = await Subscriber.of(visit, query.is_personal)
     visit = subscriber.visit
-    audience = await visit.access.everyone_in(visit.place, subscriber.asker)
+    everyone = await visit.access.everyone_in(visit.place, subscriber.asker)
     is_of_changes = bool(terms_of(query.filter, "commit"))
 
     def vet(asked: Question) -> Json | None:
-        question = narrowed(asked, query, audience)
+        question = narrowed(asked, query, everyone)
         if is_of_changes:
             unknown = [
                 each for each in watch.watches_asked_for(question.scope, query) if not watched(question.scope, each)
@@ -58,7 +58,7 @@ async def act(visit: Visit, query: Query) -> Json:
             raise
         raise QuestionError(f"I cannot post in this channel, so nothing was subscribed: {error}.") from None
     save = _save_watches if is_of_changes else _save
-    return await visit.read(audience, lambda question: save(question, query, subscriber))
+    return await visit.read(everyone, lambda question: save(question, query, subscriber))
 
 
 def _save(question: Question, query: Query, subscriber: Subscriber) -> Json:
@@ -90,7 +90,14 @@ def _store(
     context, place = scope.context, subscriber.visit.place
     is_narrowed = len(scope.repos) < len(context.repos)
     wanted = [
-        Subscription(place.channel_id, clauses, cadence, None, place.user_id, subscriber.is_outsider, is_narrowed)
+        Subscription(
+            place.channel_id,
+            clauses,
+            cadence,
+            user_id=place.user_id,
+            public_only=subscriber.is_outsider,
+            made_while_shared=is_narrowed,
+        )
         for clauses in spelt
     ]
     known = subscriber.followed(scope)
@@ -111,8 +118,7 @@ def _store(
 
 
 def _covers(existing: Subscription, wanted: Subscription) -> bool:
-    plain = existing.filter[:1] if existing.is_configured else existing.filter
-    is_alike = same_filter(plain, wanted.filter) or same_filter(existing.filter, wanted.filter)
+    is_alike = same_filter(existing.as_typed, wanted.filter) or same_filter(existing.filter, wanted.filter)
     return is_alike and existing.cadence == wanted.cadence and (wanted.public_only or not existing.public_only)
 
 

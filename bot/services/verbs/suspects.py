@@ -10,10 +10,8 @@ from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.results import Listing
 from bot.core.reports.suspects import SHORT_LIST, Suspects
-from bot.render import answers
 from bot.render import suspects as messages
 from bot.render.blocks import Json
-from bot.render.wording import Wording
 from bot.services.asking.question import Question
 from bot.services.history.suspects import came_and_went, rank, suspects, telling_bumps
 from bot.services.verbs import listing
@@ -25,7 +23,7 @@ def answer(question: Question, query: Query, limit: int) -> Suspects | Listing:
     scope, filters = question.scope, [query.filter]
     if not query.has_period:
         query = replace(query, window=Window(question.now - WEEK))
-    if not (found := scope.find(filters, question.candidates(query.window, filters))):
+    if not (found := question.find(filters, query.window)):
         _refuse_swapped_ends(question, query)
         return listing.nothing(question, filters, query.window)
     # A fault that was seen some time in a period may well come from a change that has been reverted since.
@@ -63,14 +61,6 @@ def _refuse_swapped_ends(question: Question, query: Query) -> None:
             raise QuestionError(f"“{good}” comes after “{bad}”. The good end of a range is the earlier one.")
 
 
-def message(wording: Wording, found: Suspects | Listing) -> Json:
-    match found:
-        case Suspects():
-            return messages.suspects(wording, found)
-        case Listing():
-            return answers.listing(wording, found)
-
-
 def data(question: Question, query: Query, limit: int) -> Json:
     if isinstance(found := answer(question, query, limit), Listing):
         return {"total": 0, "commits": [], "stands_out": False, "bumps": []}
@@ -92,7 +82,7 @@ _SPELLINGS = ("suspects", *(f"{culprit} {did}" for culprit in _CULPRITS for did 
 VERB = ReadingVerb(
     VerbWords("suspects", (_USAGE,), _SPELLINGS, takes_free_text=True),
     answer,
-    message,
+    listing.or_listing(messages.suspects),
     data,
     may_be_shared=True,
     rows=SHORT_LIST,

@@ -57,9 +57,7 @@ def _watches_named(scope: Scope, query: Query, candidates: list[Subscription]) -
 
 def _named(scope: Scope, clauses: Filter, candidates: list[Subscription]) -> list[Subscription]:
     """Those with this very filter. Failing that, a list such as `docs/, tools/` may name one with each of its terms."""
-    comparable = [
-        (each, _comparable(scope, each.filter[:1] if each.is_configured else each.filter)) for each in candidates
-    ]
+    comparable = [(each, _comparable(scope, each.as_typed)) for each in candidates]
 
     def having(wanted: Filter) -> list[Subscription]:
         typed = _comparable(scope, wanted)

@@ -11,7 +11,6 @@ from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.results import Expert, Experts, Listing
 from bot.render import answers
 from bot.render.blocks import Json
-from bot.render.wording import Wording
 from bot.services.asking.question import Question
 from bot.services.verbs import listing
 from bot.services.verbs.verb import ReadingVerb
@@ -23,7 +22,7 @@ _WEIGHED_COMMITS = 1000
 
 def answer(question: Question, query: Query, limit: int) -> Experts | Listing:
     filters, window = question.filters(query), query.window
-    if question.typed.as_list or not (found := question.scope.find(filters, question.candidates(window, filters))):
+    if question.typed.as_list or not (found := question.find(filters, window)):
         return listing.answer(question, query, limit)
     return _experts(question, filters, window, found, min(limit, query.count or limit))
 
@@ -48,14 +47,6 @@ def _experts(question: Question, filters: list[Filter], window: Window, found: B
     return Experts(question.typed, question.restated(filters, window), len(found), len(people), experts)
 
 
-def message(wording: Wording, found: Experts | Listing) -> Json:
-    match found:
-        case Experts():
-            return answers.experts(wording, found)
-        case Listing():
-            return answers.listing(wording, found)
-
-
 def data(question: Question, query: Query, limit: int) -> Json:
     match found := answer(question, query, limit):
         case Experts():
@@ -65,4 +56,10 @@ def data(question: Question, query: Query, limit: int) -> Json:
 
 
 _USAGE = Usage(("who {area}", "who {folder}"), "who knows this code")
-VERB = ReadingVerb(VerbWords("who", (_USAGE,), ("who",), "anywhere"), answer, message, data, may_be_shared=True)
+VERB = ReadingVerb(
+    VerbWords("who", (_USAGE,), ("who",), "anywhere"),
+    answer,
+    listing.or_listing(answers.experts),
+    data,
+    may_be_shared=True,
+)
