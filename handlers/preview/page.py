@@ -1,5 +1,6 @@
 """The page that shows a local workspace, and lets one person act in it."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from importlib.resources import files
@@ -113,8 +114,7 @@ class _Page:
 
     async def command(self, request: web.Request) -> web.Response:
         form = await _read(request, _Typed)
-        first, _, rest = form.text.strip().partition(" ")
-        await self.ws.command(rest if first.lower() == "/commits" else form.text, self._channel(form.channel))
+        await self.ws.command(re.sub(r"(?i)^\s*/commits(\s+|$)", "", form.text), self._channel(form.channel))
         return web.Response(status=204)
 
     async def write(self, request: web.Request) -> web.Response:

@@ -43,6 +43,10 @@ def read(stage: Stage, new_bar: Callable[[str], Callable[[int], None]]) -> list[
                 _read_history(context, repo, new_bar(repo.name))
             except SourceError as error:
                 raise InputError(f"{repo.name}: {error}") from None
+            if not repo.links.url:
+                print(
+                    f"{repo.name} has no known web address, so nothing links to it. A configuration's `url` gives one."
+                )
         with context.reading() as history:
             if (scope := Scope(context, history)).commits:
                 return tour.suggestions(scope)

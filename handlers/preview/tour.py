@@ -1,11 +1,12 @@
 """What the page offers a newcomer to try."""
 
 import time
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from bot.config import Config
 from bot.core.commits.conventions import review_of
-from bot.core.language.timespans import WEEK, Window
+from bot.core.language.timespans import WEEK
 from bot.services.history.scope import Scope
 from bot.store import commits
 from handlers.preview.workspace import Workspace
@@ -26,16 +27,22 @@ class Stop(NamedTuple):
     command: str | None = None
     # The `ts` of a message on which to run Find suspects.
     symptom: str | None = None
+    # Words of the message to scroll to.
+    words: str | None = None
 
 
 def suggestions(scope: Scope) -> list[str]:
     """Questions that have answers."""
     rule = next((rule for rule in scope.rules() if scope.in_area(rule, scope.commits)), None)
     area = rule.name if rule else ""
-    is_active = rule and scope.in_area(rule, scope.commits).intersect(scope.within(Window(int(time.time()) - WEEK)))
+    (latest,) = scope.timeline.newest(scope.in_area(rule, scope.commits) if rule else scope.commits, 1)
+    landed = scope.timeline.landed[latest]
     (newest,) = commits.by_id(scope.connection, scope.timeline.newest(scope.commits, 1))
     releases = list(scope.repos[rule.repo if rule else newest.repo].releases.of(None))
-    questions = [f"{area} last 7d", f"digest {area}"] if is_active else [area]
+    if landed > time.time() - WEEK:
+        questions = [f"{area} last 7d", f"digest {area}"]
+    else:
+        questions = [area, f"digest {area} since {datetime.fromtimestamp(landed - 4 * WEEK, UTC).date()}"]
     questions += [f"notes {area} in {release}" for release in releases[1:][-1:]]
     questions += [f"who {area}", "reverts", str(review_of(newest) or newest.short_sha), "areas", "help"]
     return [" ".join(text.split()) for text in questions if text]
@@ -59,5 +66,5 @@ async def stage_sample(workspace: Workspace) -> tuple[list[Json], list[Stop]]:
         Stop("A mention in a thread", rocdl.id, thread=failure["ts"]),
         Stop("Suspects for a failure", rocdl.id, symptom=failure["ts"]),
         Stop("Release notes", general.id, command="notes ROCDL in v1.1.0"),
-        Stop("A folder that moved", spirv.id),
+        Stop("A folder that moved", spirv.id, words="has moved"),
     ]

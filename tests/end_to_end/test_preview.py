@@ -153,6 +153,8 @@ async def test_the_sample_in_a_browser(preview, width):
         await choose("Send digests now")
         await expect(page.locator("#status")).to_contain_text("5 channels")
         await expect(last.locator("h3")).to_be_in_viewport()
+        await choose("A folder that moved")
+        await expect(page.get_by_text("A folder followed here has moved")).to_be_in_viewport()
         assert surprises == []
         assert all(url.startswith(running.url) for url in requests)
 
@@ -190,6 +192,12 @@ async def test_a_bare_repository_called_repo_is_named_after_its_folder(preview, 
     game.git("--git-dir", bare, "remote", "remove", "origin")
     async with preview(bare) as page:
         assert (await page.state())["about"]["title"] == "pinball"
+
+
+async def test_a_history_that_has_ended_is_offered_a_digest_with_commits(preview, game):
+    async with preview(game.folder) as page:
+        (digest,) = [text for text in (await page.state())["about"]["suggestions"] if text.startswith("digest")]
+        assert "6 commits" in await page.ask(digest)
 
 
 @pytest.mark.parametrize("kind", ["path", "url", "records"])

@@ -57,6 +57,7 @@ function setText(node, text) {
 const report = (problem) => document.querySelectorAll(".problem").forEach((node) => setText(node, problem));
 const tell = (news) => setText(byId("status"), news);
 const here = () => state.channels.find((channel) => channel.id === state.channel);
+const reachesTheBot = (text) => text.includes("@commitcast") || (state && here().direct);
 const isMenuOpen = () => narrow.matches && document.body.classList.contains("menu-open");
 
 async function go(channel, thread) {
@@ -68,6 +69,7 @@ async function go(channel, thread) {
 async function arrive() {
   const closed = byId("replies").firstElementChild?.dataset.key;
   tell("");
+  report("");
   setMenu(false);
   await (view().isHome ? act("home") : refresh());
   const parent = byId("messages").querySelector(`[data-key="${CSS.escape(view().thread ?? closed)}"]`);
@@ -95,8 +97,9 @@ const on = {
   openThread: (ts) => go(state.channel, ts),
   press: (ts, label, nth) => act("click", { ts, label, nth }),
   showEarlier: () => act("earlier"),
-  async visit({ channel, thread, command, symptom }) {
+  async visit({ channel, thread, command, symptom, words }) {
     await go(channel, thread);
+    if (words) scrollToLast(byId("messages"), words);
     if (command) await act("command", { channel, text: command });
     if (symptom) await act("suspects", { channel, ts: symptom });
   },
@@ -127,7 +130,13 @@ function draw() {
   );
 }
 
+// The boxes have several lines, since a pasted log is read line by line.
 function sendWith(form, input, list, send) {
+  byId(input).onkeydown = (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    byId(form).requestSubmit();
+  };
   byId(form).onsubmit = async (event) => {
     event.preventDefault();
     const text = byId(input).value.trim();
@@ -139,10 +148,13 @@ function sendWith(form, input, list, send) {
 }
 
 sendWith("composer", "command", "messages", (text) => {
-  const isMessage = !text.startsWith("/") && (text.includes("@commitcast") || (state && here().direct));
+  const isMessage = !text.startsWith("/") && reachesTheBot(text);
   return act(isMessage ? "message" : "command", { text });
 });
-sendWith("replier", "reply", "replies", (text) => act("message", { text, thread: view().thread }));
+sendWith("replier", "reply", "replies", async (text) => {
+  if (reachesTheBot(text)) return act("message", { text, thread: view().thread });
+  report("Write @commitcast before your question. As in Slack, the bot hears no other reply in a thread.");
+});
 
 async function sendDigests() {
   setMenu(false);

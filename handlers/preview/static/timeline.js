@@ -50,6 +50,6 @@ function drawList(list, place, items, draw) {
   }
 }
 
-export function scrollToLast(list) {
-  list.scrollTop = [...list.querySelectorAll(".message")].at(-1)?.offsetTop ?? 0;
+export function scrollToLast(list, words = "") {
+  list.scrollTop = [...list.querySelectorAll(".message")].findLast((node) => node.textContent.includes(words))?.offsetTop ?? 0;
 }

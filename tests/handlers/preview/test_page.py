@@ -173,6 +173,23 @@ async def test_a_command_typed_while_it_is_stopped_is_kept(browser):
     await expect(browser.locator("#command")).to_have_value("who ROCDL")
 
 
+async def test_a_pasted_log_keeps_its_lines(browser):
+    await browser.fill("#command", "/commits\nsuspects FAILED\nat a.c:1")
+    await browser.press("#command", "Enter")
+    await expect(browser.locator(".ephemeral")).to_be_visible()
+    assert "Asked [suspects FAILED\nat a.c:1]" in await browser.inner_text(".ephemeral")
+
+
+async def test_a_reply_that_the_bot_would_not_hear_says_so_and_is_kept(browser):
+    await browser.click(".reply")
+    await browser.fill("#reply", "who ROCDL")
+    await browser.press("#reply", "Enter")
+    await expect(browser.locator("#thread-problem")).to_contain_text("@commitcast")
+    await expect(browser.locator("#reply")).to_have_value("who ROCDL")
+    await browser.keyboard.press("Escape")
+    await expect(browser.locator("#problem")).to_be_hidden()
+
+
 async def test_blocks_are_drawn_and_text_stays_text(slack, browser):
     words = [
         {"type": "text", "text": HOSTILE},
