@@ -12,6 +12,8 @@ _UNNAMED = "(private)"
 
 
 class Metrics:
+    """The counters of one process. The gauges are set from the status whenever they are asked for."""
+
     def __init__(self) -> None:
         registry = self._registry = CollectorRegistry()
         self.slack_errors = Counter("commitcast_slack_errors", "Failed calls to Slack", ["code"], registry=registry)

@@ -1,8 +1,6 @@
 """Records and webhooks."""
 
 import asyncio
-import hmac
-import os
 import tempfile
 import time
 from collections.abc import Mapping
@@ -18,6 +16,7 @@ from bot.services.intake.ingest import Shipment, Tally
 from bot.sources.spool import Spool
 from handlers.http import signatures
 from handlers.http.responses import body_pieces, refusal
+from handlers.http.tokens import bears
 from handlers.timers.failures import report
 from handlers.timers.sources import Poller
 
@@ -56,8 +55,7 @@ def routes(context: Context, intake: Intake, pollers: Mapping[str, Poller]) -> l
     async def records(request: web.Request) -> web.Response:
         if not token:
             raise refusal(web.HTTPUnauthorized, "closed: COMMITCAST_INGEST_TOKEN is not set on the server")
-        scheme, _, offered = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(os.fsencode(offered.strip()), os.fsencode(token)):
+        if not bears(request, token):
             raise refusal(web.HTTPUnauthorized, "send the ingest token as 'Authorization: Bearer TOKEN'")
         repo = repo_of(request)
         try:

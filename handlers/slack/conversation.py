@@ -30,6 +30,8 @@ _MAX_UNFURLS = 5
 
 
 class Said(NamedTuple):
+    """An answer, and whether the whole channel may have it."""
+
     message: Json
     is_for_everyone: bool = False
 

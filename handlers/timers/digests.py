@@ -11,10 +11,7 @@ from apscheduler.triggers.cron import CronTrigger
 from bot.services.context import Context
 from bot.services.posting import digest_schedule
 from handlers.timers.failures import report
-from handlers.timers.sources import (
-    Poller,
-    read_inbox,
-)
+from handlers.timers.sources import Poller, read_inbox
 
 # How long a digest waits for the sources to give up what landed just before its slot.
 _CATCH_UP_SECONDS = 15

@@ -25,6 +25,23 @@ class FaultyWorkspace(Workspace):
         settled = time.monotonic() - self.history_lag
         return [message for message in channel.messages if message.received <= settled]
 
+    @property
+    def sockets(self):
+        """How many Socket Mode connections can take a payload now."""
+        return len(self._sockets.listening)
+
+    async def socket_connected(self):
+        while not self.sockets:
+            await asyncio.sleep(0.01)
+
+    async def refresh_sockets(self):
+        leaving, self._sockets.listening = self._sockets.listening, []
+        for socket in leaving:
+            await socket.send_json({"type": "disconnect", "reason": "refresh_requested"})
+
+    async def drop_sockets(self):
+        self._sockets.drop()
+
     def next_fault(self):
         if self.faults:
             return self.faults.popleft()

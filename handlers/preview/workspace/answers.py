@@ -30,6 +30,8 @@ class Exchange:
 
 
 class Answers:
+    """The response URLs that have been handed out."""
+
     def __init__(self, state: State) -> None:
         self._state = state
         self._exchanges: dict[str, Exchange] = {}

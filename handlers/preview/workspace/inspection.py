@@ -18,6 +18,8 @@ _CHARTS_PER_MESSAGE = 2
 
 @dataclass(frozen=True)
 class Inspection:
+    """The checks of one call, named by the way in which it came."""
+
     state: State
     way_in: str
 

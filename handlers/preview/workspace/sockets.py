@@ -22,7 +22,6 @@ class Sockets:
         self._sent = 0
         # Those that are open and have not been told to go.
         self.listening: list[web.WebSocketResponse] = []
-        self._arrival = asyncio.Event()
 
     def invite(self, arguments: Json) -> Json:
         self._tickets.add(ticket := secrets.token_hex(16))
@@ -43,7 +42,6 @@ class Sockets:
                 {"type": "hello", "num_connections": len(self._open), "connection_info": {"app_id": APP_ID}}
             )
             self.listening.append(socket)
-            self._arrival.set()
             async for frame in socket:
                 if frame.type is not WSMsgType.TEXT:
                     continue
@@ -55,11 +53,6 @@ class Sockets:
             del self._open[socket]
             self.listening = [other for other in self.listening if other is not socket]
         return socket
-
-    async def connected(self) -> None:
-        while not self.listening:
-            self._arrival.clear()
-            await self._arrival.wait()
 
     async def deliver(self, kind: str, payload: Json, retry: int) -> Json:
         """The acknowledgement's payload. Connections take turns, since a bot may rely on none in particular."""
@@ -75,11 +68,6 @@ class Sockets:
             return await self._acks[envelope_id]
         finally:
             del self._acks[envelope_id]
-
-    async def refresh(self) -> None:
-        leaving, self.listening = self.listening, []
-        for socket in leaving:
-            await socket.send_json({"type": "disconnect", "reason": "refresh_requested"})
 
     def drop(self) -> None:
         self.listening = []

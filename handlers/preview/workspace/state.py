@@ -25,6 +25,8 @@ _SCOPES = (
 
 
 class State:
+    """All that the parts of the workspace share: tokens, channels, people, and what the bot has done wrong."""
+
     def __init__(self) -> None:
         self.bot_token = f"xoxb-{secrets.token_hex(16)}"
         self.app_token = f"xapp-{secrets.token_hex(16)}"

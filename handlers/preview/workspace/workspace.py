@@ -124,20 +124,6 @@ class Workspace(State):
         channel = self.find_channel(str(event.get("channel")))
         await self._send("events_api", payloads.event(event, event_id, channel), retry)
 
-    @property
-    def sockets(self) -> int:
-        """How many Socket Mode connections can take a payload now."""
-        return len(self._sockets.listening)
-
-    async def socket_connected(self) -> None:
-        await self._sockets.connected()
-
-    async def refresh_sockets(self) -> None:
-        await self._sockets.refresh()
-
-    async def drop_sockets(self) -> None:
-        self._sockets.drop()
-
     async def _send(self, kind: Kind, payload: Json, retry: int = 0) -> Json:
         return await self._link.send(kind, payload, url=self.bot_url, secret=self.signing_secret, retry=retry)
 

@@ -10,7 +10,8 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from handlers.preview.workspace import NoAnswer, Workspace, buttons, reading
+from handlers.preview.workspace import NoAnswer, buttons, reading
+from tests.support.workspace import FaultyWorkspace
 
 RESPONSES = {
     "Replace": {"text": "replaced", "replace_original": True, "response_type": "in_channel"},
@@ -29,7 +30,7 @@ MENU = [
 
 @pytest.fixture
 async def ws():
-    async with Workspace() as workspace:
+    async with FaultyWorkspace() as workspace:
         workspace.add_channel("team", member=True, id="C0TEAM0001")
         yield workspace
 
@@ -166,7 +167,7 @@ async def test_a_socket_carries_everything(ws, over_socket):
     assert ws.you.id in ws.views
 
 
-@pytest.mark.parametrize("interruption", [Workspace.refresh_sockets, Workspace.drop_sockets])
+@pytest.mark.parametrize("interruption", [FaultyWorkspace.refresh_sockets, FaultyWorkspace.drop_sockets])
 async def test_the_sdk_reconnects(ws, over_socket, interruption):
     await interruption(ws)
     assert ws.sockets == 0
