@@ -4,11 +4,11 @@ import secrets
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, bindparam, case, func, null, select, update
+from sqlalchemy import Connection, Select, bindparam, case, func, null, select, update
 
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.words import Phrase
-from bot.store.database import among, insert_rows
+from bot.store.database import among, fetch, insert_rows
 from bot.store.heavy import HEAVIEST_HELD, HeavyCommit
 from bot.store.schema.facts import authors, commits
 
@@ -28,14 +28,17 @@ _ROWS = select(*_SMALL, _MESSAGE, _PATHS, commits.c.submodules, _BLOBS)
 _IN_REPO = among(commits.c.repo, "repos")
 _BY_ID = _ROWS.where(among(commits.c.id, "ids"))
 _WHOLE_BY_ID = _WHOLE.where(among(commits.c.id, "ids")).order_by(commits.c.id)
-_BRIEF = _BY_ID.with_only_columns(*_SMALL, _MESSAGE, null(), null(), null())
 _MESSAGES = select(commits.c.id, _MESSAGE).where(among(commits.c.id, "ids"))
 _BETWEEN = _WHOLE.where(commits.c.id.between(bindparam("first"), bindparam("last"))).order_by(commits.c.id)
 _BY_PREFIX = _ROWS.where(commits.c.sha >= bindparam("low"), commits.c.sha < bindparam("high"), _IN_REPO).limit(20)
 _BY_SHAS = _ROWS.where(among(commits.c.sha, "shas"), _IN_REPO)
+_WITHOUT_FILES = {
+    each: each.with_only_columns(*_SMALL, _MESSAGE, null(), null(), null()) for each in (_BY_ID, _BY_SHAS)
+}
 _BY_MERGE = _ROWS.where(commits.c.brought_by == bindparam("sha"), _IN_REPO).order_by(commits.c.id)
 _IDS = select(commits.c.sha, commits.c.id).where(among(commits.c.sha, "shas"), commits.c.repo == bindparam("repo"))
 _STAMP = select(commits.c.stamp).where(commits.c.id == bindparam("id"))
+_AUTHORS_BY_ID = select(authors).where(among(authors.c.id, "ids"))
 _AUTHORS = select(authors.c.name, authors.c.email).where(authors.c.id > bindparam("after")).order_by(authors.c.id)
 
 
@@ -77,12 +80,11 @@ def _commit(row: Any, kind: type[_Commit]) -> _Commit:
     )  # fmt: skip
 
 
-def _load(connection: Connection, statement: Executable, **values: Any) -> list[Commit]:
+def _load(connection: Connection, statement: Select[Any], with_paths: bool = True, **values: Any) -> list[Commit]:
     """Long messages and lists of files are left in the store."""
-    found, has_files = [], statement is not _BRIEF
-    rows: Sequence[Any] = connection.execute(statement, values).all()
-    for row in rows:
-        is_long, is_wide = len(row[-4]) > HEAVIEST_HELD, has_files and row[-3] is None
+    found = []
+    for row in fetch(connection, statement if with_paths else _WITHOUT_FILES[statement], **values):
+        is_long, is_wide = len(row[-4]) > HEAVIEST_HELD, with_paths and row[-3] is None
         if is_long or is_wide:
             heavy = _commit(row, HeavyCommit)
             heavy.leave_in_store(connection, message=is_long, files=is_wide)
@@ -97,9 +99,7 @@ def _unpacked(paths: bytes | None) -> tuple[str, ...]:
 def by_id(connection: Connection, ids: Iterable[int], with_paths: bool = True) -> list[Commit]:
     """In the order asked for."""
     ids = list(ids)
-    found = (
-        {commit.id: commit for commit in _load(connection, _BY_ID if with_paths else _BRIEF, ids=ids)} if ids else {}
-    )
+    found = {commit.id: commit for commit in _load(connection, _BY_ID, with_paths, ids=ids)} if ids else {}
     return [found[number] for number in ids]
 
 
@@ -109,7 +109,7 @@ def having(connection: Connection, phrase: Phrase, ids: Iterable[int]) -> list[i
         return [
             commit.id for commit in _load(connection, _BY_ID, ids=ids) if phrase.is_in(commit.message, commit.paths)
         ]
-    rows: Sequence[Any] = connection.execute(_MESSAGES, {"ids": ids}).all()
+    rows = list(fetch(connection, _MESSAGES, ids=ids))
     long = by_id(connection, [number for number, message in rows if len(message) > HEAVIEST_HELD], False)
     found = [number for number, message in rows if len(message) <= HEAVIEST_HELD and phrase.is_in(message, ())]
     return found + [commit.id for commit in long if phrase.is_in(commit.message, ())]
@@ -117,12 +117,12 @@ def having(connection: Connection, phrase: Phrase, ids: Iterable[int]) -> list[i
 
 def whole(connection: Connection, ids: Iterable[int]) -> list[Commit]:
     """By rising id, with nothing left in the store: the caller sees to it that they fit in memory."""
-    return [_commit(row, Commit) for row in connection.execute(_WHOLE_BY_ID, {"ids": ids})]
+    return [_commit(row, Commit) for row in fetch(connection, _WHOLE_BY_ID, ids=ids)]
 
 
 def between(connection: Connection, first: int, last: int) -> list[Commit]:
     """As `whole` gives them."""
-    return [_commit(row, Commit) for row in connection.execute(_BETWEEN, {"first": first, "last": last})]
+    return [_commit(row, Commit) for row in fetch(connection, _BETWEEN, first=first, last=last)]
 
 
 def by_sha(connection: Connection, repo: str, prefix: str) -> list[Commit]:
@@ -130,8 +130,10 @@ def by_sha(connection: Connection, repo: str, prefix: str) -> list[Commit]:
     return _load(connection, _BY_PREFIX, repos=[repo, repo + _OFF_BRANCH], low=prefix, high=prefix + "g")
 
 
-def by_shas(connection: Connection, repo: str, shas: Iterable[str], off_branch: bool = False) -> list[Commit]:
-    return _load(connection, _BY_SHAS, repos=[_place(repo, off_branch)], shas=shas)
+def by_shas(
+    connection: Connection, repo: str, shas: Iterable[str], off_branch: bool = False, with_paths: bool = True
+) -> list[Commit]:
+    return _load(connection, _BY_SHAS, with_paths, repos=[_place(repo, off_branch)], shas=shas)
 
 
 def brought_by(connection: Connection, merge: Commit) -> list[Commit]:
@@ -140,8 +142,7 @@ def brought_by(connection: Connection, merge: Commit) -> list[Commit]:
 
 
 def ids_of(connection: Connection, repo: str, shas: Iterable[str], off_branch: bool = False) -> dict[str, int]:
-    rows: Sequence[Any] = connection.execute(_IDS, {"repo": _place(repo, off_branch), "shas": shas}).all()
-    return dict(rows)
+    return dict(fetch(connection, _IDS, repo=_place(repo, off_branch), shas=shas))
 
 
 def stamp_of(connection: Connection, number: int) -> int | None:
@@ -150,4 +151,8 @@ def stamp_of(connection: Connection, number: int) -> int | None:
 
 
 def authors_after(connection: Connection, count: int) -> list[Identity]:
-    return [Identity(*row) for row in connection.execute(_AUTHORS, {"after": count}).all()]
+    return [Identity(*row) for row in fetch(connection, _AUTHORS, after=count)]
+
+
+def authors_by_id(connection: Connection, ids: Iterable[int]) -> dict[int, Identity]:
+    return {number: Identity(name, email) for number, name, email in fetch(connection, _AUTHORS_BY_ID, ids=ids)}

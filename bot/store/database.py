@@ -191,9 +191,10 @@ def insert_rows(connection: Connection, table: Table, rows: Iterable[Sequence[ob
     try:
         if connection.dialect.name == "sqlite":
             marks = f"({','.join('?' * len(columns))})"
-            while some := list(islice(rest, _ROWS_AT_ONCE)):
-                statement = f"INSERT INTO {target} VALUES {','.join([marks] * len(some))}"
-                driver.execute(statement, list(chain.from_iterable(some)))
+            many = f"INSERT INTO {target} VALUES {','.join([marks] * _ROWS_AT_ONCE)}"
+            while len(some := list(islice(rest, _ROWS_AT_ONCE))) == _ROWS_AT_ONCE:
+                driver.execute(many, list(chain.from_iterable(some)))
+            driver.executemany(f"INSERT INTO {target} VALUES {marks}", some)
         else:
             while some := list(islice(rest, _ROWS_IN_A_COPY)):
                 with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:

@@ -20,7 +20,7 @@ from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern, has_wildcard, longest_literal
 from bot.core.commits.people import People
 from bot.core.commits.words import Phrase, has_word
-from bot.core.errors import QuestionError, RebuildingError
+from bot.core.errors import QuestionError
 from bot.core.index.names import Names
 from bot.core.index.postings import (
     IN_A_PATH,
@@ -31,7 +31,7 @@ from bot.core.index.postings import (
 )
 from bot.core.links.examine import examine
 from bot.core.links.ledger import Found
-from bot.store import area_members, commits, derivations, pairs, repo_files, segments
+from bot.store import area_members, commits, pairs, repo_files, segments
 from bot.store.findings import Findings
 from bot.store.layouts import Layout, by_repo
 from bot.store.memory import CACHE_SIZE, IndexCache
@@ -75,8 +75,7 @@ class History:
         stored, last = self.versions.findings, self.last_id
         if stored.done_to >= last:
             return Findings(self.connection, stored)
-        if last - stored.done_to > derivations.SMALL_LAG:
-            raise RebuildingError("reverts, review numbers and kinds of commit", stored.done_to, last)
+        stored.check_near(last)
 
         def examine_the_rest() -> Found:
             rest = commits.between(self.connection, stored.done_to + 1, last)
@@ -97,8 +96,7 @@ class History:
     def layout(self, repo: str) -> tuple[Layout, MoveFinder | None]:
         """What is stored of a repository's files and moves, and what follows from any commits after that."""
         stored, last = self.versions.moves, self.last_id
-        if last - stored.done_to > derivations.SMALL_LAG:
-            raise RebuildingError("folder moves", stored.done_to, last)
+        stored.check_near(last)
         layout = Layout(self.connection, stored.id, repo)
         if stored.done_to >= last:
             return layout, None
@@ -129,6 +127,8 @@ class History:
         return sealed | self._snapshot.tail.label(label)
 
     def path(self, pattern: PathPattern, among: BitMap) -> BitMap:
+        if pattern.place:
+            return self.at(pattern.place)
         # `*.cpp` and `*target*` can match much of a tree, but the names' extensions and words have labels of their own.
         if extension := pattern.shortcut("*.{}"):
             return self.label(extension_label(extension))
@@ -193,7 +193,7 @@ class History:
     def names(self) -> Names:
         covered, names = self._memory.recall(("names",), (0, Names()))
         if covered < len(self._snapshot.segments):
-            names = Names("/".join(segments.all_names(self.connection)[1]))
+            names = Names(segments.all_names(self.connection))
             self._memory.keep(("names",), (len(self._snapshot.segments), names))
         return names
 

@@ -2,7 +2,7 @@
 
 import threading
 from array import array
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar, cast
@@ -41,7 +41,6 @@ class Snapshot:
 
 class _Census(NamedTuple):
     counted: BitMap
-    commits: Counter[int]
     mailmap: str
     people: People
 
@@ -104,13 +103,15 @@ class Memory:
         """The authors of these commits, which are all those of the repositories."""
         habits = [self.recipe.customs[repo].habits for repo in repos]
         with self._joining:
-            known = self._censuses.get(repos) or _Census(NOTHING, Counter(), mailmap, People())
+            known = self._censuses.get(repos)
+            if not known or known.mailmap != mailmap:
+                known = _Census(
+                    NOTHING, mailmap, People(Mailmap(mailmap), lambda who: any(h.is_bot(who) for h in habits))
+                )
             new = self.timeline.count_by_author(ids - known.counted)
-            counts, people = known.commits + new if new else known.commits, known.people
-            if mailmap != known.mailmap or not all(map(people.is_usual, new)):
-                identities = {number: who for who, number in self.authors(connection).items() if number in counts}
-                people = People(identities, counts, Mailmap(mailmap), lambda who: any(h.is_bot(who) for h in habits))
-            self._censuses[repos] = _Census(known.counted | ids, counts, mailmap, people)
+            strangers = [number for number in new if number not in known.people.by_author_id]
+            people = known.people.plus(new, commits.authors_by_id(connection, strangers) if strangers else {})
+            self._censuses[repos] = _Census(known.counted | ids, mailmap, people)
             return people
 
     def lineage(self, layout: Layout) -> Lineage:

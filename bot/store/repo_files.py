@@ -4,21 +4,24 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
-from bot.store.database import among, upsert
+from bot.store.database import among, fetch, upsert
 from bot.store.schema.facts import repo_files, state
 
 MAILMAP, SUBMODULES = ".mailmap", ".gitmodules"
 # Wherever the repository keeps it.
 CODEOWNERS = "CODEOWNERS"
 
-_ALL = select(repo_files).where(repo_files.c.path == bindparam("path")).order_by(repo_files.c.repo)
+_ALL = (
+    select(repo_files.c.repo, repo_files.c.text)
+    .where(repo_files.c.path == bindparam("path"))
+    .order_by(repo_files.c.repo)
+)
 _SOME = _ALL.where(among(repo_files.c.repo, "repos"))
 
 
 def load(connection: Connection, path: str, repos: Collection[str] | None = None) -> dict[str, str]:
     """By repository. One that was looked for and is not there is empty."""
-    rows = connection.execute(_ALL if repos is None else _SOME, {"path": path, "repos": repos})
-    return {row.repo: row.text for row in rows}
+    return dict(fetch(connection, _ALL if repos is None else _SOME, path=path, repos=repos))
 
 
 def save(connection: Connection, repo: str, texts: Mapping[str, str]) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.commits.commit import Commit
-from bot.core.commits.paths import PathPattern, as_like, folded, has_wildcard
+from bot.core.commits.paths import PathPattern, as_like, has_wildcard
 from bot.core.index.postings import NOTHING, Postings, area_members, union
 from bot.store.database import among, fetch, insert_rows, upsert
 from bot.store.schema.derived import area_postings, derivations, names, path_postings, segments, term_postings
@@ -150,10 +150,9 @@ def in_area(connection: Connection, key: str) -> dict[int, bytes]:
     return dict(rows)
 
 
-def all_names(connection: Connection) -> tuple[list[str], list[str]]:
-    """The name of every file and folder: folded, and as written."""
-    joined = connection.scalar(_ALL_NAMES) or ""
-    return folded(joined).split("/"), joined.split("/")
+def all_names(connection: Connection) -> str:
+    """The name of every file and folder as written, with slashes between."""
+    return connection.scalar(_ALL_NAMES) or ""
 
 
 def touching(

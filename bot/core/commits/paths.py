@@ -48,6 +48,8 @@ class PathPattern:
         *self.folders, self.name = segments
         self.clue = longest_literal("/".join(segments))
         self.is_rooted = text.startswith(("/", "./"))
+        # The one file or folder that it matches, if it is such a pattern.
+        self.place = "/".join(segments) if self.is_rooted and not has_wildcard("".join(segments)) else None
         self._upward = [None if segment == "**" else _matcher(segment) for segment in reversed(segments)]
 
     def shortcut(self, form: str) -> str | None:

@@ -1,10 +1,12 @@
 """One person behind several names and addresses."""
 
+import copy
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.mailmap import Mailmap
@@ -27,10 +29,11 @@ class Person:
     is_bot: bool
 
 
-def _name_words(name: str) -> list[str]:
+@lru_cache(2048)
+def _name_words(name: str) -> tuple[str, ...]:
     """Without case or accents."""
     decomposed = unicodedata.normalize("NFKD", name.casefold())
-    return re.findall(r"[^\s.,_()\[\]\"-]+", re.sub("[\u0300-\u036f]", "", decomposed))
+    return tuple(re.findall(r"[^\s.,_()\[\]\"-]+", re.sub("[\u0300-\u036f]", "", decomposed)))
 
 
 def _address(email: str) -> str:
@@ -57,35 +60,52 @@ def _keys(who: Identity) -> tuple[str, ...]:
 
 
 class People:
-    """The authors of some repositories, each under one name."""
+    """The authors of some repositories, each under one name. It never changes, so threads share it."""
 
-    def __init__(
-        self,
-        identities: Mapping[int, Identity] | None = None,
-        commits: Mapping[int, int] | None = None,
-        mailmap: Mailmap | None = None,
-        is_bot: Callable[[Identity], bool] = is_bot,
-    ) -> None:
-        """Identities, and how many commits each has, are by author id."""
+    def __init__(self, mailmap: Mailmap | None = None, is_bot: Callable[[Identity], bool] = is_bot) -> None:
         self._mailmap, self._is_bot = mailmap or Mailmap(), is_bot
-        self._written = dict(sorted((identities or {}).items()))
-        self._commits = dict.fromkeys(self._written, 1) | dict(commits or {})
-        self._proper = {number: self._mailmap.proper(who) or who for number, who in self._written.items()}
-        self.identities = list(dict.fromkeys([*self._proper.values(), *self._written.values()]))
-        self.by_author_id = self._join()
+        # These are by author id.
+        self._written: dict[int, Identity] = {}
+        self._proper: dict[int, Identity] = {}
+        self._commits: dict[int, int] = {}
+        self.by_author_id: dict[int, Person] = {}
         # Everything that someone might type for a person.
-        self._by_key: dict[str, set[Person]] = {}
-        for number, person in self.by_author_id.items():
-            for key in {key for who in {self._written[number], self._proper[number]} for key in _keys(who)}:
-                self._by_key.setdefault(key, set()).add(person)
+        self._by_key: dict[str, tuple[Person, ...]] = {}
         self._typed: dict[frozenset[str], dict[int, list[str]]] = {}
 
-    def _join(self) -> dict[int, Person]:
+    @property
+    def identities(self) -> set[Identity]:
+        return {*self._proper.values(), *self._written.values()}
+
+    def plus(self, commits: Mapping[int, int], identities: Mapping[int, Identity]) -> "People":
+        """With so many more commits by each author id. Only the people whom they bear on are worked out again."""
+        other = copy.copy(self)
+        other._commits = self._commits | {n: self._commits.get(n, 0) + count for n, count in commits.items()}
+        before = {self.by_author_id[number] for number in commits if number in self._written}
+        if new := {number: identities[number] for number in commits if number not in self._written}:
+            other._written, other._typed = self._written | new, {}
+            other._proper = self._proper | {number: self._mailmap.proper(who) or who for number, who in new.items()}
+            before.update(*map(self._known_as, new.values()) if self._written else ())
+        elif all(vars(other._person(person.author_ids)) == vars(person) for person in before):
+            return other
+        after = other._join(sorted([*new, *(number for person in before for number in person.author_ids)]))
+        by_key: dict[str, set[Person]] = defaultdict(set)
+        for number, person in after.items():
+            for key in {key for who in {other._written[number], other._proper[number]} for key in _keys(who)}:
+                by_key[key].add(person)
+        other.by_author_id = self.by_author_id | after
+        other._by_key = self._by_key | {key: (*(self._having(key) - before), *some) for key, some in by_key.items()}
+        return other
+
+    def _having(self, key: str) -> set[Person]:
+        return set(self._by_key.get(key, ()))
+
+    def _join(self, author_ids: Iterable[int]) -> dict[int, Person]:
         group_of: dict[int, list[int]] = {}
         first_with: dict[str, int] = {}
-        for number, who in self._proper.items():
+        for number in author_ids:
             group = group_of[number] = [number]
-            for mark in _marks(who):
+            for mark in _marks(self._proper[number]):
                 other = group_of[first_with.setdefault(mark, number)]
                 if other is not group:
                     group, smaller = (other, group) if len(other) > len(group) else (group, other)
@@ -94,7 +114,7 @@ class People:
         people = [self._person(sorted(group)) for number, group in group_of.items() if group[0] == number]
         return {number: person for person in people for number in person.author_ids}
 
-    def _person(self, author_ids: list[int]) -> Person:
+    def _person(self, author_ids: Sequence[int]) -> Person:
         """Named as the mailmap says, or else as most of their commits do."""
         uses: Counter[str] = Counter()
         for number in reversed(author_ids):
@@ -108,27 +128,23 @@ class People:
     def including(self, commits: Iterable[Commit]) -> "People":
         """With the authors of these commits too."""
         new = {commit.author_id: commit.author for commit in commits if commit.author_id not in self._written}
-        return People(self._written | new, self._commits, self._mailmap, self._is_bot) if new else self
+        return self.plus(dict.fromkeys(new, 1), new) if new else self
 
     def name_of(self, commit: Commit) -> str:
         """Of its author."""
         person = self.by_author_id.get(commit.author_id)
         return person.name if person else commit.author.name or commit.author.email or UNKNOWN_AUTHOR
 
-    def is_usual(self, author_id: int) -> bool:
-        """Whether one more commit of this author leaves everyone's name as it is."""
-        return author_id in self._proper and self._proper[author_id].name == self.by_author_id[author_id].name
-
     def find(self, text: str) -> set[Person]:
         """By words of a name, a handle or an address. `Name <address>` is exactly that person."""
         if exact := re.fullmatch(r"(.*) <(.*)>", text):
             return self._known_as(Identity(*exact.groups()))
         if "@" in text:
-            return self._by_key.get(_address(text), set())
+            return self._having(_address(text))
         words = _name_words(text)
         if not words or " ".join(words) in self._by_key:
-            return self._by_key.get(" ".join(words), set())
-        return set.intersection(*(self._by_key.get(word, set()) for word in words))
+            return self._having(" ".join(words))
+        return set.intersection(*map(self._having, words))
 
     def co_authors(self, commit: Commit) -> list[str]:
         """Their names, without the author under another one: a squash merge often adds that."""

@@ -53,12 +53,16 @@ class Matcher(ABC):
     def find(self, filters: Iterable[Filter], among: BitMap) -> BitMap:
         """What is listed or posted for any of the filters. A merge is, only where its own paths are asked about."""
         merges = self.with_label(MERGE_WITH_PATHS)
-        others = among - merges if merges else among
-        return union(self.select(clauses, among if _takes_merges(clauses) else others) for clauses in filters)
+        return union(
+            [
+                self.select(clauses, among - merges if merges and not _takes_merges(clauses) else among)
+                for clauses in filters
+            ]
+        )
 
     def select(self, clauses: Filter, among: BitMap) -> BitMap:
         # Phrases go last, since they read the message of each commit that is left.
-        for clause in sorted(clauses, key=_has_text):
+        for clause in sorted(clauses, key=_has_text) if clauses[1:] else clauses:
             hits = union([self._matching(term, clauses, among) for term in clause.terms])
             among = among - hits if clause.negated else among & hits
         return among

@@ -99,6 +99,8 @@ class Postings:
         return BitMap(self.paths.get(place))
 
     def path(self, pattern: PathPattern) -> BitMap:
+        if pattern.place:
+            return self.at(pattern.place)
         clue = pattern.clue
         return BitMap([n for path, ids in self.paths.items() if clue in path and pattern.matches(path) for n in ids])
 

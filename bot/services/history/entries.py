@@ -32,7 +32,7 @@ def load_entries(scope: Scope, ids: Iterable[int], with_paths: bool = True) -> l
     related = {commit.id: commit for commit in found}
     related |= {commit.id: commit for commit in commits.by_id(scope.connection, named - related.keys(), False)}
     people = {repo: scope.people_of(repo) for repo in {commit.repo for commit in found}}
-    merges, entries = _merges(scope, found), []
+    merges, entries = _merges(scope, found, with_paths), []
     landed, undone_fixes = scope.timeline.landed, _undone_fixes(scope, web)
     for commit in found:
         parts = brought.get(commit.id)
@@ -52,14 +52,14 @@ def _undone_fixes(scope: Scope, web: Web) -> set[int]:
     return {fix for fix in fixes if not scope.is_standing(theirs.story(fix, scope.timeline.landed), fix)}
 
 
-def _merges(scope: Scope, found: Sequence[Commit]) -> dict[int, Commit]:
+def _merges(scope: Scope, found: Sequence[Commit], with_paths: bool) -> dict[int, Commit]:
     """The merge that brought each, by its id."""
     brought = [commit for commit in found if commit.brought_by]
     merges = {
         (repo, off_branch, merge.sha): merge
         for repo, off_branch in {(commit.repo, commit.off_branch) for commit in brought}
         for merge in commits.by_shas(
-            scope.connection, repo, {commit.brought_by or "" for commit in brought}, off_branch
+            scope.connection, repo, {commit.brought_by or "" for commit in brought}, off_branch, with_paths
         )
     }
     return {c.id: merge for c in brought if (merge := merges.get((c.repo, c.off_branch, c.brought_by or "")))}

@@ -9,9 +9,10 @@ import pytest
 
 # For each module that has a VERSION: that version, and the digest of the module with all of ours that it imports.
 PINNED = {
-    "bot.core.areas.moves": (5, "95c7c9c7ca96"),
-    "bot.core.areas.rules": (3, "c9a7d6899c3f"),
-    "bot.core.index.postings": (1, "11017c09ee9a"),
+    "bot.core.areas.moves": (5, "7b71bd86c551"),
+    "bot.core.areas.rules": (3, "e1e24b09c31c"),
+    "bot.core.index.pairs": (1, "dc6f42b758a5"),
+    "bot.core.index.postings": (1, "71f6aee81c12"),
     "bot.core.links.examine": (1, "ddf3df097e78"),
 }
 ROOT = Path(__file__).parents[3]

@@ -1,3 +1,7 @@
+import random
+from collections import Counter
+from dataclasses import astuple
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -55,8 +59,29 @@ def test_nfc_is_also_a_radio_and_roller_a_name():
     assert [robots.is_bot(Identity(name, "")) for name in ("recipe-roller", "Ann Roller")] == [True, False]
 
 
+def people_of(*identities):
+    numbered = dict(enumerate(identities, 1))
+    return People().plus(dict.fromkeys(numbered, 1), numbered)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_people_are_the_same_whether_commits_come_singly_or_at_once(seed):
+    rng = random.Random(seed)
+    names = ["Ada Quill", "ada quill", "Ada", "Ravi Rao", "ravi", "Lin Mo", "ci[bot]", ""]
+    addresses = ["a@example.org", "b@example.org", "r@example.net", "lin@example.net", "noreply@example.org", ""]
+    identities = dict(enumerate(rng.sample([Identity(n, a) for n in names for a in addresses], 9), 1))
+    written, singly = rng.choices(list(identities), k=30), People()
+    for number in written:
+        singly = singly.plus({number: 1}, identities)
+
+    def described(people):
+        return [sorted(map(astuple, people.find(typed))) for typed in names + addresses + ["quill", "lin"]]
+
+    assert described(singly) == described(People().plus(Counter(written), identities))
+
+
 def test_co_authors_are_people_other_than_the_author():
-    people = People({1: Identity("Ada Quill", "ada@example.org"), 2: Identity("Ada Quill", "aq@example.net")})
+    people = people_of(Identity("Ada Quill", "ada@example.org"), Identity("Ada Quill", "aq@example.net"))
     named = [
         "aquill <aq@example.net>",
         "Ravi Rao <r@example.org>",
@@ -144,7 +169,7 @@ def test_any_message_can_be_read(message):
     ],
 )
 def test_one_person_behind_several_names(one, other, same):
-    person_of = People({1: Identity(*one), 2: Identity(*other)}).by_author_id
+    person_of = people_of(Identity(*one), Identity(*other)).by_author_id
     assert (person_of[1] is person_of[2]) is same
 
 
