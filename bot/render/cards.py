@@ -90,10 +90,8 @@ def _story(wording: Wording, found: Card) -> list[Inline]:
     # One commit may be stored both under a tag and on a branch, and is told once.
     shas = {entry.related[number].sha: step for number, step in told.items()}
     # Without a reland's own step, its story would end with the revert.
-    steps = [
-        step for sha, step in shas.items() if sha != entry.commit.sha or (step.link and step.link.kind == "relands")
-    ]
-    mentions = [step for step in steps if step.link and step.link.kind == "mentions"]
+    steps = [step for sha, step in shas.items() if sha != entry.commit.sha or (step.kind == "relands")]
+    mentions = [step for step in steps if step.kind == "mentions"]
     shown = [step for step in steps if step not in mentions[:-_MENTIONS_SHOWN]][-_STEPS_SHOWN:]
     shown.sort(key=lambda step: entry.related[step.commit_id].landed)
     left_out = len(steps) - len(shown)
@@ -102,7 +100,7 @@ def _story(wording: Wording, found: Card) -> list[Inline]:
 
 
 def _standing(entry: Entry) -> Inline:
-    reverts = [step for step in entry.story.steps if step.link and step.link.kind == "reverts"]
+    reverts = [step for step in entry.story.steps if step.kind == "reverts"]
     if entry.is_removal:
         return []
     if not reverts:

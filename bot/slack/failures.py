@@ -57,6 +57,8 @@ _BAD_CHANNEL = {
 
 
 class SlackError(CommitcastError):
+    """A failed call, with Slack's code for it and what to do about it."""
+
     def __init__(self, code: str, retry_after: float | None = None) -> None:
         self.code, self.retry_after = code, retry_after
         advice = _BAD_CHANNEL.get("restricted_action" if code.startswith("restricted_action") else code)
@@ -70,10 +72,8 @@ class SlackError(CommitcastError):
         elif code in _BAD_PAYLOAD:
             self.remedy, advice = "simplify", "Slack refuses the message"
         elif code in _BUSY:
-            self.remedy, advice = (
-                "wait",
-                "Slack cannot be reached" if code == "unreachable" else "Slack asks us to wait",
-            )
+            self.remedy = "wait"
+            advice = "Slack cannot be reached" if code == "unreachable" else "Slack asks us to wait"
         super().__init__(f"{advice or 'Slack gave no clear answer'} ({code})")
 
     @property

@@ -48,6 +48,8 @@ class _TransientError(SourceError):
 
 
 class GitilesClient:
+    """One project on one server. Every failure comes out as a `SourceError` with no token in it."""
+
     def __init__(self, url: str, token: str | None, timeout: float) -> None:
         self._token, self._timeout = (token or "").strip(), timeout
         self._url = _signed_in(url.rstrip("/")) if self._token else url.rstrip("/")

@@ -21,6 +21,8 @@ class Page:
 
 
 class Walk:
+    """One read of a log, which keeps track of the parents that have yet to come."""
+
     def __init__(self, client: GitilesClient, tip: str, known: Collection[str], with_paths: bool) -> None:
         self._client, self._tip, self._with_paths = client, tip, with_paths
         self._exclusions = list(dict.fromkeys(known))

@@ -1,4 +1,8 @@
-"""The commit graph, kept as runs of consecutive ids between joints."""
+"""The commit graph. Most commits have one parent, the id before their own, and need no row.
+
+The others are *joints*: a first commit, a merge, or the start of a branch. From one joint to the next, the ids run in a
+straight line.
+"""
 
 import heapq
 from bisect import bisect_right
@@ -10,6 +14,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from bot.core.commits.commit import Commit
 from bot.store import commits
+from bot.store.bitmaps import packed
 from bot.store.database import fetch, insert_rows, upsert
 from bot.store.schema.facts import commits as commit_rows
 from bot.store.schema.facts import joints
@@ -60,15 +65,15 @@ def remember(connection: Connection, repo: str, ids: Iterable[int]) -> None:
     """Stores the ancestors of these commits, all of which must be stored."""
     for number in sorted(ids):
         found = ancestors(connection, repo, [number])
-        found.run_optimize()
-        upsert(connection, joints, [{"id": number, "parents": "", "ancestors": found.serialize()}])
+        upsert(connection, joints, [{"id": number, "parents": "", "ancestors": packed(found)}])
 
 
 def ancestors(connection: Connection, repo: str, ids: Iterable[int]) -> BitMap:
     """These commits and every stored one that they descend from."""
     found = BitMap()
     waiting = [-number for number in ids]
-    heapq.heapify(waiting)
+    heapq.heapify(waiting)  # negated, so that the highest comes first
+    # The joints up to the id `top`, read a page at a time.
     page: Sequence[Any] = ()
     top = 0
     while waiting:
@@ -83,9 +88,17 @@ def ancestors(connection: Connection, repo: str, ids: Iterable[int]) -> BitMap:
         if shortcut:
             found |= BitMap.deserialize(shortcut)
             continue
-        for parent in parents.split():
-            for known in (
-                [int(parent)] if len(parent) < _SHA_LENGTH else commits.ids_of(connection, repo, [parent]).values()
-            ):
-                heapq.heappush(waiting, -known)
+        for parent in _parent_ids(connection, repo, parents):
+            heapq.heappush(waiting, -parent)
     return found
+
+
+def _parent_ids(connection: Connection, repo: str, linked: str) -> list[int]:
+    """A parent that was not stored when the row was written is there by its SHA, and may have arrived since.
+
+    The released format gives such a one no mark, and a SHA can be all digits, so only its length tells.
+    """
+    ids = [int(parent) for parent in linked.split() if len(parent) < _SHA_LENGTH]
+    if shas := [parent for parent in linked.split() if len(parent) >= _SHA_LENGTH]:
+        ids += commits.ids_of(connection, repo, shas).values()
+    return ids

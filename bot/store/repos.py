@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from pyroaring import BitMap
 from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
+from bot.store.bitmaps import packed, unpacked
 from bot.store.database import among, upsert
 from bot.store.schema.facts import state
 from bot.store.schema.sources import inbox_files, refs, repos, unannounced
@@ -28,6 +29,8 @@ _NEW_VERSION = update(state).values(refs_version=state.c.refs_version + 1)
 
 
 class Ref(NamedTuple):
+    """A branch, a tag or a cursor, and where it is in the stored history. The table `refs` explains the fields."""
+
     sha: str
     bases: tuple[int, ...] = ()
     outside: tuple[str, ...] = ()
@@ -41,6 +44,8 @@ class InboxFile(NamedTuple):
 
 @dataclass(frozen=True)
 class RepoState:
+    """How far one source has been read. The table `repos` explains the fields."""
+
     default_branch: str | None = None
     followed: str | None = None
     fingerprint: str | None = None
@@ -78,13 +83,8 @@ def _state(row: Row[Any] | None) -> RepoState:
 
 
 def save(connection: Connection, name: str, **values: str | float | BitMap | None) -> None:
-    row = {key: _packed(value) if isinstance(value, BitMap) else value for key, value in values.items()}
+    row = {key: packed(value) if isinstance(value, BitMap) else value for key, value in values.items()}
     upsert(connection, repos, [{"name": name, **row}])
-
-
-def _packed(ids: BitMap) -> bytes:
-    ids.run_optimize()
-    return ids.serialize()
 
 
 def prove_writable(connection: Connection) -> None:
@@ -117,12 +117,11 @@ def save_refs(
 
 
 def load_unannounced(connection: Connection, repo: str, lane: str) -> BitMap:
-    ids = connection.scalar(select(unannounced.c.ids).filter_by(repo=repo, lane=lane))
-    return BitMap.deserialize(ids) if ids else BitMap()
+    return unpacked(connection.scalar(select(unannounced.c.ids).filter_by(repo=repo, lane=lane)))
 
 
 def save_unannounced(connection: Connection, repo: str, lane: str, ids: BitMap) -> None:
-    upsert(connection, unannounced, [{"repo": repo, "lane": lane, "ids": _packed(ids)}])
+    upsert(connection, unannounced, [{"repo": repo, "lane": lane, "ids": packed(ids)}])
 
 
 def load_inbox(connection: Connection, repo: str, broken_only: bool = False) -> dict[str, InboxFile]:

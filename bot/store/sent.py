@@ -9,6 +9,7 @@ from pyroaring import BitMap
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from bot.store import digest_marks, outbox
+from bot.store.bitmaps import packed
 from bot.store.database import among, upsert
 from bot.store.outbox import Item, Outgoing
 from bot.store.schema import delivery
@@ -24,11 +25,15 @@ _DOUBTS = select(doubts)
 
 
 class Heard(NamedTuple):
+    """The key of the message that told a channel of a commit, and whether it has been told of its removal."""
+
     message: str
     is_removed: bool
 
 
 class Doubt(NamedTuple):
+    """A message that Slack may have twice, and how often that has been looked for."""
+
     channel: str
     message: str
     thread: str | None
@@ -66,8 +71,7 @@ def note_removed(connection: Connection, channel: str, ids: Collection[int], is_
 
 def covering(commits: BitMap) -> str:
     """The layout of a digest that accounts for these commits."""
-    commits.run_optimize()
-    return json.dumps({"covers": base64.b64encode(commits.serialize()).decode()})
+    return json.dumps({"covers": base64.b64encode(packed(commits)).decode()})
 
 
 def apply(connection: Connection, message: Outgoing, items: Mapping[int, Item]) -> None:

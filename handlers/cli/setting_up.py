@@ -50,9 +50,9 @@ def init(
 def _add(source: str | None, config: Path) -> None:
     addition = add_repository(source, config)
     print(f"Added {addition.found.name} to {config}")
-    if addition.has_shared_areas:
+    if addition.has_common_areas:
         print("It has the areas that the file gives every repository.")
-    _print_areas(addition.found, were_written=not addition.has_shared_areas)
+    _print_areas(addition.found, were_written=not addition.has_common_areas)
 
 
 def _print_areas(found: Survey, *, were_written: bool) -> None:

@@ -6,13 +6,19 @@ from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from bot.core.links.link import LINKS, Link
+from bot.core.links.link import LINKS, Link, LinkKind
 
 
 class Step(NamedTuple):
+    """One thing that happened to a change."""
+
     commit_id: int
     # How it came to be part of the story; None for the original.
     link: Link | None
+
+    @property
+    def kind(self) -> LinkKind | None:
+        return self.link.kind if self.link else None
 
     @property
     def puts_in(self) -> bool:
@@ -44,6 +50,13 @@ class Story(NamedTuple):
     def is_in(self, among: BitMap) -> bool:
         step = self.last_move(among)
         return step is not None and step.puts_in
+
+
+class _Event(NamedTuple):
+    """A step in the story of one of a merge's commits."""
+
+    step: Step
+    part: int
 
 
 class Web:
@@ -92,10 +105,10 @@ class Web:
         """A review is asked about by its merge, but is often reverted, picked or fixed commit by commit."""
         own = self.story(merge_id, landed)
         parts = [number for number in brought if not self._is_cancelled(number, brought)]
-        known = {*brought, *(step.commit_id for step in own.steps if not step.link or step.link.kind != "mentions")}
-        events = [(step, part) for part in parts for step in self.story(part, landed).after(part)]
-        events.sort(key=lambda event: (landed[event[0].commit_id], event[0].commit_id, event[0].takes_out))
-        copied = {part for step, part in events if step.link and step.link.kind == "copies"}
+        known = {*brought, *(step.commit_id for step in own.steps if step.kind != "mentions")}
+        events = [_Event(step, part) for part in parts for step in self.story(part, landed).after(part)]
+        events.sort(key=lambda event: (landed[event.step.commit_id], event.step.commit_id, event.step.takes_out))
+        copied = {part for step, part in events if step.kind == "copies"}
         out: set[int] = set()
         steps: dict[int, Step] = {}
         for step, part in events:

@@ -20,7 +20,7 @@ from bot.services.admin.survey import Survey
 class Addition:
     found: Survey
     # The file gives every repository areas, so the suggested ones were not written.
-    has_shared_areas: bool
+    has_common_areas: bool
 
 
 def add_repository(source: str | None, config_file: Path) -> Addition:
@@ -42,7 +42,7 @@ def add_repository(source: str | None, config_file: Path) -> Addition:
 def _plan(found: Survey, saved: str, folder: Path) -> tuple[Addition, str]:
     """The text to append, once the whole has been seen to load."""
     document = tomllib.loads(saved)
-    # With a stand-in for the new repository, a file that has only shared settings so far loads too.
+    # With a stand-in for the new repository, a file that has only common settings so far loads too.
     stand_in = {"name": "_" * 64}
     repos = document.get("repos", [])
     config = build_config(document | {"repos": [*repos, stand_in] if isinstance(repos, list) else repos}, folder, {})
@@ -51,19 +51,19 @@ def _plan(found: Survey, saved: str, folder: Path) -> tuple[Addition, str]:
         raise InputError(f"it has this source already, as {same.name!r}")
 
     found = replace(found, name=_free_name(found.name, config))
-    has_shared_areas = _has_shared_areas(document)
+    has_common_areas = _has_common_areas(document)
     gap = "\n" if saved.endswith("\n") else "\n\n"
-    text = gap + starter.repository(replace(found, areas=()) if has_shared_areas else found, folder)
+    text = gap + starter.repository(replace(found, areas=()) if has_common_areas else found, folder)
     if "\r\n" in saved:
         text = text.replace("\n", "\r\n")
     try:
         build_config(tomllib.loads(saved + text), folder, {})
     except tomllib.TOMLDecodeError:
         raise InputError("its repos are one inline list; write each as a [[repos]] table") from None
-    return Addition(found, has_shared_areas), text
+    return Addition(found, has_common_areas), text
 
 
-def _has_shared_areas(document: dict[str, Any]) -> bool:
+def _has_common_areas(document: dict[str, Any]) -> bool:
     return bool(document.get("areas") or document.get("defaults", {}).get("areas"))
 
 

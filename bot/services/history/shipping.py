@@ -90,9 +90,7 @@ def shipping(scope: Scope, entry: Entry, typed: str) -> Shipping:
     members = revisions.reach(ref)
     move = entry.story.last_move(members)
     has_it = _has(scope, entry, members)
-    fixes = load_entries(
-        scope, [step.commit_id for step in entry.story.steps if step.link and step.link.kind == "fixes"]
-    )
+    fixes = load_entries(scope, [step.commit_id for step in entry.story.steps if step.kind == "fixes"])
     lacking = [fix.commit for fix in fixes if has_it and fix.is_standing and not fix.story.is_in(members)]
     partly = [
         s.commit_id for s in entry.story.steps if s.link and s.link.nuance == "partial" and s.commit_id in members

@@ -24,6 +24,8 @@ _FILES_AT_ONCE = 20_000
 
 
 class StaleRule(NamedTuple):
+    """A prefix, glob, owner or list of branches that matches nothing now."""
+
     repo: str
     area: str
     key: _Key
@@ -33,6 +35,11 @@ class StaleRule(NamedTuple):
     is_area_dead: bool = False
     # It is written at the top of the file, and another repository has a use for it.
     serves_others: bool = False
+
+    @property
+    def as_written(self) -> tuple[str, str, str]:
+        """The same in every repository that has the area."""
+        return self.area, self.key, self.text
 
     @property
     def is_worrying(self) -> bool:
@@ -56,7 +63,7 @@ def stale_rules(scope: Scope, repo: str) -> list[StaleRule]:
 
     def serves_others(rule: StaleRule) -> bool:
         others = (_known(scope, name) for name in scope.repos if name != repo)
-        return any(found is not None and all(each[1:4] != rule[1:4] for each in found) for found in others)
+        return any(found is not None and all(each.as_written != rule.as_written for each in found) for found in others)
 
     found = _known(scope, repo) or []
     return [rule._replace(serves_others=rule.area in common and serves_others(rule)) for rule in found]
