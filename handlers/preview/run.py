@@ -13,7 +13,7 @@ from bot.config import Repo
 from bot.core.errors import InputError, SourceError
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.services.intake import sync, watching
+from bot.services.intake import inboxes, sync
 from handlers import server
 from handlers.preview import tour
 from handlers.preview.page import About, make_page
@@ -58,7 +58,7 @@ def _read_history(context: Context, repo: Repo, on_stored: Callable[[int], None]
         with closing(sync.open_source(context.config, repo)) as source:
             sync.sync(context, repo, source, since=0, on_stored=on_stored)
     if repo.inbox:
-        watching.read_inbox(context, repo.name, repo.inbox, announce=False)
+        inboxes.read_inbox(context, repo.name, repo.inbox, announce=False)
 
 
 async def show(stage: Stage, suggestions: list[str], landings: int, listener: socket.socket) -> None:

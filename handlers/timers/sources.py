@@ -11,7 +11,7 @@ from itertools import count
 from bot.config import Repo
 from bot.core.errors import SourceError
 from bot.services.context import Context
-from bot.services.intake import rereading, sync, watching
+from bot.services.intake import inboxes, rereading, sync
 from bot.sources.source import Source
 from handlers.timers.failures import report
 
@@ -121,22 +121,22 @@ def _quota_wait(error: Exception) -> float:
 
 
 async def read_inbox(
-    context: Context, repo: Repo, on_stored: Callable[[], None], lane: watching.Lane = "small files"
+    context: Context, repo: Repo, on_stored: Callable[[], None], lane: inboxes.Lane = "small files"
 ) -> None:
     if not repo.inbox:
         return
     try:
-        if await asyncio.to_thread(watching.read_inbox, context, repo.name, repo.inbox, True, (lane,)):
+        if await asyncio.to_thread(inboxes.read_inbox, context, repo.name, repo.inbox, True, (lane,)):
             on_stored()
     except Exception as error:
         report("cannot read the inbox", error, repo=repo.name)
 
 
 async def watch_inbox(context: Context, repo: Repo, on_stored: Callable[[], None]) -> None:
-    await asyncio.gather(*(_watch_lane(context, repo, on_stored, lane) for lane in watching.LANES))
+    await asyncio.gather(*(_watch_lane(context, repo, on_stored, lane) for lane in inboxes.LANES))
 
 
-async def _watch_lane(context: Context, repo: Repo, on_stored: Callable[[], None], lane: watching.Lane) -> None:
+async def _watch_lane(context: Context, repo: Repo, on_stored: Callable[[], None], lane: inboxes.Lane) -> None:
     quickest = 0.001
     while True:
         began = time.monotonic()

@@ -15,7 +15,7 @@ from bot.core.language.query import only
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.history.stale_rules import stale_rules
-from bot.services.intake import pacing, renames, rereading, sync, watching
+from bot.services.intake import inboxes, pacing, renames, rereading, sync
 from bot.sources.git import GitSource
 from bot.store import commits, subscriptions
 from bot.store.schema import facts, sources
@@ -204,7 +204,7 @@ def test_a_renamed_inbox_is_not_read_as_new(repo, tmp_path):
     (tmp_path / "in/a.json").write_text(json.dumps(record("Change", "cpu/a")))
     for name in ("quill", "plume"):
         repo.configure(git=None, inbox="in", name=name)
-        assert watching.read_inbox(repo.context, name, "in") == (name == "quill")
+        assert inboxes.read_inbox(repo.context, name, "in") == (name == "quill")
     assert len(repo.found()) == 1
 
 

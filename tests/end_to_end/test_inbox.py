@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from bot.services.context import Context
-from bot.services.intake.watching import read_inbox
+from bot.services.intake.inboxes import read_inbox
 from tests.support.bot import make_config, running_bot, until
 from tests.support.observing import heard, short, status
 from tests.support.records import record
@@ -52,7 +52,7 @@ async def test_files_are_announced_once_and_left_alone(workspace, tmp_path, fold
 
 
 def test_a_half_written_file_waits_without_complaint(read, folder, monkeypatch):
-    monkeypatch.setattr("bot.services.intake.watching._SETTLING_SECONDS", 600)
+    monkeypatch.setattr("bot.services.intake.inboxes._SETTLING_SECONDS", 600)
     whole = text()
     (folder / "a.json").write_text(whole[:50])
     assert read() == (0, [])

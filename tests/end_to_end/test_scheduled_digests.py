@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.services.context import Context
-from bot.services.intake import watching
+from bot.services.intake import inboxes
 from bot.services.posting.digest_schedule import queue_due
 from handlers.preview.workspace import reading
 from tests.support.bot import AREAS, make_config, running_bot, until
@@ -150,8 +150,8 @@ async def test_replicas_send_one_digest_on_time_with_what_landed_since_the_last_
 
 
 async def test_a_late_digest_has_what_reached_the_inbox_during_the_downtime(workspace, tmp_path, monkeypatch):
-    repo, long_ago, read_inbox = notifying("weekly") | {"inbox": "in"}, time.time() - 30 * 86400, watching.read_inbox
-    monkeypatch.setattr(watching, "read_inbox", lambda *arguments: time.sleep(0.5) or read_inbox(*arguments))
+    repo, long_ago, read_inbox = notifying("weekly") | {"inbox": "in"}, time.time() - 30 * 86400, inboxes.read_inbox
+    monkeypatch.setattr(inboxes, "read_inbox", lambda *arguments: time.sleep(0.5) or read_inbox(*arguments))
     with Context.open(make_config(tmp_path, repo=repo)) as context:
         queue_due(context, long_ago)
     (tmp_path / "in").mkdir()

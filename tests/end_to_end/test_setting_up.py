@@ -11,7 +11,7 @@ import pytest
 
 from bot.config import load_config
 from bot.services.context import Context
-from bot.services.intake import watching
+from bot.services.intake import inboxes
 from handlers.cli import main
 from tests.support.records import record
 from tests.support.repository import Repository
@@ -241,12 +241,12 @@ async def test_an_old_rule_beside_a_live_one_is_only_noted(doctor):
 
 
 async def test_without_git_the_stored_commits_show_rules_and_files_that_are_amiss(doctor, monkeypatch):
-    monkeypatch.setattr(watching, "_SETTLING_SECONDS", 0)
+    monkeypatch.setattr(inboxes, "_SETTLING_SECONDS", 0)
     Path("records").mkdir()
     Path("records/good.json").write_text(json.dumps(record("Mix", "engine/audio/mix.c")))
     Path("records/broken.json").write_text("{")
     Path("commitcast.toml").write_text(REPO + 'inbox = "records"\n' + area('prefixes = ["engine/adio"]'))
     with Context.open(load_config()) as context:
-        watching.read_inbox(context, "game", "records")
+        inboxes.read_inbox(context, "game", "records")
     notes = [line for line in (await doctor(None)).lines("note") if "COMMITCAST_" not in line]
     assert_says(notes, ["broken.json"], ["Sound", "engine/adio"])

@@ -10,7 +10,7 @@ import pytest
 from bot.core.commits import json_stream, records, weight
 from bot.core.commits.records import RecordReader, oldest_first, parse_records
 from bot.core.errors import InputError
-from bot.services.intake import ingest, watching
+from bot.services.intake import inboxes, ingest
 from bot.sources.spool import Spool
 from bot.store import outbox
 from tests.support.observing import status
@@ -116,9 +116,9 @@ def second_batch_fails(monkeypatch):
 @pytest.mark.usefixtures("second_batch_fails")
 def test_a_file_that_is_cut_short_by_a_kill_is_announced_whole(context, folder):
     with pytest.raises(KeyboardInterrupt):
-        watching.read_inbox(context, "quill", "in")
+        inboxes.read_inbox(context, "quill", "in")
     assert queued(context) == []
-    watching.read_inbox(context, "quill", "in")
+    inboxes.read_inbox(context, "quill", "in")
     assert queued(context) == [1, 2, 3]
 
 
@@ -132,9 +132,9 @@ def test_an_ingest_of_several_batches_is_all_or_nothing(context, folder):
 
 
 def test_a_small_file_does_not_wait_for_a_large_one(context, folder, monkeypatch):
-    monkeypatch.setattr(watching, "LARGE_FILE_BYTES", 1000)
+    monkeypatch.setattr(inboxes, "LARGE_FILE_BYTES", 1000)
     (folder / "b.json").write_bytes(encoded(record("Small", "cpu/a")))
-    watching.read_inbox(context, "quill", "in", lanes=("small files",))
+    inboxes.read_inbox(context, "quill", "in", lanes=("small files",))
     assert len(queued(context)) == 1
-    watching.read_inbox(context, "quill", "in", lanes=("large files",))
+    inboxes.read_inbox(context, "quill", "in", lanes=("large files",))
     assert len(queued(context)) == 4
