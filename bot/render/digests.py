@@ -28,7 +28,8 @@ def digest(wording: Wording, found: Digest, buttons: Iterable[Json | None] = ())
     if found.total_anywhere > found.total:
         tally += f", of {found.total_anywhere:,} in all"
     browse = b.button(f"Browse all {found.total:,}", "ask", replace(found.typed, as_list=True))
-    top = b.header(title) + b.context(dotted(period(found.restated), tally))
+    drawn = f"drawn from {found.total - found.unread:,} of them, reverts and the newest first" if found.unread else ""
+    top = b.header(title) + b.context(dotted(period(found.restated), tally, drawn))
     releases = _releases(wording, found)
     bottom = _people(found) + _chart(found) + b.actions(browse if found.total > 1 else None, *buttons)
     # Long titles and links can outgrow a message, and fewer lines are better than fewer links.

@@ -8,6 +8,7 @@ from itertools import groupby
 from bot.config import Config
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import plain_title, review_of, without_review
+from bot.core.commits.long_lists import chosen
 from bot.core.commits.paths import has_wildcard
 from bot.core.commits.prose import paragraphs, without_marks
 from bot.core.language.query import Filter
@@ -34,11 +35,15 @@ _SHAS_SHOWN = 10
 
 def file_names(paths: Sequence[str], most: int = 3) -> str:
     """Source files by name; tests and build files as counts, unless there is nothing else."""
-    tests = [path for path in paths if is_test(path) and not is_build_file(path)]
+    tests = chosen(paths, lambda path: is_test(path) and not is_build_file(path))
     sources = source_files(paths)
     if not sources:
-        sources, tests = tests or list(paths), []
-    names = list(dict.fromkeys(map(posixpath.basename, sources)))[:most]
+        sources, tests = tests or paths, []
+    names: list[str] = []
+    for name in map(posixpath.basename, sources):
+        if len(names) == most:
+            break
+        names += [name] * (name not in names)
     while len(names) > 1 and sum(map(len, names)) > _NAMES_WIDTH:
         names.pop()
     others = len(paths) - len(tests) - sum(posixpath.basename(path) in names for path in sources)

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from bot.core.commits.commit import Commit
 from bot.core.commits.long_lists import LongList
+from bot.core.commits.weight import weight_of
 from bot.store.schema.facts import commits
 
 HEAVIEST_HELD = 32 << 10
@@ -57,6 +58,11 @@ class _StoredPaths(LongList):
 
     def __bool__(self) -> bool:
         return True
+
+
+def held_size(commit: Commit) -> int:
+    """At most how many characters of it are in memory."""
+    return 2 * HEAVIEST_HELD if isinstance(commit, HeavyCommit) else weight_of(commit)
 
 
 class HeavyCommit(Commit):

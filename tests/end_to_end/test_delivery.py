@@ -94,7 +94,7 @@ async def test_retry_after_outlasts_retry_and_restart_and_holds_no_other_channel
         await bot.push(record("Both", "cpu/a", "gpu/amd/a"))
         await until(lambda: heard(workspace, "amd"))
         # As when another replica, which has not yet seen the hold, takes the channel.
-        shared = Shared(bot.context, None, None, Pace(1, 1), HoldTimer(), lambda: False)
+        shared = Shared(bot.context, None, None, Pace(1, 1), HoldTimer(), lambda: False, asyncio.Lock())
         await ChannelSender(shared, workspace.channel("cpu").id).drain()
     assert workspace.calls["chat.postMessage"] == 2
 

@@ -72,6 +72,7 @@ class Digest:
     cadence: Cadence | None
     total: int
     total_anywhere: int
+    unread: int  # of a flood, so many older ones are only counted
     reversals: list[Reversal]
     breaking: Group
     releases: list[Release]

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from bot.core.commits.long_lists import chosen
+
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|testdata|__tests__|unittests|e2e)/|(?:^|/)test_(?!util|helper)[^/]*$|[_.](?:tests?|spec)\.\w+$"
 )
@@ -23,8 +25,8 @@ def is_document(path: str) -> bool:
     return _DOCUMENT.search(path) is not None
 
 
-def source_files(paths: Sequence[str]) -> list[str]:
-    return [path for path in paths if not is_test(path) and not is_build_file(path)]
+def source_files(paths: Sequence[str]) -> Sequence[str]:
+    return chosen(paths, lambda path: not is_test(path) and not is_build_file(path))
 
 
 def short_folder(path: str) -> str:

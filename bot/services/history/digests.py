@@ -9,19 +9,22 @@ from itertools import pairwise
 from pyroaring import BitMap
 
 from bot.core.commits.people import Person
-from bot.core.index.postings import NOTHING
+from bot.core.index.postings import NOTHING, repo_label
 from bot.core.language.query import Filter, only, terms_of
 from bot.core.language.schedule import Cadence
 from bot.core.language.timespans import DAY, Window
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.digest import Change, Digest, Release, Reversal, breaking_group, busiest_folders, sort_out
-from bot.core.reports.entry import Entry
 from bot.core.reports.results import Restatement
 from bot.services.history.entries import load_entries, relevances
 from bot.services.history.names import written_by
 from bot.services.history.scope import Scope
+from bot.store.heavy import held_size
 
 _TREND_PERIODS = 8
+_READ_AT_ONCE = 500
+# In characters: about 10,000 ordinary commits.
+_MOST_HELD, _EACH_CHANGE = 25 << 20, 1500
 
 
 def digest(
@@ -39,7 +42,8 @@ def digest(
     removals = scope.of_kind("revert") - scope.of_kind("reland")
     unmatched = load_entries(scope, (removals & in_window) - found if window.start else NOTHING)
     strays = [entry for entry in unmatched if any(target.id in ever for target in entry.targets("reverts"))]
-    changes = load_changes(scope, filters, found)
+    ordered = scope.timeline.newest(found, len(found))[::-1]
+    changes = _as_many_as_fit(scope, filters, ordered, urgent=removals | scope.of_kind("breaking"))
     entries = [change.entry for change in changes]
     reversals = [
         Reversal(entry, load_entries(scope, (original.id for original in entry.targets("reverts"))))
@@ -53,8 +57,8 @@ def digest(
     untold = [change for change in changes if change.entry.commit.id not in told]
     groups, tests_only, routine = sort_out(change for change in untold if not change.is_breaking)
 
-    contributors, first_timers = people_behind(scope, entries, scope.within(Window(end=window.start or 0)))
-    repos = {entry.commit.repo for entry in entries}
+    contributors, first_timers = people_behind(scope, ordered, scope.within(Window(end=window.start or 0)))
+    repos = [name for name in scope.repos if found.intersect(scope.with_label(repo_label(name)))]
     days = ((window.end or restated.now) - (window.start or 0)) / DAY
     step = 1 if days < 2 else 7
     return Digest(
@@ -63,6 +67,7 @@ def digest(
         cadence=cadence,
         total=len(found),
         total_anywhere=len(scope.select(_same_repos(filters), in_window)) if window.start else 0,
+        unread=len(found) - len(changes),
         reversals=reversals,
         breaking=breaking_group(change for change in untold if change.is_breaking),
         releases=[
@@ -82,13 +87,27 @@ def digest(
     )
 
 
+def _as_many_as_fit(scope: Scope, filters: Sequence[Filter], ordered: list[int], urgent: BitMap) -> list[Change]:
+    """In the order given. A week can have a million commits, so the urgent and the latest are read first."""
+    wanted, size = sorted(ordered, key=urgent.__contains__)[::-1], 0
+    read: dict[int, Change] = {}
+    while len(read) < len(wanted) and size < _MOST_HELD:
+        for change in _changes(scope, filters, wanted[len(read) : len(read) + _READ_AT_ONCE]):
+            read[change.entry.commit.id] = change
+            size += _EACH_CHANGE + held_size(change.entry.commit) if len(wanted) > _READ_AT_ONCE else 0
+    return [read[number] for number in ordered if number in read]
+
+
 def load_changes(scope: Scope, filters: Sequence[Filter], found: BitMap) -> list[Change]:
     """Oldest first."""
-    entries = []
     ordered = scope.timeline.newest(found, len(found))[::-1]
-    for start in range(0, len(ordered), 1000):
-        scope.check_time()
-        entries += load_entries(scope, ordered[start : start + 1000])
+    pages = (ordered[start : start + _READ_AT_ONCE] for start in range(0, len(ordered), _READ_AT_ONCE))
+    return [change for page in pages for change in _changes(scope, filters, page)]
+
+
+def _changes(scope: Scope, filters: Sequence[Filter], ids: list[int]) -> list[Change]:
+    scope.check_time()
+    entries = load_entries(scope, ids)
     found_relevant = relevances(scope, [entry.commit for entry in entries], filters)
     return [
         Change(entry, relevance, scope.context.muting[entry.commit.repo].mutes(entry.commit))
@@ -96,10 +115,10 @@ def load_changes(scope: Scope, filters: Sequence[Filter], found: BitMap) -> list
     ]
 
 
-def people_behind(scope: Scope, entries: Iterable[Entry], earlier: BitMap) -> tuple[list[tuple[str, int]], list[str]]:
+def people_behind(scope: Scope, ids: Iterable[int], earlier: BitMap) -> tuple[list[tuple[str, int]], list[str]]:
     """The authors with their counts, the busiest first; and those who wrote none of the earlier commits."""
     person_of = scope.people.by_author_id
-    people: Counter[Person] = Counter(person_of[entry.commit.author_id] for entry in entries)
+    people: Counter[Person] = Counter(person_of[scope.timeline.authors[number]] for number in ids)
     humans = [(person, count) for person, count in people.most_common() if not person.is_bot]
     # With no history to go by, nobody can be called new.
     new = [person.name for person, _ in humans if earlier and not written_by(scope, person).intersect(earlier)]

@@ -27,7 +27,7 @@ def notes(scope: Scope, typed: TypedQuestion, restated: Restatement, filters: Se
     fates = {entry.commit.id: _fate(scope, web, entry, found, before, after) for entry in linked}
     news = [change for change in changes if fates.get(change.entry.commit.id, "news") == "news"]
     left_out = list(fates.values())
-    by_people = (each.entry for each in news if not is_ai_tool(each.entry.commit.author))
+    by_people = (each.entry.commit.id for each in news if not is_ai_tool(each.entry.commit.author))
     contributors, first_timers = people_behind(scope, by_people, before)
     sections, routine = arrange(news)
     reverted, had_before = left_out.count("reverted"), left_out.count("had before")

@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import structlog
@@ -33,6 +33,7 @@ _SETTLED_SECONDS = 30
 # Slack allows a channel one post a second, with short bursts.
 POST_INTERVAL_SECONDS = 1.0
 _BURST = 3
+_FEW_ITEMS = 50
 _EDIT_PATIENCE_SECONDS = 600
 # The first message is composed under a fresh clearance, and saved as attempted. Both serve if it is sent this soon.
 _CLEARANCE_SECONDS = 0.1
@@ -49,6 +50,8 @@ class Shared(NamedTuple):
     workspace_pace: Pace
     hold_timer: HoldTimer
     is_stopping: Callable[[], bool]
+    # Digests and long lists take turns: each holds many commits, and every channel's is due at the same moment.
+    bulky_turn: asyncio.Lock
 
 
 class _Work(NamedTuple):
@@ -57,6 +60,10 @@ class _Work(NamedTuple):
     addresses: set[str]
     awaited: set[str]  # the repositories for which items are withheld
     strays: Items
+
+    @property
+    def is_bulky(self) -> bool:
+        return len(self.items) > _FEW_ITEMS or any(item.kind == "digest" for item in self.items.values())
 
 
 class _HeadStart(NamedTuple):
@@ -123,7 +130,8 @@ class ChannelSender:
                 await self._write(lambda connection: holds.clear(connection, [self._channel]))
                 return False
             start = _HeadStart(clearance, time.monotonic())
-            unsent = await asyncio.to_thread(self._compose, work, clearance)
+            async with self._shared.bulky_turn if work.is_bulky else nullcontext():
+                unsent = await asyncio.to_thread(self._compose, work, clearance)
         try:
             for message in unsent:
                 await self._send(message, start)
