@@ -135,7 +135,7 @@ class GitSource:
         with self._healing():
             return walk(self._git, tips, known).parents
 
-    def commits(self, tip: str, known: Collection[str]) -> Iterator[list[Commit]]:
+    def commits(self, tip: str, known: Collection[str], is_news: bool = False) -> Iterator[list[Commit]]:
         with self._healing():
             yield from Log(self._git, self._cuts(), known).batches(tip)
 

@@ -15,7 +15,7 @@ from bot.sources.gitiles_walk import Walk, log_page
 from bot.sources.source import BATCH_SIZE, LARGEST_FILE, USUAL_DEFAULTS, Refs, Tag
 from bot.sources.spool import Spool
 
-# Each costs two requests, and a patch can be large.
+# Of history that is read silently. Each costs two requests, and a patch can be large.
 _MERGES_EXPLAINED = 50
 _SHA = r"^[0-9a-f]{40}([0-9a-f]{24})?$"
 
@@ -101,11 +101,11 @@ class GitilesSource:
             parents |= found
         return parents
 
-    def commits(self, tip: str, known: Collection[str]) -> Iterator[list[Commit]]:
+    def commits(self, tip: str, known: Collection[str], is_news: bool = False) -> Iterator[list[Commit]]:
         # The log comes newest first, so all of it is needed before the first commit can be given.
         spool = Spool()
         spool.extend((0, commit) for commit in Walk(self._client, tip, known, with_paths=True).commits())
-        explained = {merge.sha: merge for merge in spool.last_merges(tip, _MERGES_EXPLAINED)}
+        explained = {merge.sha: merge for merge in spool.last_merges(tip, len(spool) if is_news else _MERGES_EXPLAINED)}
         folders: dict[str, str] = {}
         for merge in explained.values():
             folders |= gitiles_merges.explain(self._client, merge)

@@ -41,11 +41,12 @@ class Source(Protocol):
     def refs(self) -> Refs:
         """The branches and tags as they are now, by short name."""
 
-    def commits(self, tip: str, known: Collection[str]) -> Iterator[list[Commit]]:
+    def commits(self, tip: str, known: Collection[str], is_news: bool = False) -> Iterator[list[Commit]]:
         """What `tip` reaches and the `known` tips do not, in landing order, at most `BATCH_SIZE` at a time.
 
         `landed` is the committer time of the first-parent commit that brought each; `brought_by` is that commit where
-        it is another. A known tip may have vanished, and known commits may be given again.
+        it is another. A known tip may have vanished, and known commits may be given again. Unless they are
+        news, older merges may lack paths that are costly to find.
         """
 
     def graph(self, tips: Collection[str], known: Collection[str]) -> Parents:

@@ -63,6 +63,18 @@ def test_a_commit_lands_between_the_read_that_lacked_it_and_the_one_that_saw_it(
     assert before <= found[backdated].landed <= found[postdated].landed <= time.time()
 
 
+async def test_an_edit_made_while_merging_is_heard_however_many_merges_follow(repo, workspace, monkeypatch):
+    monkeypatch.setattr("bot.sources.gitiles._MERGES_EXPLAINED", 0)
+    repo.read()
+    repo.git("switch", "-c", "topic")
+    repo.commit("Topic", "docs/a")
+    repo.git("switch", "main")
+    repo.git("merge", "--no-ff", "--no-commit", "topic")
+    merge = repo.commit("Merge", "gpu/amd/a")
+    await repo.tell()
+    assert heard(workspace, "amd") == short(merge)
+
+
 async def test_a_merge_is_one_list_under_its_title(repo, workspace):
     repo.read()
     repo.git("switch", "-c", "topic")

@@ -157,7 +157,7 @@ class _Read:
         if is_news and refs.cuts:
             rereading.read_around_the_cut(self._reading, tip, known)
         earliest, last_landed = int(self.before.read_at or 0) if is_news else 0, self._last_landed(name)
-        for batch in self._source.commits(tip, known):
+        for batch in self._source.commits(tip, known, is_news):
             now = int(time.time())
             # A clock that is behind what has landed already is wrong, and dates nothing.
             is_slow = now + _SKEW_SECONDS < last_landed
