@@ -67,6 +67,7 @@ class Posted(NamedTuple):
     kind: str
     key: str
     facts: str  # JSON
+    blocks: str  # JSON
 
 
 def is_direct(channel_id: str) -> bool:
@@ -86,6 +87,7 @@ class Slack:
         self._on_error = on_error
         self._identity: BotIdentity | None = None
         self._clock = time.time(), time.monotonic()
+        self.has_told_the_time = False
         self._direct: dict[str, str] = {}
         self._users: dict[str, tuple[float, User]] = {}
 
@@ -104,7 +106,7 @@ class Slack:
             failure = _transport_failure(error)
         else:
             if date := parsedate_tz(_header(response, "date")):
-                self._clock = mktime_tz(date), time.monotonic()
+                self._clock, self.has_told_the_time = (mktime_tz(date), time.monotonic()), True
             return response
         self._on_error(failure.code)
         raise failure
@@ -225,7 +227,8 @@ class Slack:
             metadata = found.get("metadata") or {}
             facts, kind = dict(metadata.get("event_payload") or {}), str(metadata.get("event_type"))
             if found.get("bot_id") == ours and kind.startswith(_EVENT_TYPE) and (key := facts.pop("key", None)):
-                posts.append(Posted(found["ts"], thread, kind.removeprefix(_EVENT_TYPE), key, json.dumps(facts)))
+                said = json.dumps(facts), json.dumps(found.get("blocks") or [])
+                posts.append(Posted(found["ts"], thread, kind.removeprefix(_EVENT_TYPE), key, *said))
         return posts
 
     async def respond(self, url: str, message: Json) -> None:

@@ -166,7 +166,8 @@ class Composer:
         found = {}
         for commit in commits.by_id(self._connection, ids, False):
             within = (key for (a, b), key in spans if a.repo == commit.repo and a.id <= commit.id <= b.id)
-            if key := self._plan.spend(tokens.of_commit(commit)) or next(within, None):
+            named = self._plan.spend(tokens.of_commit(commit)) or self._plan.spend(commit.short_sha)
+            if key := named or next(within, None):
                 found[commit.id] = key
         return found
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from bot.core.language.timespans import WEEK
 from bot.services.context import Context
-from bot.services.posting import tokens
+from bot.services.posting import tokens, unlabelled
 from bot.slack.client import Posted, Slack
 from bot.slack.failures import SlackError
 from bot.store import commits, outbox, sent
@@ -63,6 +63,8 @@ def _where_to_look(context: Context, channel: str, now: float) -> tuple[float, s
 
 def _has_a_thread(post: Posted) -> bool:
     facts = json.loads(post.facts)
+    if not facts:
+        return unlabelled.has_a_thread(post)
     return bool(facts.get("position") == 0 and facts.get("total", 0) > len(facts.get("tells", "").split()))
 
 
@@ -73,7 +75,7 @@ def _note(connection: Connection, channel: str, post: Posted) -> bool:
         kind: MessageKind = next((each for each in get_args(MessageKind) if each == post.kind), "notice")
         layout = post.facts if "position" in facts else None
         forgotten = Outgoing(channel, post.key, kind, "{}", layout=layout, ts=post.ts)
-        told = facts.get("tells", "").split()
+        told = facts.get("tells", "").split() if facts else unlabelled.tokens_of(post)
         sent.spend_recalled(connection, channel, list(filter(None, map(tokens.opposite, told))))
         sent.recall(connection, forgotten, told)
     elif not sent.finish(connection, known, post.ts):
