@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from collections.abc import Coroutine
+from contextlib import suppress
 from typing import Any
 
 import structlog
@@ -13,15 +14,16 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.context.ack.async_ack import AsyncAck
 from slack_bolt.error import BoltUnhandledRequestError
 
-from bot.core.errors import CommitcastError, QuestionError
+from bot.core.errors import CommitcastError, QuestionError, StoreError
 from bot.core.language.typed_question import TypedQuestion
 from bot.render import answers
 from bot.render.blocks import Json, dumps, fitted, has_chart
 from bot.services.asking.access import Place
+from bot.services.asking.once import Duty, unfinished_duties
 from bot.slack.client import Slack
 from bot.slack.manifest import FIND_SUSPECTS
 from handlers.metrics import Metrics
-from handlers.slack import clicks, events, shortcuts
+from handlers.slack import clicks, events, shortcuts, written
 from handlers.slack.apologies import apology
 from handlers.slack.conversation import Conversation
 from handlers.slack.replies import Origin, Replies
@@ -31,6 +33,7 @@ _ACK_SECONDS = 2.4
 _MAX_ACK_BYTES = 20_000
 _PATIENCE_SECONDS = 90
 _GRACE_SECONDS = 2
+LOOK_FOR_LEFTOVERS_SECONDS = 2.0
 
 log = structlog.get_logger()
 
@@ -41,6 +44,7 @@ class SlackApp:
     def __init__(self, slack: Slack, conversation: Conversation, metrics: Metrics) -> None:
         self.conversation, self._replies, self._metrics = conversation, Replies(slack), metrics
         self._background: set[asyncio.Task[None]] = set()
+        self._duties: set[str] = set()  # the keys of those under way here
         self.bolt = AsyncApp(
             name="commitcast",
             client=slack.web,
@@ -106,8 +110,43 @@ class SlackApp:
             await work
 
     async def _event(self, body: Json) -> None:
-        origin = _origin(body)
-        self._later(origin, events.on_event(self.conversation, self._replies, origin, body["event"]))
+        origin, event = _origin(body), body["event"]
+        if not written.is_question(origin, event):
+            self._later(origin, events.on_event(self.conversation, origin, event))
+            return
+
+        async def take_on() -> None:
+            if duty := await written.take_on(self.conversation, origin, event):
+                self._carry_out(duty)
+
+        # The ack follows once the question is stored.
+        await asyncio.wait([self._start(self._telling(origin, take_on()))], timeout=_ACK_SECONDS)
+
+    async def answer_leftovers(self) -> None:
+        """For as long as it runs, answers the questions whose process died, here or on another replica."""
+        while True:
+            with suppress(StoreError):
+                for duty in await asyncio.to_thread(unfinished_duties, self.conversation.context):
+                    self._carry_out(duty)
+            await asyncio.sleep(LOOK_FOR_LEFTOVERS_SECONDS)
+
+    def _carry_out(self, duty: Duty) -> None:
+        conversation = self.conversation
+
+        async def answer(tries: int) -> None:
+            await self._telling(written.origin_of(duty), written.answer(conversation, self._replies, duty, tries))
+
+        async def run() -> None:
+            try:
+                await duty.carry_out(conversation.context, answer)
+            except StoreError as error:
+                log.error("a question waits for the database", error=str(error))
+            finally:
+                self._duties.remove(duty.key)
+
+        if duty.key not in self._duties:
+            self._duties.add(duty.key)
+            self._start(run())
 
     async def _failed(self, error: Exception, body: Json) -> BoltResponse:
         """For an error before the ack. Any other status would bring Slack's own notice, or the same event again."""
@@ -121,20 +160,21 @@ class SlackApp:
 
     def _later(self, origin: Origin, work: Coroutine[Any, Any, None]) -> None:
         """For after the ack."""
+        self._start(self._telling(origin, work))
 
-        async def run() -> None:
-            try:
-                async with asyncio.timeout(_PATIENCE_SECONDS), self.conversation.context.database.promptly():
-                    await work
-            except Exception as error:
-                await self._apologise(origin, error)
+    async def _telling(self, origin: Origin, work: Coroutine[Any, Any, None]) -> None:
+        """Does the work, and tells the asker if it fails."""
+        try:
+            async with asyncio.timeout(_PATIENCE_SECONDS), self.conversation.context.database.promptly():
+                await work
+        except Exception as error:
+            await self._apologise(origin, error)
 
-        self._start(run())
-
-    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+    def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work, name="after the ack")
         self._background.add(task)
         task.add_done_callback(self._background.discard)
+        return task
 
     async def _apologise(self, origin: Origin, error: Exception) -> None:
         message = apology(error)

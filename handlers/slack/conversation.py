@@ -55,12 +55,12 @@ class Conversation:
     async def is_own_dm(self, place: Place) -> bool:
         return is_direct(place.channel_id) and place.channel_id == await self.slack.direct_channel(place.user_id)
 
-    async def answer(self, place: Place, typed: TypedQuestion) -> Json:
+    async def answer(self, place: Place, typed: TypedQuestion, may_act: bool = True) -> Json:
         """For the asker alone."""
         visit = self._visit(place, typed)
-        return (await self._run(visit, await visit.asker(), self._for_the_asker)).message
+        return (await self._run(visit, await visit.asker(), self._for_the_asker, may_act)).message
 
-    async def answer_aloud(self, place: Place, typed: TypedQuestion) -> Said:
+    async def answer_aloud(self, place: Place, typed: TypedQuestion, may_act: bool = True) -> Said:
         """For the whole channel if it could be shared there, and otherwise for the asker."""
         visit = self._visit(place, typed)
         asker = await visit.asker()
@@ -76,7 +76,7 @@ class Conversation:
                 return Said(sharing.with_note(message, f"Only you see this. {refusal}"))
             return Said(self._in_public(verb, public, query), is_for_everyone=True)
 
-        return await self._run(visit, asker, reply)
+        return await self._run(visit, asker, reply, may_act)
 
     async def for_everyone(self, place: Place, typed: TypedQuestion) -> Json:
         """Refuses what cannot be shared there."""
@@ -96,8 +96,10 @@ class Conversation:
         return sharing.shared(await self.for_everyone(place, typed), await self._visit(place).name())
 
     async def _run(
-        self, visit: Visit, asker: Asker, reply: Callable[[ReadingVerb[Any], Question, Query], Said]
+        self, visit: Visit, asker: Asker, reply: Callable[[ReadingVerb[Any], Question, Query], Said], may_act: bool
     ) -> Said:
+        """Unless it `may_act`, an earlier try was cut off. Acting again could stop a second subscription."""
+
         def read(question: Question) -> Said | Callable[[], Awaitable[Json]]:
             query = question.parse(question.words)
             verb = table.verb_of(query)
@@ -105,6 +107,8 @@ class Conversation:
 
         if isinstance(found := await visit.read(asker, read), Said):
             return found
+        if not may_act:
+            raise QuestionError("I was stopped in the middle of that, so it may not have been done.", "subscriptions")
         message = await found()
         self._wake()
         return Said(message)

@@ -1,7 +1,6 @@
 """The ways of getting a message to someone who has asked for it."""
 
 import asyncio
-import time
 import uuid
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
@@ -54,12 +53,17 @@ class Replies:
         await self._slack.call(self._slack.web.chat_postEphemeral(parse="none", **where, **message))
 
     async def post(
-        self, channel_id: str, thread: str | None, message: Json, afresh: Callable[[], Awaitable[Json]] | None = None
+        self,
+        channel_id: str,
+        thread: str | None,
+        message: Json,
+        afresh: Callable[[], Awaitable[Json]] | None = None,
+        key: str = "",
     ) -> None:
         """Once, through rate limits and unclear answers. `afresh` makes it again after a wait, in which the channel
         may have become shared.
         """
-        key, since = uuid.uuid4().hex, time.time()
+        key, since = key or uuid.uuid4().hex, self._slack.now()
         for tries_left in reversed(range(_TRIES)):
             try:
                 await _plainly(message, lambda form: self._slack.post(channel_id, form, "answer", key, thread))

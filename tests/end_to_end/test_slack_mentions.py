@@ -1,12 +1,18 @@
 """Questions that are written as messages: mentions, and plain text in the DM."""
 
+import signal
+from collections import deque
+
 import pytest
 
+from bot.services.asking.once import unfinished_duties
+from bot.store import leases
 from handlers.preview.workspace import buttons, reading
 from handlers.preview.workspace.model import BOT_ID, BOT_USER_ID
-from handlers.slack import replies
-from tests.support.bot import running_bot, shas_in
+from handlers.slack import app, replies, written
+from tests.support.bot import running_bot, shas_in, until
 from tests.support.chatting import finished, land, series, socket_bot
+from tests.support.process import Server, write_config
 from tests.support.records import record
 
 
@@ -50,6 +56,42 @@ async def test_a_retry_that_reaches_another_replica_is_not_answered(workspace, t
             await workspace.event(event, retry=1)
             await finished()
     assert len(team.messages) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "fault", "posts", "whispered"),
+    [("help", "rate-limit", 1, None), ("help", "stored-hang", 1, None), ("unsubscribe 1", None, 0, "may not have")],
+)
+async def test_a_question_outlives_its_process(workspace, tmp_path, team, monkeypatch, text, fault, posts, whispered):
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 0.3)
+    monkeypatch.setattr(app, "LOOK_FOR_LEFTOVERS_SECONDS", 0.05)
+    monkeypatch.setattr(written, "SETTLING_SECONDS", 0)
+    workspace.retry_after = 600
+    write_config(tmp_path)
+    async with Server(tmp_path, workspace) as server:
+        workspace.bot_url = f"{server.url}/slack/events"
+        if fault:
+            workspace.faults.append(fault)
+        else:
+            workspace.refusals["chat.postEphemeral"] = Killing(server)
+        await workspace.write(f"@commitcast {text}", team)
+        await until(lambda: not (workspace.faults or workspace.refusals.get("chat.postEphemeral")))
+    async with running_bot(workspace, tmp_path) as bot:
+        await until(lambda: not unfinished_duties(bot.context))
+    assert len(team.messages) == posts
+    assert [whispered in reading(each.body) for each in team.ephemerals] == [True] * bool(whispered)
+
+
+class Killing(deque):
+    """Kills the bot as Slack takes the call that it refuses."""
+
+    def __init__(self, server):
+        super().__init__(["internal_error"])
+        self._server = server
+
+    def popleft(self):
+        self._server.send(signal.SIGKILL)
+        return super().popleft()
 
 
 async def test_a_mention_in_a_thread_is_answered_and_paged_there(bot, workspace, team):

@@ -2,8 +2,9 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable
-from typing import TypeVar
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
@@ -13,24 +14,52 @@ from bot.store import claims
 _Result = TypeVar("_Result")
 
 
+class Duty(NamedTuple):
+    """Work that stays in the store until it is done, so that it outlives the process that took it on."""
+
+    key: str
+    work: dict[str, Any]
+
+    async def carry_out(self, context: Context, do: Callable[[int], Awaitable[None]]) -> None:
+        """Unless another process is at it, or it is done. `do` is told how many tries there have been, with its own."""
+        lease = f"duty {self.key}"
+        if await asyncio.to_thread(context.leases.take, lease):
+            try:
+                if tries := await _write(context, lambda connection: claims.count_try(connection, self.key)):
+                    await do(tries)
+                    await _write(context, lambda connection: claims.finish(connection, self.key))
+            finally:
+                await asyncio.to_thread(context.leases.release, lease)
+
+
+def unfinished_duties(context: Context) -> list[Duty]:
+    with context.database.read() as connection:
+        return [Duty(key, json.loads(work)) for key, work in claims.unfinished(connection).items()]
+
+
 class Once:
     """One thing to do, named by what its repeats have in common."""
 
     def __init__(self, context: Context, *names: str) -> None:
-        self._database = context.database
+        self._context = context
         self.key = hashlib.sha256(repr(names).encode()).hexdigest()[:32]
 
-    async def claim(self) -> bool:
+    async def claim(self, work: str | None = None) -> bool:
         """True for the first to ask."""
-        return await self._write(claims.claim)
+        return await _write(self._context, lambda connection: claims.claim(connection, self.key, work))
+
+    async def take_on(self, work: dict[str, Any]) -> Duty | None:
+        """For the first to ask."""
+        return Duty(self.key, work) if await self.claim(json.dumps(work)) else None
 
     async def release(self) -> None:
         """For when it is certain that nothing was done."""
-        await self._write(claims.release)
+        await _write(self._context, lambda connection: claims.release(connection, self.key))
 
-    async def _write(self, change: Callable[[Connection, str], _Result]) -> _Result:
-        def run() -> _Result:
-            with self._database.write() as connection:
-                return change(connection, self.key)
 
-        return await asyncio.to_thread(run)
+async def _write(context: Context, change: Callable[[Connection], _Result]) -> _Result:
+    def run() -> _Result:
+        with context.database.write() as connection:
+            return change(connection)
+
+    return await asyncio.to_thread(run)

@@ -1,8 +1,10 @@
 """What people have asked for in Slack."""
 
-from sqlalchemy import Boolean, Column, Double, Table, Text, false
+from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text, false, text
 
 from bot.store.schema.columns import Key, Serial, key, metadata, required
+
+_UNFINISHED = text("work IS NOT NULL")
 
 subscriptions = Table(
     "subscriptions",
@@ -18,4 +20,12 @@ subscriptions = Table(
 )
 
 # Clicks and events that some process has taken on. Slack may send one again, and to any replica.
-claims = Table("claims", metadata, key("key", Key), required("claimed_at", Double))
+claims = Table(
+    "claims",
+    metadata,
+    key("key", Key),
+    required("claimed_at", Double),
+    Column("work", Text),  # what is still to be done, if another process could finish it
+    required("tries", Integer),
+    Index("claims_unfinished", "key", sqlite_where=_UNFINISHED, postgresql_where=_UNFINISHED),
+)

@@ -1,0 +1,63 @@
+"""Questions that come as messages. Slack sends none again after its ack, so each is stored until it is answered."""
+
+import asyncio
+import re
+from functools import partial
+
+from bot.core.errors import QuestionError
+from bot.core.language.typed_question import TypedQuestion
+from bot.render import sharing
+from bot.render.blocks import Json
+from bot.services.asking.access import Place
+from bot.services.asking.once import Duty
+from handlers.slack.conversation import Conversation
+from handlers.slack.replies import SETTLING_SECONDS, Origin, Replies
+
+# The others are edits, deletions, joins and the like.
+_WRITTEN_BY_HAND = (None, "file_share", "thread_broadcast")
+# A question that has twice been under way as a process died may be the cause.
+_MOST_TRIES = 2
+
+
+def is_question(origin: Origin, event: Json) -> bool:
+    match event:
+        case {"type": "app_mention"} | {"type": "message", "channel_type": "im"}:
+            return bool(origin.user_id and not event.get("bot_id") and event.get("subtype") in _WRITTEN_BY_HAND)
+        case _:
+            return False
+
+
+async def take_on(conversation: Conversation, origin: Origin, event: Json) -> Duty | None:
+    """None if it has come before. It goes by the message, since one can be both a mention and a direct message."""
+    once = conversation.once("message", origin.channel_id, event["ts"])
+    return await once.take_on({"origin": origin, "ts": event["ts"], "text": event.get("text") or ""})
+
+
+def origin_of(duty: Duty) -> Origin:
+    return Origin(*duty.work["origin"])
+
+
+async def answer(conversation: Conversation, replies: Replies, duty: Duty, tries: int) -> None:
+    """`tries` counts this one. A process died during each of the others."""
+    origin, slack = origin_of(duty), conversation.slack
+    if origin.user_id == (us := (await slack.identity()).user_id):
+        return None
+    text = re.sub(rf"<@{re.escape(us)}(?:\|[^<>]*)?>[:,]?", " ", duty.work["text"]).strip()
+    place, is_first = Place(origin.user_id, origin.channel_id), tries == 1
+    is_direct = await conversation.is_own_dm(place)
+    thread = origin.thread if is_direct else origin.thread or duty.work["ts"]
+    if not is_first:
+        await asyncio.sleep(SETTLING_SECONDS)
+        if await slack.find_posts(place.channel_id, duty.key, thread, float(duty.work["ts"])):
+            return None
+    if tries > _MOST_TRIES:
+        raise QuestionError("I was stopped twice while answering that, and have given up. Ask again.")
+    if is_direct:
+        message = await conversation.answer(place, TypedQuestion(text), may_act=is_first)
+        return await replies.post(place.channel_id, thread, sharing.in_place(message), key=duty.key)
+    typed = TypedQuestion(text, asked_by=place.user_id)
+    message, is_for_everyone = await conversation.answer_aloud(place, typed, may_act=is_first)
+    if not is_for_everyone:
+        return await replies.privately(origin, message)
+    afresh = partial(conversation.for_everyone, place, typed)
+    return await replies.post(place.channel_id, thread, message, afresh, duty.key)
