@@ -14,6 +14,7 @@ from bot.services.intake.batching import Intake
 from bot.services.posting import digest_schedule
 from bot.services.posting.dispatcher import Dispatcher
 from bot.slack.client import Slack
+from bot.store import troubles
 from handlers.http import health, intake
 from handlers.metrics import Metrics
 from handlers.slack.conversation import Conversation
@@ -50,6 +51,7 @@ class Generation:
             context = stack.enter_context(await asyncio.to_thread(Context.open, config, patience=_REBUILD_SECONDS))
             await asyncio.to_thread(renames.claim_all, context)
             await asyncio.to_thread(digest_schedule.queue_due, context, time.time(), send=False)
+            await asyncio.to_thread(_note_refusal, context, None)
             opened = cls(context, slack, metrics)
             stack.pop_all()
             return opened
@@ -59,6 +61,11 @@ class Generation:
         with suppress(StoreError), self.context.database.read() as connection:
             return self.context.leases.is_outdated(connection)
         return False
+
+    def note_refusal(self, problem: str) -> None:
+        """Any process that takes a configuration clears the note, so one that has refused its own keeps making it."""
+        with suppress(StoreError):
+            _note_refusal(self.context, problem)
 
     def wake(self) -> None:
         """Says that something has been queued."""
@@ -90,3 +97,11 @@ class Generation:
 
     def close(self) -> None:
         self.context.__exit__()
+
+
+def _note_refusal(context: Context, problem: str | None) -> None:
+    with context.database.read() as connection:
+        is_noted = troubles.load(connection, troubles.RELOAD) == problem
+    if not is_noted:
+        with context.database.write() as connection:
+            troubles.save(connection, troubles.RELOAD, problem)

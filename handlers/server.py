@@ -11,7 +11,7 @@ import structlog
 from aiohttp import web
 
 from bot.config import Config
-from bot.core.errors import InputError
+from bot.core.errors import CommitcastError, InputError
 from bot.services.context import Context
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
@@ -46,6 +46,7 @@ class Running:
         self._tasks: list[asyncio.Task[None]] = []
         self._reloading = asyncio.Lock()
         self._following_restores: asyncio.Task[None] | None = None
+        self._refusal: str | None = None  # of the last reload
         self.url = ""
 
     @property
@@ -68,7 +69,7 @@ class Running:
         self._current.start(self._group)
         app_token = self._first_config.secrets.get("SLACK_APP_TOKEN")
         self._following_restores = self._group.create_task(self._follow_restores())
-        work = [_check_token(self._slack, is_fatal=bool(app_token))]
+        work = [_check_token(self._slack, is_fatal=bool(app_token)), self._slack_app.answer_leftovers()]
         if app_token:
             work.append(transports.SocketMode(self._slack_app.bolt, self._slack, app_token).run())
         self._tasks += map(self._group.create_task, work)
@@ -79,6 +80,7 @@ class Running:
         first = self._first_config
         async with self._reloading:
             await self._replace(config.model_copy(update={"database": first.database, "listen": first.listen}))
+            self._refusal = None
         if waiting := _needing_a_restart(first, config):
             log.warning("these settings change only with a restart", settings=waiting)
         log.info("configuration reloaded", repos=len(config.repos))
@@ -92,6 +94,8 @@ class Running:
                     if await asyncio.to_thread(self._current.is_outdated):
                         await self._replace(self.context.config)
                         log.info("starting again from the restored database")
+                    if self._refusal:
+                        await asyncio.to_thread(self._current.note_refusal, self._refusal)
             except Exception as error:
                 report("cannot start again from the restored database", error)
 
@@ -119,9 +123,8 @@ class Running:
                 await self.reload(await asyncio.to_thread(load))
             except Exception as error:
                 report("cannot reload; the running configuration stays in force", error)
-                self._metrics.reload_failed.set(1)
-            else:
-                self._metrics.reload_failed.set(0)
+                self._refusal = str(error) if isinstance(error, CommitcastError) else "the log has the details"
+            self._metrics.reload_failed.set(bool(self._refusal))
 
     async def stop(self) -> None:
         asyncio.get_running_loop().call_later(GRACE_SECONDS, self.context.database.stop_waiting)

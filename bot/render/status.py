@@ -30,4 +30,7 @@ def status(found: Status) -> Json:
     if found.is_for_guests:
         return b.message("Sources", blocks)
     blocks += b.rich(b.line(b.text(f"⚠ Posting is paused: {found.paused}" if found.paused else "", bold=True)))
+    if found.refused_reload:
+        refusal = f"⚠ A reload was refused, so an older configuration is in force: {b.clip(found.refused_reload, 400)}"
+        blocks += b.rich(b.line(b.text(refusal, bold=True)))
     return b.message(headline, blocks + b.rich(b.line(b.text(headline, bold=True)), b.bullets(waiting)))

@@ -21,6 +21,7 @@ class Hold(NamedTuple):
     retry_at: float
     seconds: float  # its whole length
     is_broken: bool = False  # somebody must mend the channel
+    since: float = 0  # the first of the failures in a row, by Slack's clock
 
 
 class HoldTimer:

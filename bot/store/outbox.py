@@ -194,6 +194,12 @@ def dequeue(connection: Connection, ids: Collection[int]) -> None:
         connection.execute(_DEQUEUE, {"ids": ids})
 
 
+def drop_repo(connection: Connection, repo: str) -> int:
+    """Takes all that is of a repository off the queues, and says how many items that was."""
+    theirs = select(outbox.c.id).select_from(_WITH_COMMITS).where(_REPO.in_([repo]) | (outbox.c.waits_for == repo))
+    return connection.execute(delete(outbox).where(outbox.c.id.in_(theirs.correlate(None)))).rowcount
+
+
 def add_messages(connection: Connection, made: Sequence[Outgoing], told: Mapping[str, Iterable[int]]) -> None:
     """`told` has, by a message's key, the items that it tells."""
     if made:

@@ -114,6 +114,16 @@ def retry(*, config: ConfigFile = None) -> None:
 
 
 @app.command
+def drop(
+    repo: Annotated[str, Parameter(help="One that the configuration no longer has.")], /, *, config: ConfigFile = None
+) -> None:
+    """Give up the messages that still wait for a removed repository."""
+    from handlers.cli import feeding
+
+    feeding.drop(config, repo)
+
+
+@app.command
 def diff(
     new: Annotated[Path, Parameter(help="The configuration that would take the place of the present one.")],
     /,

@@ -1,6 +1,7 @@
 """Channels that are missing, archived, private or renamed."""
 
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -164,6 +165,7 @@ async def test_a_broken_channel_keeps_30_days_and_is_told_of_the_rest(workspace,
             await stuck(bot.context, "is_archived")
             with bot.context.database.write() as connection:
                 connection.exec_driver_sql(f"UPDATE outbox SET queued_at = queued_at - {31 * DAY}")
+                connection.exec_driver_sql(f"UPDATE holds SET since = since - {31 * DAY}")
             dispatcher.retry(bot.context)
             await until(lambda: kinds_queued(bot.context) == ["notice"])
         await bot.push(recent := record("Recent", "cpu/a"))
@@ -171,6 +173,26 @@ async def test_a_broken_channel_keeps_30_days_and_is_told_of_the_rest(workspace,
         await bot.settled()
     assert heard(workspace, "cpu") == short(recent)
     assert "30 days" in reading(*workspace.posts("cpu", "commitcast_notice"))
+
+
+@pytest.mark.parametrize(("then", "now"), [(0, 40 * DAY), (-40 * DAY, 0)], ids=["ahead", "was behind"])
+async def test_a_wrong_clock_drops_nothing_of_a_broken_channel(workspace, tmp_path, monkeypatch, then, now):
+    def set_clock(offset):
+        clock = SimpleNamespace(time=lambda: time.time() + offset, monotonic=time.monotonic)
+        for module in (outbox, broken):
+            monkeypatch.setattr(module, "time", clock)
+
+    workspace.channel("cpu").archived = True
+    for offset in (then, now):
+        set_clock(offset)
+        async with running_bot(workspace, tmp_path) as bot:
+            await bot.push(work := record("Work", "cpu/a", sha="a" * 40))
+            asked = workspace.calls["conversations.info"]
+            await until(lambda asked=asked: workspace.calls["conversations.info"] > asked + 1)
+    workspace.channel("cpu").archived = False
+    async with running_bot(workspace, tmp_path) as bot:
+        await bot.settled()
+    assert heard(workspace, "cpu") == short(work)
 
 
 def kinds_queued(context):

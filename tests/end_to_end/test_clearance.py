@@ -7,9 +7,11 @@ import pytest
 
 from bot.core.language.timespans import WEEK
 from bot.render import notices
+from bot.services.context import Context
 from bot.services.posting import channel as sending
 from bot.services.posting import digest_schedule, dispatcher
 from bot.services.posting.clearance import missing_consent
+from bot.services.posting.directory import Directory
 from bot.store import outbox
 from handlers.preview.workspace import reading
 from tests.support.bot import make_config, running_bot, until
@@ -44,11 +46,21 @@ async def test_private_commits_wait_for_consent_and_hold_up_no_public_one(worksp
         await bot.settled()
         (row,) = status(bot.context).channels
     assert (heard(workspace, "cpu"), leaks(workspace)) == (short(public), [])
-    assert (row.name, row.waiting, row.needs_consent) == ("#cpu", 2, True)
+    assert (row.name, row.waiting, row.needs_mending) == ("#cpu", 2, True)
     assert f'share_with = ["{channel.id}"]' in row.problem
     async with running_bot(workspace, tmp_path, repos=repos(share_with=[channel.id]), database=database_url) as bot:
         await until(lambda: not status(bot.context).channels)
     assert heard(workspace, "cpu") == short(public, first, second)
+
+
+async def test_a_process_that_does_not_know_the_repository_leaves_what_waits_for_consent(workspace, tmp_path):
+    workspace.channel("cpu").shared = True
+    async with running_bot(workspace, tmp_path, repos=repos()) as bot:
+        await bot.push(secret(), "vault")
+        await bot.settled()
+    with Context.open(make_config(tmp_path, repos=repos()[1:])) as context:
+        Directory(context, slack=None).relieve()
+        assert [row.waiting for row in status(context).channels] == [1]
 
 
 def test_the_line_to_add_keeps_the_channels_that_are_there(tmp_path):

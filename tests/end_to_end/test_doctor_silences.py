@@ -1,7 +1,13 @@
 """`doctor` fails wherever a channel would hear nothing without anyone being at fault."""
 
-from tests.support.bot import AREAS, running_bot
+import os
+
+from bot.services.context import Context
+from tests.support.bot import AREAS, make_config, running_bot, until
+from tests.support.history import store
+from tests.support.observing import status, stuck
 from tests.support.process import commitcast, write_config
+from tests.support.records import record
 
 
 async def problems(folder, workspace):
@@ -28,3 +34,40 @@ async def test_a_subscription_whose_area_is_gone(workspace, tmp_path):
     write_config(tmp_path, {"areas": AREAS[:1]})
     (problem,) = await problems(tmp_path, workspace)
     assert all(words in problem for words in (workspace.channel("general").id, "CPU", "can no longer fire"))
+
+
+async def test_an_inbox_file_that_does_not_parse(workspace, tmp_path):
+    (tmp_path / "inbox").mkdir()
+    (broken := tmp_path / "inbox" / "broken.json").write_text("{")
+    os.utime(broken, (0, 0))
+    async with running_bot(workspace, tmp_path, repo={"inbox": "inbox"}) as bot:
+        await until(lambda: status(bot.context).sources[0].problems)
+    write_config(tmp_path, {"inbox": "inbox"})
+    (problem,) = await problems(tmp_path, workspace)
+    assert "broken.json" in problem
+
+
+async def test_a_channel_that_refuses_posts(workspace, tmp_path):
+    workspace.pick_fault = lambda: "refuse:restricted_action"
+    async with running_bot(workspace, tmp_path) as bot:
+        await bot.push(record("Work", "cpu/a"))
+        await stuck(bot.context, "restricted_action")
+    write_config(tmp_path)
+    (problem,) = await problems(tmp_path, workspace)
+    assert "#cpu" in problem and "restricted_action" in problem
+
+
+async def test_the_queue_of_a_removed_repository_until_it_is_dropped(workspace, tmp_path):
+    with Context.open(make_config(tmp_path)) as context:
+        store(context, record("Work", "cpu/a"), announce=True)
+        with context.database.write() as connection:
+            connection.exec_driver_sql("UPDATE outbox SET queued_at = queued_at - 3600")
+    write_config(tmp_path)
+    (problem,) = await problems(tmp_path, workspace)
+    assert "`commitcast serve` is running" in problem
+    assert (await commitcast(tmp_path, "drop", "quill")).status == 2
+    write_config(tmp_path, {"name": "other"})
+    (problem,) = await problems(tmp_path, workspace)
+    assert "`commitcast drop quill`" in problem
+    assert (await commitcast(tmp_path, "drop", "quill")).output == "Dropped 1 waiting.\n"
+    assert await problems(tmp_path, workspace) == []

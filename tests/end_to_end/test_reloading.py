@@ -9,7 +9,7 @@ import pytest
 from handlers.preview.workspace import reading
 from tests.support.bot import AREAS, until
 from tests.support.observing import heard, short
-from tests.support.process import Server, write_config
+from tests.support.process import Server, commitcast, write_config
 from tests.support.records import record
 from tests.support.repository import Repository
 from tests.support.requests import get, push
@@ -65,8 +65,12 @@ async def test_a_bad_file_leaves_the_running_one_in_force(workspace, tmp_path, s
         assert await until(lambda: heard(workspace, "cpu")) == short(work)
         assert "commitcast_reload_failed 1" in (await get(server, "/metrics"))[1]
         write_config(tmp_path)
+        async with asyncio.timeout(60):
+            while reason not in (await commitcast(tmp_path, "status")).output:
+                await asyncio.sleep(0.1)
         await reload(server)
         assert "commitcast_reload_failed 0" in (await get(server, "/metrics"))[1]
+        assert "refused" not in (await commitcast(tmp_path, "status")).output
 
 
 async def test_what_needs_a_restart_is_named_and_the_rest_applies(workspace, tmp_path):

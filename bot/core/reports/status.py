@@ -19,7 +19,7 @@ class ChannelStatus(NamedTuple):
     waiting: int
     since: float
     problem: str | None
-    needs_consent: bool = False  # the problem has the `share_with` line to add
+    needs_mending: bool = False  # the problem will not pass by itself
 
 
 @dataclass
@@ -29,5 +29,6 @@ class Status:
     channels: list[ChannelStatus]
     paused: str | None
     is_for_guests: bool = False
+    refused_reload: str | None = None
     # By repository, the rules of areas that have stopped matching.
     stale_rules: dict[str, list[str]] = field(default_factory=dict)

@@ -9,16 +9,17 @@ from pathlib import Path
 
 from bot.config import Config, Repo
 from bot.core.errors import CommitcastError, InputError
-from bot.render.phrases import count
+from bot.core.reports.status import Status
+from bot.render.phrases import count, duration
 from bot.render.wording import Wording
 from bot.services.admin import doctor_rules
-from bot.services.admin.findings import Finding
+from bot.services.admin.findings import Finding, Level
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.intake import sync
 from bot.services.posting.clearance import missing_consent
 from bot.services.posting.lapses import find_lapses
-from bot.services.posting.status import current_status
+from bot.services.posting.status import AWAITING_REBUILD, current_status
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.manifest import OPTIONAL_SCOPES, SCOPES
@@ -27,6 +28,9 @@ from bot.sources.inspection import files_at
 from bot.store import upgrade
 from bot.store.database import Database
 from bot.store.sqlite import file_of
+
+# Longer than an outage that is worth waiting out, or a rolling deploy.
+_STALLED_SECONDS = 600
 
 
 def examine(config: Config) -> Iterator[Finding]:
@@ -140,20 +144,34 @@ def _database(config: Config, unread: set[str]) -> Iterator[Finding]:
             scope = Scope(context, history)
             status = current_status(scope, in_full=True)
             unread.difference_update(source.repo for source in status.sources if source.commits)
-            for source in status.sources:
-                yield from (
-                    Finding("note", f"repository {source.repo}", f"at the last read: {problem}")
-                    for problem in source.problems
-                )
-            for channel in status.channels:
-                if channel.problem:
-                    fix = "once that is mended, run `commitcast retry`"
-                    words = f"{channel.waiting:,} waiting: {channel.problem}; {fix}"
-                    yield Finding("problem" if channel.needs_consent else "note", channel.name, words)
+            yield from _troubles(status)
             yield from _lapses(scope)
             yield from doctor_rules.by_history(scope)
     except CommitcastError as error:
         yield Finding("problem", "database", f"{error}; check the database setting and the server")
+
+
+def _troubles(status: Status) -> Iterator[Finding]:
+    """All that `status` warns of. Only what a running bot gets over by itself, and soon, is no problem."""
+    for source in status.sources:
+        for problem in source.problems:
+            if problem.startswith(AWAITING_REBUILD):
+                yield Finding("note", f"repository {source.repo}", problem)
+            else:
+                fix = "once that is mended, the next read clears this"
+                yield Finding("problem", f"repository {source.repo}", f"at the last read: {problem}; {fix}")
+    if status.refused_reload:
+        fix = "once that is mended, send SIGHUP again"
+        yield Finding("problem", "configuration", f"the bot refused to reload it: {status.refused_reload}; {fix}")
+    if status.paused:
+        yield Finding("problem", "posting", f"paused: {status.paused}; once that is mended, restart the bot")
+    for channel in status.channels:
+        waited = status.now - channel.since
+        if channel.problem or waited > _STALLED_SECONDS:
+            why = channel.problem or "nothing has posted them; see that `commitcast serve` is running"
+            fix = "; once that is mended, run `commitcast retry`" if channel.needs_mending else ""
+            level: Level = "problem" if channel.needs_mending or waited > _STALLED_SECONDS else "note"
+            yield Finding(level, channel.name, f"{channel.waiting:,} waiting for {duration(waited)}: {why}{fix}")
 
 
 def _lapses(scope: Scope) -> Iterator[Finding]:

@@ -2,8 +2,10 @@
 
 from typing import Literal, NamedTuple
 
+Level = Literal["ok", "note", "problem"]
+
 
 class Finding(NamedTuple):
-    level: Literal["ok", "note", "problem"]
+    level: Level
     subject: str
     words: str

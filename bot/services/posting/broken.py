@@ -1,6 +1,7 @@
 """What becomes of the queue of a channel that cannot be posted to."""
 
 import json
+import math
 import time
 from collections import defaultdict
 
@@ -27,7 +28,7 @@ KEPT_DAYS = 30
 log = structlog.get_logger()
 
 
-def relieve(context: Context, writer: CommitWriter, channel: str, broken_for: float) -> None:
+def relieve(context: Context, writer: CommitWriter, channel: str, broken_for: float, slack_now: float | None) -> None:
     """Hands on what the configuration now sends elsewhere, and drops what is too old.
 
     `broken_for` is how long this process has known it, on the monotonic clock: a step of the other gives up nothing.
@@ -37,8 +38,9 @@ def relieve(context: Context, writer: CommitWriter, channel: str, broken_for: fl
     items = _ours(context, outbox.queued(connection, at))
     hand_on(context, writer, channel, items)
     is_wanted = bool(context.subscriptions(writer).of(at))
-    kept_for = KEPT_DAYS * DAY if is_wanted or broken_for < ABANDON_AFTER_SECONDS else ABANDON_AFTER_SECONDS
-    old = {n: item for n, item in outbox.older_than(connection, at, time.time() - kept_for).items() if n in items}
+    is_abandoned = not is_wanted and broken_for >= ABANDON_AFTER_SECONDS
+    kept_from = time.time() - ABANDON_AFTER_SECONDS if is_abandoned else _kept_from(writer, channel, slack_now)
+    old = {n: item for n, item in outbox.older_than(connection, at, kept_from).items() if n in items}
     if dropped := {number: item for number, item in old.items() if not (is_wanted and item.kind == "notice")}:
         _remove(writer, channel, dropped)
         log.warning("dropped what had waited too long for a broken channel", channel=channel, items=len(dropped))
@@ -47,6 +49,14 @@ def relieve(context: Context, writer: CommitWriter, channel: str, broken_for: fl
             outbox.enqueue(connection, [notice._replace(address=next(iter(dropped.values())).address)])
     if not (outbox.queued(connection, at) or outbox.waiting(connection, channel)):
         holds.clear(connection, at)
+
+
+def _kept_from(writer: CommitWriter, channel: str, slack_now: float | None) -> float:
+    """Slack's clock must agree that so long has passed: ours may be wrong, or have been as the items were queued."""
+    hold, kept_for = holds.load(writer.connection).get(channel), KEPT_DAYS * DAY
+    if hold and slack_now and slack_now - hold.since >= kept_for:
+        return min(slack_now, time.time()) - kept_for
+    return -math.inf
 
 
 def _ours(context: Context, items: Items) -> Items:
@@ -62,7 +72,7 @@ def _remove(writer: CommitWriter, channel: str, items: Items) -> None:
 def hand_on(context: Context, writer: CommitWriter, channel: str, items: Items) -> None:
     """Queues a channel's items wherever the configuration sends them now, and takes away those that have moved."""
     connection = writer.connection
-    at = outbox.addresses_of(connection, channel)
+    at, items = outbox.addresses_of(connection, channel), _ours(context, items)
     configured = {n: item for n, item in items.items() if item.kind == "commit" and item.subscription_id is None}
     routes = _routes(context, writer, configured)
     # A channel that follows nothing is still sent the reverts of what it heard, which is no reason to keep them.

@@ -103,7 +103,8 @@ class Directory:
                 failures = 0 if error.retry_after is not None else 1 + (before.failures if before else 0)
                 backoff = min(0.25 * 2 ** min(failures, 12), _LONGEST_HOLD.get(error.remedy, 15))
                 wait = backoff if error.retry_after is None else error.retry_after
-                holds.save(connection, name, Hold(str(error), failures, time.time() + wait, wait, is_broken))
+                since = before.since if before and before.is_broken else self._slack.now()
+                holds.save(connection, name, Hold(str(error), failures, time.time() + wait, wait, is_broken, since))
             log.warning("posting held", channel=name, reason=str(error), seconds=wait)
         for name in names if is_broken else []:
             with self._context.writing() as writer:
@@ -111,4 +112,5 @@ class Directory:
 
     def _relieve(self, writer: CommitWriter, channel: str) -> None:
         since = self._broken_since.setdefault(channel, time.monotonic())
-        broken.relieve(self._context, writer, channel, time.monotonic() - since)
+        slack_now = self._slack.now() if self._slack.has_told_the_time else None
+        broken.relieve(self._context, writer, channel, time.monotonic() - since, slack_now)

@@ -8,7 +8,7 @@ from typing import Any
 
 import structlog
 
-from bot.core.errors import RebuildingError, StoreError
+from bot.core.errors import InputError, RebuildingError, StoreError
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.posting.channel import ChannelSender, Shared
@@ -44,13 +44,27 @@ def retry(context: Context) -> int:
         return sum(part.size for part in outbox.backlog(connection))
 
 
+def drop(context: Context, repo: str) -> int:
+    """Gives up what waits of a repository that is no longer configured. Returns how many things that was."""
+    if repo in context.repos:
+        raise InputError(f"{repo} is in the configuration, so what waits of it will be posted; nothing was dropped")
+    with context.database.write() as connection:
+        channel_of = outbox.load_addresses(connection)
+        addresses = {part.address for part in outbox.backlog(connection) if repo in (part.repo, part.waits_for)}
+        for channel in {channel_of.get(address, address) for address in addresses}:
+            outbox.take_back(connection, channel, even_if_attempted=False)
+        return outbox.drop_repo(connection, repo)
+
+
 class Dispatcher:
     """Watches the outbox, and runs a `ChannelSender` for each channel whose turn it is."""
 
     def __init__(self, context: Context, slack: Slack, wording: Wording) -> None:
         self._context, self._wording = context, wording
         self._directory, self._repeats = Directory(context, slack), Repeats(context, slack)
-        self._shared = Shared(context, slack, wording, Pace(0.2, burst=60), HoldTimer(), lambda: self._is_stopping)
+        self._shared = Shared(
+            context, slack, wording, Pace(0.2, burst=60), HoldTimer(), lambda: self._is_stopping, asyncio.Lock()
+        )
         self._woken = asyncio.Event()
         self._senders: dict[str, ChannelSender] = {}
         self._running: dict[str, asyncio.Task[None]] = {}

@@ -7,9 +7,12 @@ from bot.core.index.postings import repo_label
 from bot.core.reports.status import ChannelStatus, SourceStatus, Status
 from bot.services.history.scope import Scope
 from bot.services.posting.clearance import consent_wanted
-from bot.store import holds, outbox, repos, unrouted
+from bot.store import holds, outbox, repos, troubles, unrouted
 from bot.store.holds import EVERY_CHANNEL
 from bot.store.outbox import Backlog
+
+AWAITING_REBUILD = "new commits wait to be posted until a rebuild ends"
+_LEFT = "they are left for a process that has it, until `commitcast drop {}` gives them up"
 
 
 def current_status(scope: Scope, in_full: bool) -> Status:
@@ -24,7 +27,7 @@ def current_status(scope: Scope, in_full: bool) -> Status:
             broken = repos.load_inbox(connection, name, broken_only=True)
             problems += [f"inbox{'' if file == '.' else ' file ' + file}: {broken[file].problem}" for file in broken]
         if name in not_routed:
-            problems.append(f"new commits wait to be posted until a rebuild ends: {not_routed[name]:,}")
+            problems.append(f"{AWAITING_REBUILD}: {not_routed[name]:,}")
         count = scope.commits.intersection_cardinality(scope.with_label(repo_label(name)))
         sources.append(
             SourceStatus(name, count, context.repos[name].is_polled, state.read_at, problems if is_insider else [])
@@ -33,7 +36,9 @@ def current_status(scope: Scope, in_full: bool) -> Status:
         return Status(time.time(), sources, [], None, is_for_guests=True)
 
     paused = holds.load(connection).get(EVERY_CHANNEL)
-    return Status(time.time(), sources, _channels(scope, in_full), paused.problem if paused else None)
+    found = Status(time.time(), sources, _channels(scope, in_full), paused.problem if paused else None)
+    found.refused_reload = troubles.load(connection, troubles.RELOAD)
+    return found
 
 
 def _channels(scope: Scope, in_full: bool) -> list[ChannelStatus]:
@@ -49,19 +54,21 @@ def _channels(scope: Scope, in_full: bool) -> list[ChannelStatus]:
         channel = channel_of.get(part.address, part.address)
         repo = part.waits_for or part.repo
         if repo and repo not in context.repos:
-            problem = f"this configuration has no repository {repo}; they are left for a process that has it"
+            problem, needs_mending = f"this configuration has no repository {repo}; {_LEFT.format(repo)}", False
         elif repo and part.waits_for:
             problem = consent_wanted(context.repos[repo], channel if in_full or channel in labels else None)
+            needs_mending = True
         else:
-            problem = held[channel].problem if channel in held else ""
-        waiting[channel, problem, part.waits_for in context.repos].append(part)
+            hold = held.get(channel)
+            problem, needs_mending = (hold.problem, hold.is_broken) if hold else ("", False)
+        waiting[channel, problem, needs_mending].append(part)
     return [
         ChannelStatus(
             labels.get(channel, channel if in_full else "a subscribed channel"),
             sum(part.size for part in parts),
             min(time.time(), *(part.since for part in parts)),
             problem or None,
-            needs_consent,
+            needs_mending,
         )
-        for (channel, problem, needs_consent), parts in sorted(waiting.items())
+        for (channel, problem, needs_mending), parts in sorted(waiting.items())
     ]

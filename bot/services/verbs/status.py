@@ -21,7 +21,8 @@ def answer(question: Question, *_: object) -> Status:
 def data(question: Question, *_: object) -> Json:
     found = answer(question)
     sources, channels = ([row._asdict() for row in rows] for rows in (found.sources, found.channels))
-    return {"sources": sources, "channels": channels, "paused": found.paused, "stale_rules": found.stale_rules}
+    troubles = {"paused": found.paused, "refused_reload": found.refused_reload, "stale_rules": found.stale_rules}
+    return {"sources": sources, "channels": channels} | troubles
 
 
 VERB = ReadingVerb(

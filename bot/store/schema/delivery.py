@@ -103,6 +103,10 @@ holds = Table(
     required("retry_at", Double),
     required("seconds", Double),
     required("is_broken", Boolean),
+    required("since", Double),
 )
+
+# What is wrong with a process, for `status` to say wherever it is asked.
+troubles = Table("troubles", metadata, key("name", Key), required("problem", Text))
 
 leases = Table("leases", metadata, key("name", Key), required("owner", Text), required("beat", BigInteger))

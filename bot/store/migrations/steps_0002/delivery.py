@@ -24,6 +24,7 @@ def upgrade() -> None:
     op.create_table("news", _key("id", sa.Integer), _required("commits", sa.LargeBinary))
     op.create_table("recalled", _key("channel"), _key("token"), _required("message", sa.Text))
     op.create_table("restores", _key("id", sa.Integer), _required("at", sa.Double), sa.Column("news", sa.LargeBinary))
+    op.create_table("troubles", _key("name"), _required("problem", sa.Text))
     op.create_table("topics", _key("address"), _key("topic"))
     op.create_table(
         "doubts", _key("channel"), _key("message"), sa.Column("thread", sa.Text), _required("since", sa.Double),
@@ -32,9 +33,9 @@ def upgrade() -> None:
     op.drop_table("leases")
     op.create_table("leases", _key("name"), _required("owner", sa.Text), _required("beat", sa.BigInteger))
     _remake(
-        "holds", {"seconds": 3600, "is_broken": False}, _key("channel"), _required("problem", sa.Text),
+        "holds", {"seconds": 3600, "is_broken": False, "since": 0}, _key("channel"), _required("problem", sa.Text),
         _required("failures", sa.Integer), _required("retry_at", sa.Double), _required("seconds", sa.Double),
-        _required("is_broken", sa.Boolean),
+        _required("is_broken", sa.Boolean), _required("since", sa.Double),
     )  # fmt: skip
     _remake(
         "digest_marks", {"repo": ""}, _key("address"), _key("cadence"), _key("repo"), _required("schedule", sa.Text),
