@@ -13,14 +13,19 @@ _SHOWN = 8
 _PATH_LENGTH = 120
 
 
-def notice(wording: Wording, commit: Commit, moved: Sequence[tuple[str, str]]) -> Json:
+def notice(
+    wording: Wording, commit: Commit, moved: Sequence[tuple[str, str]], branch: str | None = None,
+    has_missed_some: bool = False,
+) -> Json:  # fmt: skip
     """`moved` has old and new paths."""
-    where = f" in {commit.repo}" if wording.has_several_repos else ""
+    place = wording.place(commit, branch)
+    where = f" in {place}" if wording.has_several_repos else f" {place}".rstrip()
     subject = "A folder" if len(moved) == 1 else count(len(moved), "folder")
     heading = f"{subject} followed here {'has' if len(moved) == 1 else 'have'} moved{where}"
     rows = [_path(old) + b.text(" is now ") + _path(new) for old, new in moved[:_SHOWN]]
     rest = f"And {len(moved) - _SHOWN:,} more. " if moved[_SHOWN:] else ""
     outlook = f"{rest}That happened in {commit.short_sha}. Commits in the new place come here; nothing has to change."
+    outlook += " So do those that landed there while the move was under way." if has_missed_some else ""
     summary = f"{heading}: {b.clip(moved[0][0], _PATH_LENGTH)} is now {b.clip(moved[0][1], _PATH_LENGTH)}"
     return b.message(summary, b.rich(b.line(b.text(heading, bold=True)), b.bullets(rows)) + b.context(outlook))
 

@@ -37,10 +37,10 @@ class DigestMark(NamedTuple):
 def note_news(connection: Connection, ids: Iterable[int]) -> None:
     """These commits are announced. A digest takes such a one however late it comes, unlike history read silently."""
     if arrived := BitMap(ids):
-        upsert(connection, news, [{"id": 1, "commits": _packed(_load_news(connection) | arrived)}])
+        upsert(connection, news, [{"id": 1, "commits": _packed(load_news(connection) | arrived)}])
 
 
-def _load_news(connection: Connection) -> BitMap:
+def load_news(connection: Connection) -> BitMap:
     return _unpacked(connection.scalar(_NEWS))
 
 
@@ -62,7 +62,7 @@ def add_marks(connection: Connection, marks: Mapping[MarkKey, DigestMark]) -> No
     """What has been news until now is owed to them only if it falls in their time."""
     restored = restores.take_news(connection)
     if marks:
-        earlier = _load_news(connection) if restored is None else _unpacked(restored)
+        earlier = load_news(connection) if restored is None else _unpacked(restored)
         save_marks(connection, marks, earlier_news=_packed(earlier))
 
 
@@ -87,12 +87,23 @@ def _marks_of(connection: Connection, items: Iterable[Item]) -> list[Any]:
 
 def owed(connection: Connection, items: Iterable[Item], of_their_time: BitMap) -> BitMap:
     """What the digest of these items must account for: their time's commits and all later news, but each only once."""
-    marks, all_news = _marks_of(connection, items), _load_news(connection)
+    marks, all_news = _marks_of(connection, items), load_news(connection)
     due = union([of_their_time, *(all_news - _unpacked(mark.earlier_news) for mark in marks)])
     return due - union(_unpacked(mark.covered) for mark in marks)
 
 
 def cover(connection: Connection, items: Iterable[Item], commits: BitMap) -> None:
     for mark in _marks_of(connection, items):
-        this = update(digest_marks).filter_by(address=mark.address, cadence=mark.cadence, repo=mark.repo)
-        connection.execute(this.values(covered=_packed(_unpacked(mark.covered) | commits)))
+        _set_covered(connection, mark, _unpacked(mark.covered) | commits)
+
+
+def uncover(connection: Connection, addresses: Iterable[str], cadence: Cadence, commits: BitMap) -> None:
+    """These were passed over by a channel's digests and have turned out to be its own, so the next one owes them."""
+    marks = select(digest_marks).where(digest_marks.c.address.in_(addresses), digest_marks.c.cadence == cadence)
+    for mark in connection.execute(marks).all():
+        _set_covered(connection, mark, _unpacked(mark.covered) - commits)
+
+
+def _set_covered(connection: Connection, mark: Any, covered: BitMap) -> None:
+    this = update(digest_marks).filter_by(address=mark.address, cadence=mark.cadence, repo=mark.repo)
+    connection.execute(this.values(covered=_packed(covered)))

@@ -1,6 +1,7 @@
 """Areas and subscriptions that follow their folders, from a source to what channels hear."""
 
 import random
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -13,6 +14,7 @@ from bot.core.language.query import only
 from bot.render.blocks import as_text
 from bot.services.context import Context
 from bot.services.history.scope import Scope
+from bot.services.posting.digest_schedule import queue_due
 from bot.store import derivations, subscriptions, upkeep, writer
 from bot.store.schema.derived import area_postings
 from handlers.preview.workspace import reading
@@ -20,6 +22,7 @@ from tests.support.bot import make_config
 from tests.support.followed import PAIRS, Followed, on_a_pair
 from tests.support.history import DAY, NOW, reply_to, store, titles
 from tests.support.observing import heard, short
+from tests.support.posting import post_all
 from tests.support.records import record
 
 NAMES = [f"{name}.c" for name in ("loads", "stores", "tiles", "waves")]
@@ -115,6 +118,94 @@ def test_a_move_in_steps_counts_once_the_folder_is_empty(git, is_copied_first):
     git.commit("Move")
     git.commit("After", "rocm/loads.c")
     assert git.titles("amd") == git.titles("rocm") == ["Before", "Between", "After"]
+
+
+async def test_what_landed_between_the_steps_is_posted_once_with_the_last(repo, workspace):
+    repo.commit("Add", *under("gpu/amd"))
+    first = repo.move("gpu/amd/loads.c", "rocm/loads.c")
+    repo.commit("Before the bot", "rocm/loads.c")
+    await repo.tell()
+    with repo.context.database.write() as connection:
+        subscriptions.add(connection, Subscription("#general", (only("path", "gpu/amd/"),), "live"))
+    between, both = repo.commit("Between", "rocm/loads.c"), repo.commit("Both", "rocm/loads.c", "gpu/amd/tiles.c")
+    repo.commit("Elsewhere", "other/loads.c")
+    await repo.tell()
+    assert heard(workspace, "amd") == short(both)
+    repo.git("mv", *under("gpu/amd", NAMES[1:]), "rocm")
+    last = repo.commit("Move the rest")
+    await repo.tell()
+    for channel in ("amd", "general"):
+        assert heard(workspace, channel) == short(both, between, last) and first[:7] not in heard(workspace, channel)
+        (notice,) = repo.notices(channel)
+        assert "while the move was under way" in reading(notice)
+
+
+async def test_the_next_digest_has_what_landed_in_the_new_place_before_the_move_was_known(tmp_path, workspace):
+    area = {"name": "AMD", "channels": ["#amd"], "prefixes": ["gpu/amd"], "notify": ["daily"]}
+    with Context.open(make_config(tmp_path, workspace.environment(), {"areas": [area]})) as context:
+
+        async def day(number, *records):
+            store(context, *records, announce=True)
+            queue_due(context, NOW + number * DAY)
+            await post_all(context)
+
+        await day(0)
+        early, late = record("Early", "rocm/loads.c", when=NOW + 2), renames("gpu/amd", "rocm", when=NOW + 1)
+        await day(1, early, record("Twofold", "rocm/loads.c", "gpu/amd/loads.c", when=NOW + 3))
+        await day(2, late)
+    digests = map(reading, workspace.posts("amd", "commitcast_digest"))
+    assert [[title for title in ("Early", "Twofold") if title in each] for each in digests] == [["Twofold"], ["Early"]]
+
+
+async def test_a_move_on_a_branch_that_comes_to_nothing_cuts_no_lineage(git):
+    git.configure(branches=["*"])
+    git.commit("First", *under("gpu/amd"))
+    git.move("gpu/amd", "b")
+    git.commit("Second", "b/loads.c")
+    await git.tell()
+    git.git("checkout", "-b", "draft")
+    git.move("b", "rejected")
+    await git.tell()
+    (notice,) = git.notices("amd")
+    assert "has moved on draft" in reading(notice)
+    git.git("checkout", "main")
+    git.git("branch", "-D", "draft")
+    git.move("b", "c")
+    git.commit("Third", "c/loads.c")
+    assert git.titles("gpu/amd") == git.titles("c") == ["First", "Second", "Third"]
+
+
+def test_a_subfolder_that_left_first_does_not_hide_the_move_of_the_rest(git):
+    git.commit("Before", "lib/rest/html.py", "lib/rest/latex.py", *under("lib/rest/testing"))
+    git.move("lib/rest/testing", "testing/rest")
+    git.move("lib/rest", "impl/text")
+    git.commit("Code", "impl/text/html.py")
+    git.commit("Tests", "testing/rest/loads.c")
+    assert git.titles("impl/text") == ["Before", "Code"]
+    assert git.titles("lib/rest") == ["Before", "Code", "Tests"]
+
+
+def test_folders_of_one_template_do_not_all_become_the_same_one(git):
+    names = ["README.md", "index.js", "package.json", "src/index.ts"]
+    git.commit("Before", *under("core", names), *under("dom", names))
+    git.git("rm", "-r", "dom")
+    git.git("mv", "core", "compiler")
+    git.commit("Move", *under("compiler", names[:3]))
+    git.commit("After", "compiler/index.js")
+    assert (git.titles("core"), git.titles("dom")) == (["Before", "After"], ["Before"])
+
+
+def test_borrowed_build_files_and_a_replaced_file_are_no_move(git):
+    git.commit("Before", "metal/BUILD", "public/logo.svg")
+    shutil.copytree(git.folder / "metal", git.folder / "cuda")
+    git.git("add", "cuda")
+    git.commit("Start another")
+    git.git("rm", "-r", "metal")
+    (git.folder / "assets").mkdir()
+    git.git("mv", "public/logo.svg", "assets")
+    git.commit("Move", "public/icon.svg")
+    git.commit("Elsewhere", "cuda/BUILD", "assets/logo.svg")
+    assert git.titles("metal", "public") == ["Before"]
 
 
 def test_a_reused_path_is_another_folder(git):

@@ -89,7 +89,7 @@ class Lineage:
                 seen.add((there, move.left))
                 # A place is this code's between two departures from it, and for as long as it then stands empty.
                 start, end = self._departures_around(there, move, is_later)
-                first = (start.reused or start.left) if start else 0
+                first = (start and start.reused) or 0
                 is_part = is_in_a_part or here != place
                 yield Stay(there, range(first, (end and end.reused) or _FOREVER), is_later, move, here, is_part)
                 bounds = (move, end) if is_later else (start, move)
@@ -115,8 +115,12 @@ class Lineage:
         return sorted(whole + parts, key=lambda step: _when(step.move))
 
     def _departures_around(self, place: str, move: Move, is_later: bool) -> tuple[Move | None, Move | None]:
-        """The moves that last left the place empty before the code was there, and that took the code from it."""
-        departures = [each for each, *_ in self._steps(place, is_later=True) if each.commit == each.left != move.left]
+        """The moves that last left the place empty before the code was there, and that took the code from it.
+
+        Only one after which the place was used again parts two tenants. Any other may be an abandoned branch's.
+        """
+        steps = self._steps(place, is_later=True)
+        departures = [each for each, *_ in steps if each.reused and each.commit == each.left != move.left]
         before = [each for each in departures if _when(each) < _when(move)]
         after = [each for each in departures if _when(each) > _when(move)] if is_later else [move]
         return before[-1] if before else None, after[0] if after else None

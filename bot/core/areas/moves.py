@@ -4,7 +4,7 @@ A folder has moved when its last file leaves, and most of what left it lately is
 """
 
 from base64 import b64decode, b64encode
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -13,13 +13,13 @@ from zlib import crc32
 
 from pyroaring import BitMap
 
-from bot.core.areas.traffic import File, Scene, Step, Traffic, by_subfolder
-from bot.core.areas.tree import Folder, Line, Tree, and_above, parent_of
+from bot.core.areas.traffic import Destination, File, Scene, Step, Traffic, by_subfolder
+from bot.core.areas.tree import Folder, Line, Tree, and_above, is_under, name_of, parent_of
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import folded
 
 # Raise it with any change to what is found here. Every database then works out its moves again.
-VERSION = 5
+VERSION = 6
 
 # The steps of one move lie within so many seconds, and so many commits that add or remove files.
 _STEPS_SECONDS = 30 * 86400
@@ -33,6 +33,8 @@ class Move(NamedTuple):
     # The highest folder that was left empty with `old`, and the highest that was made with `new`.
     emptied: str
     made: str
+    # The commit that brought the first file to `new`.
+    began: int
     # The commit that took the last file from `old`, and when that landed.
     left: int
     landed: int
@@ -193,38 +195,9 @@ class MoveFinder:
             scene = Scene(self.tree, self._recent_steps(commit, line), line, is_whole, {})
             earlier = {(move.old, move.left): move for move in reversed(self.moves)}
             standing = {(move.old, move.new) for move in self.moves if move.reused is None}
-            found = [move for top in tops for move in self._moves_from(top, commit, scene, earlier, standing)]
+            found = _best_claims([pair for top in tops for pair in _moves_from(top, commit, scene, earlier, standing)])
             self.moves += found
             self._vacant.update(move.old for move in found if move.reused is None)
-
-    def _moves_from(
-        self,
-        top: str,
-        commit: Commit,
-        scene: Scene,
-        earlier: Mapping[tuple[str, int], Move],
-        standing: Container[tuple[str, str]],
-    ) -> Iterator[Move]:
-        """Of an emptied folder, and of those in it that went another way."""
-        traffic, line, is_whole = Traffic(scene, top), scene.line, scene.is_whole
-        waiting: list[tuple[str, dict[str, File], str | None]] = [(top, traffic.gone, None)]
-        while waiting:
-            folder, files, home = waiting.pop()
-            if not (home and traffic.went_to(folder, files, home)):
-                left, move = max(file.commit for file in files.values()), None
-                if left != commit.id:
-                    move = earlier.get((folder, left))
-                elif went := traffic.destination(folder, files):
-                    reused = commit.id if any(self.tree.files(folder, line)) else None
-                    cargo = _cargo(folder, files)
-                    move = Move(folder, went.place, top, went.made, left, commit.landed, left, is_whole, cargo, reused)
-                    if (folder, went.place) in standing:
-                        home, move = went.place, None  # a pick of it to another branch
-                if move:
-                    home = move.new
-                    yield move._replace(emptied=top, commit=commit.id)
-            for name, some in by_subfolder(folder, files):
-                waiting.append((f"{folder}/{name}", some, home and f"{home}/{name}"))
 
     def _staying(self, folder: str, line: Line, commit: Commit) -> Iterable[int]:
         return (number for _, number in self.tree.files(folder, line) if number != commit.id)
@@ -234,3 +207,66 @@ class MoveFinder:
         if missing := [number for number in ids if number not in self._steps]:
             self._steps.update((each.id, Step.of(each)) for each in self._past.commits(missing))
         return [self._steps[number] for number in ids]
+
+
+# A move, with its evidence unless it is an earlier one that is listed again.
+_Claim = tuple[Move, Destination | None]
+
+
+def _moves_from(
+    top: str,
+    commit: Commit,
+    scene: Scene,
+    earlier: Mapping[tuple[str, int], Move],
+    standing: Container[tuple[str, str]],
+) -> Iterator[_Claim]:
+    """Of an emptied folder, and of those in it that went another way."""
+    traffic = Traffic(scene, top)
+    waiting: list[tuple[str, dict[str, File], str | None]] = [(top, traffic.gone, None)]
+    while waiting:
+        folder, files, home = waiting.pop()
+        parts = list(by_subfolder(folder, files))
+        rest = _without_forerunners(files, parts, earlier)
+        if not (home and traffic.went_to(folder, rest, home)):
+            if (left := _last_left(files)) != commit.id:
+                if move := earlier.get((folder, left)):
+                    home = move.new
+                    yield move._replace(emptied=top, commit=commit.id), None
+            elif went := traffic.destination_of(folder, files, rest):
+                home = went.place
+                if (folder, home) not in standing:  # or else it is a pick of the move to another branch
+                    when = went.began, left, commit.landed, left
+                    cargo, reused = _cargo(folder, went.files), commit.id if traffic.has_files(folder) else None
+                    yield Move(folder, home, top, went.made, *when, scene.is_whole, cargo, reused), went
+        waiting += [(part, some, home and home + part[len(folder) :]) for part, some in parts]
+
+
+def _without_forerunners(
+    files: dict[str, File], parts: Sequence[tuple[str, dict[str, File]]], earlier: Container[tuple[str, int]]
+) -> dict[str, File]:
+    """Subfolders that have moved by themselves already do not decide where a folder's own files went."""
+    ahead = {path for part, some in parts if (part, _last_left(some)) in earlier for path in some}
+    if not ahead or sum(len(some) for _, some in parts) == len(files):
+        return files
+    return {path: file for path, file in files.items() if path not in ahead}
+
+
+def _last_left(files: Mapping[str, File]) -> int:
+    return max(file.commit for file in files.values())
+
+
+def _best_claims(claims: Sequence[_Claim]) -> list[Move]:
+    """Without those that rest on files which another folder has a better claim to."""
+
+    def strength(claim: tuple[Move, Destination]) -> tuple[int, bool, int]:
+        move, went = claim
+        return went.copies, name_of(move.old) == name_of(move.new), len(went.arrivals)
+
+    kept: dict[str, list[tuple[str, Destination]]] = defaultdict(list)
+    weaker = set()
+    for move, went in sorted([(move, went) for move, went in claims if went], key=strength, reverse=True):
+        if any(went.yields_to(rival) and not is_under(move.old, old) for old, rival in kept[went.place]):
+            weaker.add(move)
+        else:
+            kept[went.place].append((move.old, went))
+    return [move for move, _ in claims if move not in weaker]

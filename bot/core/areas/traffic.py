@@ -13,7 +13,7 @@ from bot.core.commits.commit import NO_FILE, Commit
 
 # More files than this with one name or content say nothing of where one of them went.
 _MOST_ALIKE = 30
-# Where the files that stayed behind may be unknown, fewer than this are no folder's worth.
+# Where other files take their place at once, or may have stayed behind unseen, fewer than this are no folder's worth.
 _FEWEST_UNPROVEN = 3
 _FILES_ASKED, _PLACES_TRIED = 200, 4
 _Key = TypeVar("_Key")
@@ -80,6 +80,15 @@ class File(NamedTuple):
 class Destination(NamedTuple):
     place: str
     made: str  # the highest folder that is new with it
+    began: int  # the commit that brought the first file
+    files: Iterable[str]  # as they were named in the old place
+    arrivals: set[str]
+    copies: int  # how many of those have the very content that left
+
+    def yields_to(self, rival: "Destination") -> bool:
+        """Folders of one template all fit the same new files by name, and only one of them can have become those."""
+        half = len(self.arrivals) / 2
+        return self.copies < half and len(self.arrivals & rival.arrivals) > half
 
 
 class Traffic:
@@ -135,18 +144,31 @@ class Traffic:
         """Whether most of these files of the folder did."""
         return 2 * len(self._matches(folder, files, place)) >= len(files)
 
-    def destination(self, folder: str, files: Mapping[str, File]) -> Destination | None:
+    def destination_of(self, folder: str, files: Mapping[str, File], chief: Mapping[str, File]) -> Destination | None:
+        """That of all the files, unless the chief ones among them went elsewhere."""
+        went = self._destination(folder, files)
+        if chief is files or (went and self.went_to(folder, chief, went.place)):
+            return went
+        return self._destination(folder, chief) or went
+
+    def _destination(self, folder: str, files: Mapping[str, File]) -> Destination | None:
         for place in self._likely_places(folder, files):
             matches = self._matches(folder, files, place)
             if 2 * len(matches) < len(files) or not self._is_telling(files, matches, name_of(folder) == name_of(place)):
                 continue
             moved, began = {path for path, _ in matches.values()}, min(new.commit for _, new in matches.values())
-            if any(self._tree.files(place, self._line)) and not self._only_joins(place, began, moved):
+            if len(matches) < _FEWEST_UNPROVEN and not is_under(place, folder) and self.has_files(folder):
+                continue
+            if self.has_files(place) and not self._only_joins(place, began, moved):
                 made = place
                 while (above := parent_of(made)) and not self._has_older(above, began):
                     made = above
-                return Destination(place, made)
+                copies = sum(_is_copy(files[path], new) for path, (_, new) in matches.items())
+                return Destination(place, made, began, files, moved, copies)
         return None
+
+    def has_files(self, folder: str) -> bool:
+        return any(self._tree.files(folder, self._line))
 
     def _only_joins(self, place: str, began: int, moved: set[str]) -> bool:
         """Whether the files have come to live among others, and have not brought their folder with them."""
@@ -189,15 +211,18 @@ class Traffic:
         self, files: Mapping[str, File], matches: Mapping[str, tuple[str, File]], keeps_its_name: bool
     ) -> bool:
         """Unrelated folders often hold the same names, so a name counts only within one commit, and if it is rare."""
-        telling = 0
+        telling = borrowed = 0
         for path, (_, new) in matches.items():
             old, name = files[path], name_of(path)
-            if old.blob == new.blob and old.blob not in _SAYS_NOTHING:
+            if _is_copy(old, new):
                 telling += 1
+                borrowed += old.commit != new.commit and _is_common(name)
             elif old.commit == new.commit:
-                is_common = name.partition(".")[0].lower() in _COMMON_STEMS or self._names_gone[old.commit, name] > 1
+                is_common = _is_common(name) or self._names_gone[old.commit, name] > 1
                 is_whole_set = len(matches) == len(files) > _FEWEST_UNPROVEN
                 telling += keeps_its_name or is_whole_set or not is_common
+        if telling == borrowed:  # a new folder often starts with a copy of its sibling's build files
+            return False
         return 3 * telling >= len(matches) and (self._is_whole or len(matches) >= _FEWEST_UNPROVEN)
 
     def _has_older(self, folder: str, began: int) -> bool:
@@ -208,6 +233,14 @@ class Traffic:
     def _older(self, folder: str, began: int, moved: Container[str]) -> Iterable[int]:
         """The commits that added those of its files that it had before the move began."""
         return (n for path, n in self._tree.files(folder, self._line) if n < began and path not in moved)
+
+
+def _is_copy(old: File, new: File) -> bool:
+    return old.blob == new.blob and old.blob not in _SAYS_NOTHING
+
+
+def _is_common(name: str) -> bool:
+    return name.partition(".")[0].lower() in _COMMON_STEMS
 
 
 def _leaving(step: Step, top: str, is_last: bool) -> list[str]:
@@ -228,7 +261,6 @@ def _leaving(step: Step, top: str, is_last: bool) -> list[str]:
 def by_subfolder(folder: str, files: Mapping[str, File]) -> Iterator[tuple[str, dict[str, File]]]:
     inside: dict[str, dict[str, File]] = defaultdict(dict)
     for path, file in files.items():
-        name, is_deeper, _ = path[len(folder) + 1 :].partition("/")
-        if is_deeper:
-            inside[name][path] = file
+        if (end := path.find("/", len(folder) + 1)) > 0:
+            inside[path[:end]][path] = file
     return iter(inside.items())

@@ -1,29 +1,54 @@
-"""Tells channels that a folder which they follow has moved."""
+"""Tells channels that a folder which they follow has moved, and of what they missed while it was moving."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+
+from pyroaring import BitMap
 
 from bot.core.areas.atlas import Atlas
-from bot.core.areas.lineage import Stay
+from bot.core.areas.lineage import Lineage, Stay
+from bot.core.commits.bulk import in_portions
 from bot.core.commits.commit import Commit
+from bot.core.index.postings import union
 from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import terms_of
 from bot.render import moves
 from bot.render.blocks import Json
 from bot.render.wording import Wording
 from bot.services.context import Context
-from bot.store import outbox
+from bot.services.intake.arrivals import Arrivals, branch_of
+from bot.store import batches, commits, digest_marks, outbox
 from bot.store.writer import CommitWriter
 
+# Records come in any order, so a commit that landed after a move's first step may be stored this far before it.
+_OUT_OF_ORDER = 1000
 
-def tell_of_moves(context: Context, writer: CommitWriter, news: Sequence[Commit]) -> None:
+# By address, the old and new paths.
+_Moved = Mapping[str, Sequence[tuple[str, str]]]
+
+
+def tell_of_moves(
+    context: Context, writer: CommitWriter, news: Sequence[Commit], branches: Mapping[str, BitMap]
+) -> None:
     """Only a commit that is itself news tells of its moves, so a first read or a rebuild tells of none."""
-    for address, commit, content in notices(context, writer, news):
-        outbox.tell_once(writer.connection, address, f"move {commit.sha}", content, [commit.repo])
+    for commit, moved in _followed_moves(context, writer, news):
+        behind: set[str] = set()
+        for earlier in _announced_meanwhile(writer, commit, BitMap([each.id for each in news])):
+            behind.update(_catch_up(context, writer, commit, earlier, branches, list(moved)))
+        for address, pairs in moved.items():
+            branch = branch_of(commit.id, branches)
+            content = moves.notice(Wording(context.config), commit, pairs, branch, address in behind)
+            outbox.tell_once(writer.connection, address, f"move {commit.sha}", content, [commit.repo])
 
 
 def notices(context: Context, writer: CommitWriter, news: Sequence[Commit]) -> Iterator[tuple[str, Commit, Json]]:
     """For commits of one repository: each address that follows a folder which one moves, and what to tell it."""
+    for commit, moved in _followed_moves(context, writer, news):
+        for address, pairs in moved.items():
+            yield address, commit, moves.notice(Wording(context.config), commit, pairs)
+
+
+def _followed_moves(context: Context, writer: CommitWriter, news: Sequence[Commit]) -> Iterator[tuple[Commit, _Moved]]:
     repo = news[0].repo
     atlas = writer.atlas(repo)
     for commit in (commit for commit in news if commit.id in atlas.lineage.commits):
@@ -35,8 +60,8 @@ def notices(context: Context, writer: CommitWriter, news: Sequence[Commit]) -> I
                     old, new = tree.spelling(stay.neighbour), tree.spelling(stay.place)
                     if old and new:
                         moved[subscription.address][old, new] = None
-        for address, pairs in moved.items():
-            yield address, commit, moves.notice(Wording(context.config), commit, list(pairs))
+        if moved:
+            yield commit, {address: list(pairs) for address, pairs in moved.items()}
 
 
 def _stays(context: Context, atlas: Atlas, commit: Commit, subscription: Subscription) -> Iterator[Stay]:
@@ -51,3 +76,46 @@ def _stays(context: Context, atlas: Atlas, commit: Commit, subscription: Subscri
             yield from atlas.stays(rule) if rule.repo == repo else ()
     for path in terms_of(clauses, "path"):
         yield from atlas.lineage.of_pattern(path)
+
+
+def _announced_meanwhile(writer: CommitWriter, last_step: Commit, routed_now: BitMap) -> Iterator[Sequence[Commit]]:
+    """The commits that were routed after its moves had begun, and before they could be recognised."""
+    connection, repo = writer.connection, last_step.repo
+    began = min(move.began for move in writer.atlas(repo).lineage.moves if move.commit == last_step.id)
+    (first_step,) = commits.by_id(connection, [began], with_paths=False)
+    ids = digest_marks.load_news(connection) & BitMap(range(max(0, began - _OUT_OF_ORDER), last_step.id))
+    for batch in batches.by_id(connection, ids - routed_now):
+        yield from in_portions(
+            [c for c in batch if c.repo == repo and c.landed >= first_step.landed and not c.is_empty_merge]
+        )
+
+
+def _catch_up(
+    context: Context,
+    writer: CommitWriter,
+    last_step: Commit,
+    earlier: Sequence[Commit],
+    branches: Mapping[str, BitMap],
+    addresses: Sequence[str],
+) -> Iterator[str]:
+    """Posts those that only its moves give to a channel, or owes them to its next digest. Gives the addresses."""
+    connection, atlas = writer.connection, writer.atlas(last_step.repo)
+
+    def as_of(commit_id: int) -> Arrivals:
+        lineage = Lineage(move for move in atlas.lineage.moves if move.commit <= commit_id)
+        return Arrivals(context, writer, earlier, branches, Atlas(atlas.as_written, lineage, atlas.codeowners))
+
+    before, after = as_of(last_step.id - 1), as_of(last_step.id)
+    channels = outbox.load_addresses(connection)
+    for address in addresses:
+        spellings = {address, *outbox.addresses_of(connection, channels.get(address, address))}
+        wishes = [each for each in context.subscriptions(writer).of(spellings) if not each.is_of_a_change]
+        for wish in (each for each in wishes if each.address == address):
+            had = union(before.due_to(each) for each in wishes if each.cadence == wish.cadence)
+            if not (missed := after.due_to(wish) - had):
+                continue
+            if wish.cadence == "live":
+                outbox.enqueue(connection, [after.item(address, number, wish.id) for number in missed])
+            else:
+                digest_marks.uncover(connection, spellings, wish.cadence, missed)
+            yield address
