@@ -9,7 +9,7 @@ import pytest
 
 # For each module that has a VERSION: that version, and the digest of the module with all of ours that it imports.
 PINNED = {
-    "bot.core.areas.moves": (5, "7b71bd86c551"),
+    "bot.core.areas.moves": (6, "1fa381f13592"),
     "bot.core.areas.rules": (3, "e1e24b09c31c"),
     "bot.core.index.pairs": (1, "dc6f42b758a5"),
     "bot.core.index.postings": (1, "71f6aee81c12"),
