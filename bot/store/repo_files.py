@@ -11,17 +11,16 @@ MAILMAP, SUBMODULES = ".mailmap", ".gitmodules"
 # Wherever the repository keeps it.
 CODEOWNERS = "CODEOWNERS"
 
-_ALL = (
+_TEXTS = (
     select(repo_files.c.repo, repo_files.c.text)
-    .where(repo_files.c.path == bindparam("path"))
+    .where(repo_files.c.path == bindparam("path"), among(repo_files.c.repo, "repos"))
     .order_by(repo_files.c.repo)
 )
-_SOME = _ALL.where(among(repo_files.c.repo, "repos"))
 
 
-def load(connection: Connection, path: str, repos: Collection[str] | None = None) -> dict[str, str]:
+def load(connection: Connection, path: str, repos: Collection[str]) -> dict[str, str]:
     """By repository. One that was looked for and is not there is empty."""
-    return dict(fetch(connection, _ALL if repos is None else _SOME, path=path, repos=repos))
+    return dict(fetch(connection, _TEXTS, path=path, repos=repos))
 
 
 def save(connection: Connection, repo: str, texts: Mapping[str, str]) -> None:

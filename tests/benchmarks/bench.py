@@ -3,14 +3,19 @@
 import hashlib
 import os
 import tempfile
+import time
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 
 import bot
+from bot.config import build_config
+from bot.services.context import Context
+from bot.store.database import Database
+from bot.store.pairs import pairs_step
 from tests.benchmarks import areas, questions
 from tests.benchmarks.databases import databases_of
-from tests.benchmarks.installation import COMMITCAST, Installation
+from tests.benchmarks.installation import COMMITCAST, REPO, Installation
 from tests.benchmarks.processes import timed
 from tests.benchmarks.repository import Repository
 from tests.benchmarks.slack import local_slack
@@ -43,17 +48,20 @@ class Bench:
             yield installation
 
     def keep_index(self, installation):
+        """With the pairs of words, so that no server is busy with them. Gives the time that they took."""
+        seconds = _pair_words(installation)
         unfinished = self._kept_index.with_suffix(".unfinished")
         unfinished.unlink(missing_ok=True)
         self.databases.keep(installation.database, unfinished)
         for outdated in self.repository.folder.glob(f"index-*{self.databases.suffix}"):
             outdated.unlink()
         unfinished.rename(self._kept_index)
+        return seconds
 
     @cached_property
     def _kept_index(self):
         """Named for the areas and the migrations, so that a change of either builds a new one."""
-        migrations = sorted(Path(bot.__file__).parent.glob("store/migrations/versions/*.py"))
+        migrations = sorted(Path(bot.__file__).parent.glob("store/migrations/*/*.py"))
         inputs = repr([self.areas, *(file.read_text() for file in migrations)])
         name = f"index-{hashlib.sha256(inputs.encode()).hexdigest()[:8]}{self.databases.suffix}"
         return self.repository.folder / name
@@ -70,6 +78,15 @@ class Bench:
                 yield installation
             finally:
                 self.databases.drop(database)
+
+
+def _pair_words(installation):
+    config = build_config({"database": installation.database, "repos": [{"name": REPO}]}, installation.folder, {})
+    with Context(config, Database(config.database_url)) as context:
+        began = time.monotonic()
+        while pairs_step(context.database, context.cache):
+            pass
+        return time.monotonic() - began
 
 
 @contextmanager

@@ -24,6 +24,7 @@ _COUNT = re.compile(r" · ([\d,]+|no) commits?(?: by [\d,]+ \w+)?$")
 class Answer(NamedTuple):
     seconds: float
     text: str
+    body: bytes
 
     @property
     def count(self):
@@ -45,12 +46,17 @@ class Installation:
         repo = {"name": REPO, "git": str(self.repo), "url": f"https://github.com/example/{REPO}"}
         tables = [_table("repos", repo), *(_table("repos.areas", area) for area in areas)]
         (folder / "commitcast.toml").write_text("".join(tables))
-        # A developer's own tokens, Slack and proxy must stay out of reach.
-        ambient = re.compile(r"(SLACK|COMMITCAST)_.*|.*_proxy", re.IGNORECASE)
+        # A developer's own tokens, Slack and proxy must stay out of reach. An installed bot has its bytecode.
+        ambient = re.compile(r"(SLACK|COMMITCAST)_.*|.*_proxy|PYTHONDONTWRITEBYTECODE", re.IGNORECASE)
         environment = {name: value for name, value in os.environ.items() if not ambient.fullmatch(name)}
         environment |= slack.workspace.environment() | {"COMMITCAST_DATABASE": database}
         environment |= {"COMMITCAST_INGEST_TOKEN": _SECRET, "COMMITCAST_WEBHOOK_SECRET": _SECRET}
         self.process_options = {"cwd": folder, "env": environment}
+
+    def shas(self, text):
+        """Of all the commits that a question finds."""
+        command = [COMMITCAST, "query", "--json", "--limit", "10000000", text]
+        return {each["sha"] for each in json.loads(subprocess.check_output(command, **self.process_options))["commits"]}
 
     @contextmanager
     def serving(self):
@@ -80,7 +86,7 @@ class Server:
         message = self._slack.command(text)
         began = time.monotonic()
         body = (connection or self.connection).exchange(message)
-        return Answer(time.monotonic() - began, json.loads(body or "{}").get("text", ""))
+        return Answer(time.monotonic() - began, json.loads(body or "{}").get("text", ""), body)
 
     def ring(self):
         self.connection.exchange(request("POST", f"/repos/{REPO}/webhook", b"{}", {"X-Gitlab-Token": _SECRET}))

@@ -57,6 +57,13 @@ class Repository:
         return self.git("tag", "--merged=main", "--sort=creatordate").split()
 
     @cached_property
+    def merges_and_subtrees(self):
+        """The bot gives a merge the paths that it changes itself, and a subtree's commits the present paths."""
+        root = self.git("rev-list", "--first-parent", "--max-parents=0", "main").strip()
+        ordinary = {root, *self.git("rev-list", "--no-merges", "--ancestry-path", f"{root}..main").split()}
+        return set(self.git("rev-list", "main").split()) - ordinary
+
+    @cached_property
     def has_contents(self):
         """Whether the first commit's files are here, which in a blobless clone they are not."""
         root = self.git("rev-list", "--max-parents=0", "main").split()[-1]

@@ -9,4 +9,4 @@ def test_the_bots_counts_agree_with_gits_on_a_generated_history(tmp_path):
     with open_bench(options) as bench:
         figures = {row.work: row.figure for row in SECTIONS["questions"](bench)}
         assert bench.repository.commits == 700
-    assert figures["Counts against git's"] == "24 equal, 0 more by design, 0 wrong, 0 declined"
+    assert figures["Counts against git's"] == "24 equal, 0 different by design, 0 wrong, 0 declined"

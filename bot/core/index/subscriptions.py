@@ -75,18 +75,18 @@ class Subscriptions:
     ) -> list[Subscription]:
         """The live ones that commits with these postings, areas and authors could match, or those paths by a move."""
         paths = "\n".join(postings.paths)
+        # Plain pairs, which equal terms and are quicker to make.
         present = [
             _ANYTHING,
-            *(Term("area", name.casefold()) for name in areas),
-            *(Term("author", author) for author in authors),
-            *(Term("text", word.removeprefix(IN_A_PATH)) for word in postings.labels),
-            *(Term("path", "/" + path.rpartition("/")[2]) for path in postings.paths),
-            *(_need(Term("path", path)) for path in moved_paths),
-            *(Term("path", "*" + clue) for clue in self._clues if clue in paths),
+            *[("area", name.casefold()) for name in areas],
+            *[("author", author) for author in authors],
+            *[("text", word.removeprefix(IN_A_PATH)) for word in postings.labels],
+            *[("path", "/" + path.rpartition("/")[2]) for path in postings.paths],
+            *[("path", path) for path in postings.paths],
+            *[_need(Term("path", path)) for path in moved_paths],
+            *[("path", "*" + clue) for clue in self._clues if clue in paths],
         ]
-        found = {
-            id(subscription): subscription for need in present for subscription in self._live_by_need.get(need, ())
-        }
+        found = {id(each): each for need in self._live_by_need.keys() & present for each in self._live_by_need[need]}
         return list(found.values())
 
 
@@ -113,6 +113,8 @@ def _need(term: Term) -> Term:
             return Term("text", max(phrase(term.value).words, key=len))
         case "path":
             pattern = path_pattern(term.value)
-            return Term("path", "*" + pattern.clue if has_wildcard(pattern.name) else "/" + pattern.name)
+            if has_wildcard(pattern.name):
+                return Term("path", "*" + pattern.clue)
+            return Term("path", pattern.place or "/" + pattern.name)
         case "repo" | "owner" | "flag" | "branch" | "range" | "commit":
             return _ANYTHING

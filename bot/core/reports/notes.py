@@ -41,6 +41,7 @@ _ADDS = re.compile(
     r"(?:tests?|testcases?|coverage|comments?|docs?|documentation|docstrings?|todo|notes?)\b)",
     re.IGNORECASE,
 )
+_RETOLD = re.compile(r"\b(?:re-?(?:vert|appl|land)|roll(?:ing)?[ -]?forward)", re.IGNORECASE)
 _DOCUMENTS = {"doc", "docs", "documentation"}
 
 
@@ -110,9 +111,9 @@ def arrange(changes: Iterable[Change]) -> tuple[dict[Section, list[Topic]], dict
 
 def _original(entry: Entry) -> Commit:
     """A title such as `Revert "Revert "…""` tells a user nothing."""
-    first = entry.related.get(entry.story.steps[0].commit_id, entry.commit)
-    is_retold = re.search(r"(?i)\b(?:re-?(?:vert|appl|land)|roll(?:ing)?[ -]?forward)", entry.commit.title)
-    return first if is_retold and entry.outgoing("relands") else entry.commit
+    if entry.outgoing("relands") and _RETOLD.search(entry.commit.title):
+        return entry.related.get(entry.story.steps[0].commit_id, entry.commit)
+    return entry.commit
 
 
 def _is_routine(change: Change) -> bool:

@@ -46,10 +46,14 @@ def _by_shortlog(repository, selection):
     return sum(int(line.split()[0]) for line in lines)
 
 
-def verdict(repository, question, bots_count, gits_count):
-    """`equal`, `more` where the bot is meant to find more than git can, or `wrong`."""
+def verdict(repository, installation, question, bots_count, gits_count):
+    """`equal`, `by design` where the bot is meant to differ from git, or `wrong`."""
     if bots_count != gits_count and question.strict_selection:
         gits_count = int(repository.git("rev-list", "--count", "--no-merges", *question.strict_selection))
     if bots_count == gits_count:
         return "equal"
-    return "more" if question.kind in _MAY_FIND_MORE and (bots_count or 0) > gits_count else "wrong"
+    if question.kind in _MAY_FIND_MORE:
+        return "by design" if bots_count > gits_count else "wrong"
+    gits = set(repository.git("rev-list", "--no-merges", *question.strict_selection or question.selection).split())
+    bots = installation.shas(question.text.removeprefix("who "))
+    return "by design" if len(bots) == bots_count and bots ^ gits <= repository.merges_and_subtrees else "wrong"

@@ -1,11 +1,12 @@
 """Each section takes a `Bench` and yields rows of the report."""
 
-from tests.benchmarks.sections import answers, busy, commands, features, idle, index, intake, routing, steady
+from tests.benchmarks.sections import answers, busy, commands, features, idle, index, intake, jobs, routing, steady
 
 SECTIONS = {
     "index": index.measure,
     "questions": answers.measure,
     "features": features.measure,
+    "jobs": jobs.measure,
     "latency": intake.measure_latency,
     "records": intake.measure_throughput,
     "ingest": intake.measure_ingest,

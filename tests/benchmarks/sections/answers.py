@@ -11,11 +11,16 @@ from tests.benchmarks.report import Row, duration, number, spread
 
 # Git gets at least this many of each kind, and more only while that kind has taken it less than this long.
 _FEWEST_FOR_GIT, _GIT_SECONDS = 3, 15
-_TARGET = "p99 10 ms on IREE; at a million p50 10 ms, p99 100 ms (PostgreSQL 750 ms)"
+_TARGET = "at a million, p99 50 ms (PostgreSQL 100 ms)"
 
 
 def measure(bench):
-    with bench.indexed() as installation, installation.serving() as server:
+    with bench.indexed() as installation:
+        yield from _measure(bench, installation)
+
+
+def _measure(bench, installation):
+    with installation.serving() as server:
         server.wait_until_quiet()
         # The bot looks up who is asking once, and that is Slack's time.
         server.ask("help")
@@ -35,10 +40,16 @@ def measure(bench):
     yield Row("Questions, repeated", spread([answer.seconds for answer in again.values()]))
     if ratios:
         ratio = f"{number(geometric_mean(ratios))}× faster"
-        yield Row("**Questions against git**", "geometric mean over kinds, first time", "git", ratio, "50×")
+        yield Row(
+            "**Questions against git**",
+            "geometric mean over kinds, first time",
+            "git",
+            ratio,
+            "100× on IREE, 200× from 35,000 commits",
+        )
     slowest = sorted(first, key=lambda question: -first[question].seconds)[:3]
     yield Row("Slowest questions", ", ".join(f"`{each.text}` {duration(first[each].seconds)}" for each in slowest))
-    yield _agreement(bench.repository, first, gits)
+    yield _agreement(bench.repository, installation, first, gits)
 
 
 def _from_git(bench, questions):
@@ -50,15 +61,15 @@ def _from_git(bench, questions):
     return answers
 
 
-def _agreement(repository, answers, gits):
+def _agreement(repository, installation, answers, gits):
     tally = Counter()
     for question, answer in answers.items():
         if answer.count is None:
             tally["declined"] += 1
             print(f"declined: {question.text}: {answer.text}", file=sys.stderr)
         elif git := gits.get(question):
-            tally[found := verdict(repository, question, answer.count, git.count)] += 1
+            tally[found := verdict(repository, installation, question, answer.count, git.count)] += 1
             if found == "wrong":
                 print(f"wrong: {question.text}: {answer.text}, but git counts {git.count:,}", file=sys.stderr)
-    figure = f"{tally['equal']} equal, {tally['more']} more by design, {tally['wrong']} wrong"
+    figure = f"{tally['equal']} equal, {tally['by design']} different by design, {tally['wrong']} wrong"
     return Row("Counts against git's", f"{figure}, {tally['declined']} declined", target="none wrong or declined")

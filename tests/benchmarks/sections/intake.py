@@ -31,7 +31,7 @@ def measure_latency(bench):
             delays.append(bench.slack.time_to_post(probe, partial(server.connection.exchange, message)))
             time.sleep(_SECONDS_APART)
     # The first post to a channel also finds and joins it.
-    yield Row("Record sent to Slack called", spread(delays[len(PROBES) :]), target="p50 25 ms")
+    yield Row("Record sent to Slack called", spread(delays[len(PROBES) :]), target="p50 10 ms")
 
 
 def measure_throughput(bench):

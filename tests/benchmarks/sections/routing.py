@@ -38,7 +38,7 @@ def measure(bench):
             # The first commit compiles the subscriptions.
             _, *seconds = [_route(context, commit) for commit in arriving]
     work = f"Routing a commit, {_AREAS} areas and {_SUBSCRIPTIONS:,} subscriptions"
-    yield Row(work, spread(seconds), target="under 5 ms")
+    yield Row(work, spread(seconds), target="p99 5 ms")
 
 
 def _filters(random, sample, areas):
