@@ -116,6 +116,6 @@ def test_links_and_paths_lead_somewhere(name):
         assert file.exists(), target
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", file.read_text(encoding="utf-8"))
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
     paths = re.findall(r"`((?:bot|handlers|tests|deploy)/[\w./-]*)`", page(name))
     assert [path for path in paths if not (ROOT / path).exists()] == []
