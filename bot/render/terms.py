@@ -1,5 +1,6 @@
 """A question's terms and time, said back to the asker."""
 
+from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 
 from bot.core.commits.kinds import KINDS
@@ -22,6 +23,8 @@ def period(restated: Restatement) -> str:
             return f"{first:%a} {day(start, zone)} ({zone.key})"
         opening = str(first.day) if (first.year, first.month) == (last.year, last.month) else day(start, zone, end - 1)
         return f"{opening}–{day(end - 1, zone)} ({zone.key})"
+    if start and end is None and start > now:
+        return f"since {day(start, zone)} {first:%H:%M} ({zone.key})"
     closing = f"{day(last.timestamp(), zone)} {last:%H:%M}"
     opening = f"{day(start, zone, last.timestamp())} {first:%H:%M} – " if start else "before "
     return f"{opening}{closing} ({zone.key})"
@@ -49,9 +52,20 @@ def _describe_term(term: Term) -> str:
     return value
 
 
-def describe_clause(clause: Clause) -> str:
+def describe_filter(clauses: Iterable[Clause]) -> str:
+    words = ""
+    for clause in clauses:
+        if words:
+            words += " " if clause.terms[0].kind == "repo" and not clause.negated else ", "
+        words += _describe_clause(clause)
+    return words or "all commits"
+
+
+def _describe_clause(clause: Clause) -> str:
     shown = list(map(_describe_term, clause.terms))
-    words = " or ".join(shown[:4]).replace(" or by ", " or ") + (f" or {len(shown) - 4} more" if len(shown) > 4 else "")
+    if all(term.kind == "author" for term in clause.terms):
+        shown[1:] = [name.removeprefix("by ") for name in shown[1:]]
+    words = " or ".join(shown[:4]) + (f" or {len(shown) - 4} more" if len(shown) > 4 else "")
     prefix = {"flag": "no ", "path": "not touching ", "text": "without "}.get(clause.terms[0].kind, "not ")
     return prefix + words if clause.negated else words
 

@@ -18,7 +18,7 @@ from bot.core.reports.entry import Entry
 from bot.core.reports.files import is_build_file, is_test, source_files
 from bot.render.blocks import Inline, Json, clip, joined, prose, small_link, text
 from bot.render.phrases import MAX_NAME, count, dotted, some
-from bot.render.terms import FLAG_WORDS, describe_clause
+from bot.render.terms import FLAG_WORDS, describe_filter
 
 _MAX_TITLE = 300
 _NAMES_WIDTH = 70
@@ -106,7 +106,7 @@ class Wording:
 
     def filter(self, clauses: Filter) -> str:
         shown = [c for c in clauses if self.has_several_repos or c.negated or c.terms[0].kind != "repo"]
-        return ", ".join(map(describe_clause, shown)).replace(", in ", " in ") or "all commits"
+        return describe_filter(shown)
 
     def subject(self, filters: Iterable[Filter]) -> str:
         described = list(dict.fromkeys(map(self.filter, filters)))

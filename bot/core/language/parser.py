@@ -98,13 +98,15 @@ def _card(sentence: Sentence, commits: tuple[Term, ...]) -> Query:
     """A card says whether its commit is reverted, fixed or released. Any other term has no bearing on it."""
     places: dict[str, list[Term]] = {}
     release, aside = None, list(sentence.query.set_aside)
+    # In "which release first had #12", the card does say which was first.
+    unanswered = ("TIME", "COUNT") if commits[1:] or (sentence.query.count or 1) > 1 else ("TIME",)
     for at, token in enumerate(sentence.tokens):
         term, key = token.term, sentence.keys[at]
         if term and key in ("REPO", "BRANCH") and sentence.keys[at - 1] != "NOT":
             places.setdefault(key, []).append(term)
         elif term and key == "RANGE" and not release:
             release = term.value.rpartition("..")[2] or None
-        elif (term and key != "FLAG" and term not in commits) or key == "TIME":
+        elif (term and key != "FLAG" and term not in commits) or key in unanswered:
             aside.append(token.text)
     clauses = (Clause(commits), *(Clause(tuple(terms)) for terms in places.values()))
     return Query("card", clauses, in_release=release, set_aside=tuple(aside))

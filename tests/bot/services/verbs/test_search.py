@@ -160,8 +160,21 @@ def test_a_digest_drops_no_count(context, text, expected):
         assert [each["title"] for each in table.data(question, query, 10)["commits"]] == expected
 
 
-def test_who_says_that_it_goes_by_no_order(context):
-    assert "I left out “earliest”" in as_text(reply_to(context, "earliest contributors to cpu"))
+@pytest.mark.parametrize(
+    ("text", "opening"),
+    [
+        ("earliest contributors to cpu", "I left out “earliest”"),
+        ("#10 last 5", "I left out “last 5”"),
+        ("#10 #11 oldest first", "I left out “oldest first”"),
+        ("which release first had #10", DMA),
+        ('"a, in b" or "c or by d"', "“a, in b” or “c or by d” · "),
+        ("by ravi or ada", "by Ravi Rao or Ada Quill · "),
+        ("cpu or by ada", "CPU or by Ada Quill · "),
+        ("cpu since 2030-01-01", "CPU · since 1 Jan 2030 00:00 (UTC) · "),
+    ],
+)
+def test_an_answer_opens_with_how_the_question_was_taken(context, text, opening):
+    assert as_text(reply_to(context, text)).startswith(opening)
 
 
 @pytest.mark.parametrize("text", ["subscribe reverted", "subscribe still reverted", "subscribe cpu still reverted"])
