@@ -19,11 +19,15 @@ _SMALL_NUMBER = 30
 
 
 class Cited(NamedTuple):
+    """A citation, and the stored commit that it names."""
+
     citation: Citation
     target: Commit
 
 
 class Case:
+    """What the finders are given. They record what they find with `link`."""
+
     __slots__ = ("blob_clue", "citations", "cited", "commit", "is_waiting", "ledger", "title", "title_clue", "undo")
 
     def __init__(self, ledger: Ledger, commit: Commit) -> None:

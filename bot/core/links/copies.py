@@ -20,7 +20,8 @@ def find_copies(case: Case) -> None:
         case.link("copies", original)
         # A picked revert takes out, on its own branch, what the original revert did.
         if ledger.is_removal(original) and not ledger.targets(case.commit, "reverts"):
-            for link in [k for k in ledger.links(original.id) if k[:2] == (original.id, "reverts")]:
+            own = [link for link in ledger.links(original.id) if link.source == original.id and link.kind == "reverts"]
+            for link in own:
                 case.link("reverts", ledger.commit(link.target), link.nuance)
     if not stated and _GITS_SENTENCE in case.commit.message:
         case.is_waiting = True

@@ -54,7 +54,8 @@ def _is_out(case: Case, other: Commit) -> bool:
     original = ledger.original_of(other)
     attempts = [original, *(each for each in ledger.sources(original, "relands") if ledger.precedes(each, commit))]
     last = max(attempts, key=lambda each: (each.landed, each.id))
-    reverts = [k.source for k in ledger.links(last.id) if k[1:3] == ("reverts", last.id) and k.nuance != "partial"]
+    against = (link for link in ledger.links(last.id) if link.kind == "reverts" and link.target == last.id)
+    reverts = [link.source for link in against if link.nuance != "partial"]
     return any(
         ledger.precedes(revert, commit) and not ledger.is_beside(revert, commit)
         for revert in ledger.commits(reverts)

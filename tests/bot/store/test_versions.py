@@ -13,7 +13,7 @@ PINNED = {
     "bot.core.areas.rules": (3, "e1e24b09c31c"),
     "bot.core.index.pairs": (1, "dc6f42b758a5"),
     "bot.core.index.postings": (1, "71f6aee81c12"),
-    "bot.core.links.examine": (1, "ddf3df097e78"),
+    "bot.core.links.examine": (1, "ffb22439c739"),
 }
 ROOT = Path(__file__).parents[3]
 
