@@ -10,6 +10,7 @@ from sqlalchemy import Connection, delete, select, update
 from bot.core.index.postings import union
 from bot.core.language.schedule import Cadence
 from bot.store import outbox, restores
+from bot.store.bitmaps import packed, unpacked
 from bot.store.database import upsert
 from bot.store.outbox import Item
 from bot.store.schema.delivery import digest_marks, news
@@ -29,6 +30,8 @@ class MarkKey(NamedTuple):
 
 
 class DigestMark(NamedTuple):
+    """The schedule that a mark was made under, the moment after which the next slot is due, and the last slot sent."""
+
     schedule: str
     due_after: float
     covered_to: int | None
@@ -37,20 +40,11 @@ class DigestMark(NamedTuple):
 def note_news(connection: Connection, ids: Iterable[int]) -> None:
     """These commits are announced. A digest takes such a one however late it comes, unlike history read silently."""
     if arrived := BitMap(ids):
-        upsert(connection, news, [{"id": 1, "commits": _packed(load_news(connection) | arrived)}])
+        upsert(connection, news, [{"id": 1, "commits": packed(load_news(connection) | arrived)}])
 
 
 def load_news(connection: Connection) -> BitMap:
-    return _unpacked(connection.scalar(_NEWS))
-
-
-def _packed(commits: BitMap) -> bytes:
-    commits.run_optimize()
-    return commits.serialize()
-
-
-def _unpacked(packed: bytes | None) -> BitMap:
-    return BitMap.deserialize(packed) if packed else BitMap()
+    return unpacked(connection.scalar(_NEWS))
 
 
 def load_marks(connection: Connection) -> dict[MarkKey, DigestMark]:
@@ -62,8 +56,8 @@ def add_marks(connection: Connection, marks: Mapping[MarkKey, DigestMark]) -> No
     """What has been news until now is owed to them only if it falls in their time."""
     restored = restores.take_news(connection)
     if marks:
-        earlier = load_news(connection) if restored is None else _unpacked(restored)
-        save_marks(connection, marks, earlier_news=_packed(earlier))
+        earlier = load_news(connection) if restored is None else unpacked(restored)
+        save_marks(connection, marks, earlier_news=packed(earlier))
 
 
 def save_marks(connection: Connection, marks: Mapping[MarkKey, DigestMark], **others: object) -> None:
@@ -88,22 +82,22 @@ def _marks_of(connection: Connection, items: Iterable[Item]) -> list[Any]:
 def owed(connection: Connection, items: Iterable[Item], of_their_time: BitMap) -> BitMap:
     """What the digest of these items must account for: their time's commits and all later news, but each only once."""
     marks, all_news = _marks_of(connection, items), load_news(connection)
-    due = union([of_their_time, *(all_news - _unpacked(mark.earlier_news) for mark in marks)])
-    return due - union(_unpacked(mark.covered) for mark in marks)
+    due = union([of_their_time, *(all_news - unpacked(mark.earlier_news) for mark in marks)])
+    return due - union(unpacked(mark.covered) for mark in marks)
 
 
 def cover(connection: Connection, items: Iterable[Item], commits: BitMap) -> None:
     for mark in _marks_of(connection, items):
-        _set_covered(connection, mark, _unpacked(mark.covered) | commits)
+        _set_covered(connection, mark, unpacked(mark.covered) | commits)
 
 
 def uncover(connection: Connection, addresses: Iterable[str], cadence: Cadence, commits: BitMap) -> None:
     """These were passed over by a channel's digests and have turned out to be its own, so the next one owes them."""
     marks = select(digest_marks).where(digest_marks.c.address.in_(addresses), digest_marks.c.cadence == cadence)
     for mark in connection.execute(marks).all():
-        _set_covered(connection, mark, _unpacked(mark.covered) - commits)
+        _set_covered(connection, mark, unpacked(mark.covered) - commits)
 
 
 def _set_covered(connection: Connection, mark: Any, covered: BitMap) -> None:
     this = update(digest_marks).filter_by(address=mark.address, cadence=mark.cadence, repo=mark.repo)
-    connection.execute(this.values(covered=_packed(covered)))
+    connection.execute(this.values(covered=packed(covered)))

@@ -91,7 +91,7 @@ def _compare(old: Scope, new: Scope, shown: int) -> Difference:
         channels += alike.values()
 
     lapsed = {lapse.subscription.id: lapse for lapse in find_lapses(old.context.config, old.connection)}
-    stale = {rule[:4] for name in old.repos for rule in stale_rules(old, name)}
+    stale = {(name, rule.as_written) for name in old.repos for rule in stale_rules(old, name)}
     return Difference(
         len(landed | recent),
         sorted(channels, key=lambda change: change.channel),
@@ -100,7 +100,7 @@ def _compare(old: Scope, new: Scope, shown: int) -> Difference:
             rule
             for name in new.repos
             for rule in stale_rules(new, name)
-            if rule[:4] not in stale and not rule.serves_others
+            if (name, rule.as_written) not in stale and not rule.serves_others
         ],
         [name for name in new.repos if not new.with_label(repo_label(name))],
         [
