@@ -123,7 +123,8 @@ class Repo(_Table):
         return bool(self.git or self.gitiles)
 
     @property
-    def links(self) -> Host:
+    def site(self) -> Host:
+        """Where its commits can be browsed."""
         return Host.of(self.url or self.gitiles or self.git, self.host or ("gitiles" if self.gitiles else None))
 
     def is_release(self, tag: str) -> bool:
@@ -183,6 +184,11 @@ class Config(_Table):
     def is_common(self, area: Area) -> bool:
         """Whether it is one of those at the top of the file, whatever a repository has changed in it."""
         return any(common.name.casefold() == area.name.casefold() for common in self.areas)
+
+    @property
+    def channels(self) -> list[str]:
+        """The address of each that any repository names, once."""
+        return list(dict.fromkeys(address for repo in self.repos for address in repo.channels()))
 
     @property
     def area_count(self) -> int:

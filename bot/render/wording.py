@@ -101,7 +101,7 @@ class Wording:
     def __init__(self, config: Config) -> None:
         self.config = config
         self._repos = {repo.name: repo for repo in config.repos}
-        self.hosts = {repo.name: repo.links for repo in config.repos}
+        self.hosts = {repo.name: repo.site for repo in config.repos}
         self.has_several_repos = len(config.repos) > 1
 
     def filter(self, clauses: Filter) -> str:

@@ -33,7 +33,7 @@ class Context:
     def __init__(self, config: Config, database: Database) -> None:
         self.config = config
         self.repos = {repo.name: repo for repo in config.repos}
-        self.hosts = {repo.name: repo.links for repo in config.repos}
+        self.hosts = {repo.name: repo.site for repo in config.repos}
         self.areas = {repo.name: Areas(area.rule(repo.name) for area in repo.areas) for repo in config.repos}
         self.muting = {repo.name: Muting(repo.mute_authors, repo.mute_titles) for repo in config.repos}
         self.public_repos = frozenset(repo.name for repo in config.repos if repo.public)
@@ -44,7 +44,7 @@ class Context:
         self._configured = [subscription for repo in config.repos for subscription in _configured_subscriptions(repo)]
         self._subscriptions = -1, Subscriptions([])
         self.database, self.leases = database, Leases(database)
-        customs = {repo.name: Customs(repo.habits, repo.links.slug) for repo in config.repos}
+        customs = {repo.name: Customs(repo.habits, repo.site.slug) for repo in config.repos}
         on_gitlab = {name for name, host in self.hosts.items() if host.kind == "gitlab"}
         self.cache = IndexCache(Recipe(self.areas, customs, on_gitlab))
 

@@ -43,7 +43,7 @@ def read(stage: Stage, new_bar: Callable[[str], Callable[[int], None]]) -> list[
                 _read_history(context, repo, new_bar(repo.name))
             except SourceError as error:
                 raise InputError(f"{repo.name}: {error}") from None
-            if not repo.links.url:
+            if not repo.site.url:
                 print(
                     f"{repo.name} has no known web address, so nothing links to it. A configuration's `url` gives one."
                 )
@@ -70,7 +70,7 @@ async def show(stage: Stage, suggestions: list[str], landings: int, listener: so
         workspace.you.tz = config.timezone
         addresses = {
             workspace.add_channel(address.lstrip("#").lower(), id=None if address.startswith("#") else address): address
-            for address in dict.fromkeys([*(name for repo in config.repos for name in repo.channels()), "#general"])
+            for address in dict.fromkeys([*config.channels, "#general"])
         }
         for channel in addresses:
             channel.member = True  # Slack tells an app of mentions only where it is a member

@@ -71,8 +71,8 @@ def _portable(config: Config, repo: Repo) -> dict[str, Any]:
     table = repo.model_dump(exclude_defaults=True)
     table |= {"git": str(config.location(repo.git))} if repo.git else {}
     table |= {"inbox": str(config.path(repo.inbox))} if repo.inbox else {}
-    if repo.links.url:
-        return table | {"url": repo.links.url, "host": repo.links.kind}
+    if repo.site.url:
+        return table | {"url": repo.site.url, "host": repo.site.kind}
     location = config.location(repo.git) if repo.git else None
     copy = repository_around(location) if isinstance(location, Path) and location.is_dir() else None
     return table | ({"url": url} if copy and (url := origin_url(copy)) else {})

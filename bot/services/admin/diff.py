@@ -78,7 +78,7 @@ def _compare(old: Scope, new: Scope, shown: int) -> Difference:
     def some(ids: BitMap) -> Commits:
         return Commits(len(ids), commits.by_id(new.connection, new.timeline.newest(ids, shown), with_paths=False))
 
-    named = [address for scope in (old, new) for repo in scope.context.config.repos for address in repo.channels()]
+    named = [address for scope in (old, new) for address in scope.context.config.channels]
     labels = {names.get(address, address): address for address in [*names, *named]}
     channels: list[ChannelChange] = []
     for channel in before.keys() | after.keys():

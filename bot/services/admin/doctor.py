@@ -35,7 +35,7 @@ _STALLED_SECONDS = 600
 
 def examine(config: Config) -> Iterator[Finding]:
     yield from _secrets(config)
-    if not any(any(repo.channels()) for repo in config.repos):
+    if not config.channels:
         yield Finding("note", "channels", "no area names one, so only subscriptions will be posted")
     if config.secrets.get("SLACK_BOT_TOKEN"):
         yield from asyncio.run(_slack(config))
@@ -100,7 +100,7 @@ async def _app_token(slack: Slack, token: str) -> AsyncIterator[Finding]:
 
 
 async def _channels(config: Config, slack: Slack) -> AsyncIterator[Finding]:
-    if not (addresses := dict.fromkeys(address for repo in config.repos for address in repo.channels())):
+    if not (addresses := config.channels):
         return
     listed = await slack.channels()
     for address in addresses:
@@ -210,5 +210,5 @@ def _source(config: Config, repo: Repo, is_unread: bool) -> Iterator[Finding]:
         yield Finding("problem", subject, str(error))
     except CommitcastError as error:
         yield Finding("problem", subject, f"{error}; check its source in the configuration")
-    if not repo.links.url:
+    if not repo.site.url:
         yield Finding("note", subject, "its commits will have no links; set url to its web address")

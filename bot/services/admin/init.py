@@ -75,7 +75,7 @@ def survey_for(source: str | None, config_file: Path) -> Survey | None:
 
 
 def _hosts(repos: Iterable[Repo]) -> list[str]:
-    return list(dict.fromkeys(host for repo in repos if (host := urlsplit(repo.links.url or "").hostname)))
+    return list(dict.fromkeys(host for repo in repos if (host := urlsplit(repo.site.url or "").hostname)))
 
 
 def _is_shared(host: str) -> bool:

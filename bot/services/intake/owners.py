@@ -13,7 +13,7 @@ _ON_GITLAB = tuple(sorted(PLACES, key=lambda place: place.startswith(".github"))
 def read_codeowners(reading: Reading, tip: str, is_whole: bool) -> None:
     """Once the commits up to `tip` are stored. `is_whole`: those show every place where the file can be."""
     repo = reading.repo.name
-    places = _ON_GITLAB if reading.repo.links.kind == "gitlab" else PLACES
+    places = _ON_GITLAB if reading.repo.site.kind == "gitlab" else PLACES
     with reading.context.database.read() as connection:
         before = repo_files.load(connection, repo_files.CODEOWNERS, [repo]).get(repo, "")
     texts = (reading.source.file(tip, place) for place in (_ever_used(reading, places) if is_whole else places))

@@ -29,7 +29,7 @@ class Directory:
 
     async def look_up(self, waiting: list[str]) -> None:
         """Finds the id of every channel that is named. One that has been renamed keeps the id that it had."""
-        named = {name for repo in self._context.config.repos for name in repo.channels() if name.startswith("#")}
+        named = {name for name in self._context.config.channels if name.startswith("#")}
         named.update(waiting)
         subscribed = await asyncio.to_thread(self._subscribed)
         try:

@@ -24,7 +24,7 @@ class Rollout:
 
     def __init__(self, context: Context, channel: str) -> None:
         self._context, self._channel = context, channel
-        self._named = {address for repo in context.config.repos for address in repo.channels()}
+        self._named = set(context.config.channels)
         self._examined = 0  # the last item
         self._yielding_since: float | None = None
 

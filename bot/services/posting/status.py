@@ -45,7 +45,7 @@ def _channels(scope: Scope, in_full: bool) -> list[ChannelStatus]:
     """A row for each channel and each reason that it has to wait."""
     connection, context = scope.connection, scope.context
     held, channel_of = holds.load(connection), outbox.load_addresses(connection)
-    named = {address for repo in context.config.repos for address in repo.channels()}
+    named = set(context.config.channels)
     # Of a channel's names, one that the configuration uses is the best.
     addresses = [*channel_of, *named]
     labels = {channel_of.get(address, address): address for address in addresses}
