@@ -96,7 +96,7 @@ class Generation:
             await asyncio.wait(tasks)
 
     def close(self) -> None:
-        self.context.__exit__()
+        self.context.close()
 
 
 def _note_refusal(context: Context, problem: str | None) -> None:

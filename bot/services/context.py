@@ -63,6 +63,9 @@ class Context:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.leases.close()
         self.database.close()
 

@@ -205,6 +205,7 @@ def _origin(body: Json) -> Origin:
         channel_id=field("channel_id", "channel.id", "container.channel_id", "event.channel") or "",
         thread=field("container.thread_ts", "message.thread_ts", "event.thread_ts"),
         response_url=field("response_url"),
+        channel_name=field("channel_name", "channel.name") or "",
     )
 
 

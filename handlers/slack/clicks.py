@@ -3,7 +3,6 @@
 from bot.core.errors import QuestionError
 from bot.core.language.typed_question import OUT_OF_DATE, TypedQuestion
 from bot.render.blocks import Json, action_of
-from bot.services.asking.access import Place
 from bot.slack.failures import SlackError
 from handlers.slack.apologies import apology
 from handlers.slack.conversation import Conversation
@@ -16,14 +15,13 @@ async def click(conversation: Conversation, replies: Replies, origin: Origin, bo
     kind, value = action_of(action), action.get("value") or ""
     if not origin.response_url:
         return await _click_in_home(conversation, origin.user_id, kind, value)
-    place = Place(origin.user_id, origin.channel_id, (body.get("channel") or {}).get("name") or "")
     match kind:
         case "ask":
-            message = await conversation.answer(place, TypedQuestion.load(value))
+            message = await conversation.answer(origin.place, TypedQuestion.load(value))
         case "stop":
-            message = await conversation.stop(place, value)
+            message = await conversation.stop(origin.place, value)
         case "share":
-            return await _share(conversation, replies, origin, place, body["container"].get("message_ts", ""), value)
+            return await _share(conversation, replies, origin, body["container"].get("message_ts", ""), value)
         case _:
             raise QuestionError(OUT_OF_DATE)
     # A click on a message that everyone sees must leave that message alone.
@@ -31,11 +29,9 @@ async def click(conversation: Conversation, replies: Replies, origin: Origin, bo
     return await replies.respond(origin, message, response_type="ephemeral", replace_original=replaces)
 
 
-async def _share(
-    conversation: Conversation, replies: Replies, origin: Origin, place: Place, clicked: str, value: str
-) -> None:
-    message = await conversation.share(place, TypedQuestion.load(value))
-    once = conversation.once("share", place.channel_id, place.user_id, clicked, value)
+async def _share(conversation: Conversation, replies: Replies, origin: Origin, clicked: str, value: str) -> None:
+    message = await conversation.share(origin.place, TypedQuestion.load(value))
+    once = conversation.once("share", origin.channel_id, origin.user_id, clicked, value)
     if not await once.claim():
         raise QuestionError("You have shared that already. If it is not in the channel, ask again and share that.")
     how = {"replace_original": False, "delete_original": True, "unfurl_links": False, "unfurl_media": False}

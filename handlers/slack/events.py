@@ -4,7 +4,6 @@ import structlog
 
 from bot.render import overview
 from bot.render.blocks import Json
-from bot.services.asking.access import Place
 from bot.slack.failures import SlackError
 from handlers.slack.apologies import apology
 from handlers.slack.conversation import Conversation
@@ -40,7 +39,7 @@ async def publish_home(conversation: Conversation, user_id: str, problem: Json |
 async def _unfurl(conversation: Conversation, origin: Origin, event: Json) -> None:
     slack, urls = conversation.slack, [link["url"] for link in event["links"]]
     try:
-        if unfurls := await conversation.unfurls(Place(origin.user_id, origin.channel_id), urls):
+        if unfurls := await conversation.unfurls(origin.place, urls):
             await slack.call(slack.web.chat_unfurl(channel=origin.channel_id, ts=event["message_ts"], unfurls=unfurls))
     except SlackError as error:  # as when previews are blocked: nobody asked for one, so nobody is told at each link
         log.warning("cannot unfurl", error=str(error))

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from bot.render.blocks import Json, fitted, plainer
+from bot.services.asking.access import Place
 from bot.slack.client import Slack, is_direct
 from bot.slack.failures import SlackError
 
@@ -21,6 +22,11 @@ class Origin(NamedTuple):
     channel_id: str = ""
     thread: str | None = None
     response_url: str | None = None
+    channel_name: str = ""  # an event has none
+
+    @property
+    def place(self) -> Place:
+        return Place(self.user_id, self.channel_id, self.channel_name)
 
 
 class Replies:

@@ -9,7 +9,6 @@ from bot.core.language.timespans import WEEK, Window
 from bot.core.language.typed_question import TypedQuestion
 from bot.render.blocks import Json
 from bot.render.sharing import with_note
-from bot.services.asking.access import Place
 from handlers.slack.conversation import Conversation
 from handlers.slack.replies import Origin, Replies
 
@@ -37,8 +36,7 @@ async def find_suspects(conversation: Conversation, replies: Replies, origin: Or
         )
     if (window := _week_before(about)) is None:
         remarks.append("That message is not from the last seven days, which I searched. /commits suspects takes dates.")
-    place = Place(origin.user_id, origin.channel_id, (body.get("channel") or {}).get("name") or "")
-    answer = await conversation.answer(place, TypedQuestion(f"suspects ```{symptom}```", window=window))
+    answer = await conversation.answer(origin.place, TypedQuestion(f"suspects ```{symptom}```", window=window))
     await replies.privately(origin, with_note(answer, " ".join(remarks)) if remarks else answer)
 
 
