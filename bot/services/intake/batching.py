@@ -3,9 +3,20 @@
 import asyncio
 import contextvars
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from bot.services.context import Context
 from bot.services.intake.ingest import Shipment, Tally, ingest
+from bot.sources.spool import Spool
+
+
+class _Request(NamedTuple):
+    shipment: Shipment
+    stored: asyncio.Future[Tally]
+
+    @property
+    def is_large(self) -> bool:
+        return isinstance(self.shipment.records, Spool)
 
 
 class Intake:
@@ -13,12 +24,12 @@ class Intake:
 
     def __init__(self, context: Context, on_stored: Callable[[], None]) -> None:
         self._context, self._on_stored = context, on_stored
-        self._waiting: list[tuple[Shipment, asyncio.Future[Tally]]] = []
+        self._waiting: list[_Request] = []
         self._writer: asyncio.Task[None] | None = None
 
     async def accept(self, shipment: Shipment) -> Tally:
         stored: asyncio.Future[Tally] = asyncio.get_running_loop().create_future()
-        self._waiting.append((shipment, stored))
+        self._waiting.append(_Request(shipment, stored))
         if self._writer is None or self._writer.done():
             # It outlives this request, and must not share its deadline.
             self._writer = asyncio.create_task(self._write(), context=contextvars.Context())
@@ -38,12 +49,12 @@ class Intake:
                 else:
                     stored.set_result(outcome)
 
-    def _next_batch(self) -> list[tuple[Shipment, asyncio.Future[Tally]]]:
+    def _next_batch(self) -> list[_Request]:
         """All the small requests and one large one take turns."""
-        waiting = [pair for pair in self._waiting if not pair[1].cancelled()]
-        small = [pair for pair in waiting if isinstance(pair[0].records, list)]
-        large = [pair for pair in waiting if not isinstance(pair[0].records, list)]
-        is_turn_of_large = not waiting or not isinstance(waiting[0][0].records, list)
+        waiting = [request for request in self._waiting if not request.stored.cancelled()]
+        small = [request for request in waiting if not request.is_large]
+        large = [request for request in waiting if request.is_large]
+        is_turn_of_large = not waiting or waiting[0].is_large
         batch, self._waiting = (large[:1], small + large[1:]) if is_turn_of_large else (small, large)
         return batch
 

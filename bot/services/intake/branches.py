@@ -19,7 +19,7 @@ from bot.store.repos import Ref
 from bot.store.writer import CommitWriter
 
 
-class Move:
+class Advance:
     """The step of a repository's branches from their stored tips to the source's."""
 
     def __init__(self, reading: Reading, writer: CommitWriter, branches: Mapping[str, str]) -> None:

@@ -80,7 +80,7 @@ class _Look:
     def _store(self, spool: Spool, results: dict[str, InboxFile], vanished: set[str]) -> None:
         for batch in leaving_room(in_batches(spool.oldest_first(), weight_of)):
             with self._writing() as writer:
-                added = ingest.store_records(self._context, writer, self._repo, batch)
+                added = ingest.store_records(writer, self._repo, batch)
                 if self._announce:
                     waiting = repos.load_unannounced(writer.connection, self._repo, self._lane)
                     waiting.update([commit.id for commit in added])

@@ -24,24 +24,31 @@ class Tally(NamedTuple):
 
 
 class Shipment(NamedTuple):
+    """Records for one repository, which are stored together or not at all."""
+
     repo: str
     records: list[Commit] | Spool
 
 
-def store(context: Context, writer: CommitWriter, repo: str, commits: Sequence[Commit], is_whole: bool) -> Added:
+def store(writer: CommitWriter, repo: str, commits: Sequence[Commit], is_whole: bool) -> Added:
     added = writer.store(repo, commits, is_whole)
     routing.mark_originals(writer, added)
     return added
 
 
-def store_records(context: Context, writer: CommitWriter, repo: str, records: Sequence[Commit]) -> list[Commit]:
+def store_records(writer: CommitWriter, repo: str, records: Sequence[Commit]) -> list[Commit]:
     """Gives those that are new."""
     if repos.was_renamed(writer.connection, repo):
         raise StoreError(f"a newer configuration has renamed {repo}; restart this process with that configuration")
+    return store(writer, repo, none_in_the_future(records), is_whole=False).commits
+
+
+def none_in_the_future(commits: Sequence[Commit]) -> Sequence[Commit]:
+    """Dates those that are ahead of the clock at the present."""
     now = int(time.time())
-    for commit in records:
+    for commit in commits:
         commit.landed = min(commit.landed, now)
-    return store(context, writer, repo, records, is_whole=False).commits
+    return commits
 
 
 def _announce(
@@ -65,7 +72,7 @@ def ingest(context: Context, shipments: Sequence[Shipment], announce: bool = Tru
         for repo, run in groupby(enumerate(shipments), key=lambda pair: pair[1].repo):
             arrivals = ((place, commit) for place, shipment in run for commit in _oldest_first(shipment.records))
             for batch in in_batches(arrivals, lambda pair: weight_of(pair[1])):
-                added = store_records(context, writer, repo, [commit for _, commit in batch])
+                added = store_records(writer, repo, [commit for _, commit in batch])
                 if announce:
                     _announce(context, writer, added, branches={})
                 are_new = set(map(id, added))

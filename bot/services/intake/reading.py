@@ -39,7 +39,7 @@ class Reading:
 
     def store(self, writer: CommitWriter, batch: Sequence[Commit], is_whole: bool) -> list[Commit]:
         """Gives those that are new. `is_whole`: no ancestor of theirs can arrive later."""
-        return ingest.store(self.context, writer, self.repo.name, batch, is_whole).commits
+        return ingest.store(writer, self.repo.name, batch, is_whole).commits
 
 
 def last_on_mainline(batch: list[Commit]) -> str | None:

@@ -9,6 +9,7 @@ from pyroaring import BitMap
 from bot.config import Repo
 from bot.core.commits.commit import Commit
 from bot.services.context import Context
+from bot.services.intake.ingest import none_in_the_future
 from bot.services.intake.pacing import leaving_room
 from bot.services.intake.reading import Reading, last_on_mainline
 from bot.sources.source import Source
@@ -58,7 +59,7 @@ def _gain_evidence(reading: Reading) -> None:
             with reading.writing() as writer:
                 _amend(writer, repo, batch)
                 if sha == tip.sha:  # what is not stored is history that a shallow clone lacked then
-                    reading.store(writer, _settled(batch), is_whole=False)
+                    reading.store(writer, none_in_the_future(batch), is_whole=False)
                 if reached := last_on_mainline(batch):
                     cursors[name] = Ref(reached)
                     repos.save_refs(writer.connection, repo, "reread", {name: cursors[name]})
@@ -86,7 +87,7 @@ def deepen(reading: Reading, cuts: frozenset[str]) -> None:
         for batch in reading.source.commits(sha, []):
             with reading.writing() as writer:
                 _amend(writer, repo, [commit for commit in batch if commit.sha == sha])
-                reading.store(writer, _settled(batch), is_whole=False)
+                reading.store(writer, none_in_the_future(batch), is_whole=False)
     # A clone that has dropped a commit may fetch it again, with what is behind it.
     awaited = cuts | ({commit.sha for commit in lacking} - set(readable))
     with reading.writing() as writer:
@@ -101,7 +102,7 @@ def read_around_the_cut(reading: Reading, tip: str, known: Collection[str]) -> N
     for older in reading.source.before_the_cut(tip, known):
         for batch in reading.source.commits(older, behind):
             with reading.writing() as writer:
-                reading.store(writer, _settled(batch), is_whole=False)
+                reading.store(writer, none_in_the_future(batch), is_whole=False)
                 ids = commits.ids_of(writer.connection, repo, [commit.sha for commit in batch])
                 repos.save(
                     writer.connection, repo, seen=repos.load(writer.connection, repo).seen | BitMap(ids.values())
@@ -130,13 +131,6 @@ def correct_times(reading: Reading, tips: Collection[str], step: int) -> None:
                 with reading.writing() as writer:
                     _amend(writer, repo, corrected, with_times=True)
                     writer.rederive()
-
-
-def _settled(batch: Sequence[Commit]) -> Sequence[Commit]:
-    now = int(time.time())
-    for commit in batch:
-        commit.landed = min(commit.landed, now)
-    return batch
 
 
 def _amend(writer: CommitWriter, repo: str, fresh: Sequence[Commit], with_times: bool = False) -> None:

@@ -9,8 +9,8 @@ from bot.config import Config, Repo
 from bot.core.areas.branches import takes_branch
 from bot.core.errors import CommitcastError, SourceError, StoreError
 from bot.services.context import Context
-from bot.services.intake import owners, renames, rereading, tags
-from bot.services.intake.branches import Move
+from bot.services.intake import branch_files, renames, rereading, tags
+from bot.services.intake.branches import Advance
 from bot.services.intake.reading import Reading, last_on_mainline
 from bot.sources.source import ReadAgainError, Refs, Source, Tag
 from bot.store import ancestry, commits, repos
@@ -120,7 +120,7 @@ class _Read:
         with self._writing() as writer:
             if has_changed:
                 news_branches = [name for name in branches if self._is_news(name, refs)]
-                Move(self._reading, writer, branches).settle(news_branches, refs.default_branch)
+                Advance(self._reading, writer, branches).settle(news_branches, refs.default_branch)
             if trouble:
                 repos.save(writer.connection, self._repo.name, warning=trouble)
             repos.save(
@@ -135,8 +135,7 @@ class _Read:
         """Before the commits are announced, which these bear on. Says what failed, which holds up nothing."""
         if tip := refs.branches.get(refs.default_branch or "") or next(iter(branches.values()), None):
             try:
-                owners.read_codeowners(self._reading, tip, is_whole=not refs.cuts)
-                tags.read_files(self._context.database, self._repo, self._source, tip, self._writing)
+                branch_files.read_files(self._reading, tip, is_whole=not refs.cuts)
             except ReadAgainError:
                 raise
             except SourceError as error:
@@ -187,13 +186,13 @@ class _Read:
 
     def _read_tags(self, refs: Refs, branches: dict[str, str], fingerprint: str) -> None:
         """After the branches are settled, so that no trouble with tags holds up commits."""
-        database, repo = self._context.database, self._repo
+        repo, tips = self._repo, list(branches.values())
         last_read = (self.before.read_at or 0) if self.before.fingerprint else 0
         peeled = self._peeled(refs.tags)
-        for changed in tags.changed_tags(database, repo, self._source, peeled, list(branches.values()), last_read):
+        for changed in tags.changed_tags(self._reading, peeled, tips, last_read):
             with self._writing() as writer:
                 tags.save_tags(writer.connection, repo, changed)
-        tags.read_tagged_commits(database, repo, self._source, list(branches.values()), self._writing)
+        tags.read_tagged_commits(self._reading, tips)
         with self._writing() as writer:
             dropped = repos.load_refs(writer.connection, repo.name, "tag").keys() - peeled.keys()
             repos.save_refs(writer.connection, repo.name, "tag", {}, dropped)

@@ -1,18 +1,16 @@
 """Places a source's tags in the stored history."""
 
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterator, Mapping
 
 from sqlalchemy import Connection
 
 from bot.config import Repo
 from bot.core.commits.landing import Parents, landing_order
-from bot.sources.source import Source, Tag
-from bot.store import ancestry, commits, repo_files, repos
-from bot.store.database import Database
+from bot.services.intake.reading import Reading
+from bot.sources.source import Tag
+from bot.store import ancestry, commits, repos
 from bot.store.repos import Ref
-from bot.store.writer import CommitWriter
 
 # A Gitiles server is asked about each tag that is off the followed branches, so progress is saved as it is made.
 _AT_ONCE = 500
@@ -21,9 +19,10 @@ _KNOWN_TAGS = 20
 
 
 def changed_tags(
-    database: Database, repo: Repo, source: Source, tags: Mapping[str, Tag], tips: Collection[str], last_read: float
+    reading: Reading, tags: Mapping[str, Tag], tips: Collection[str], last_read: float
 ) -> Iterator[dict[str, Ref]]:
     """Those that are new, have moved, or have had some of their own commits merged. Releases come first."""
+    database, repo = reading.context.database, reading.repo
     with database.read() as connection:
         stored = repos.load_refs(connection, repo.name, "tag")
         merged = commits.ids_of(connection, repo.name, {sha for ref in stored.values() for sha in ref.outside}).keys()
@@ -31,7 +30,7 @@ def changed_tags(
     changed = [name for name in tags if name not in same or not merged.isdisjoint(stored[name].outside)]
     changed.sort(key=lambda name: not repo.is_release(name))
     for start in range(0, len(changed), _AT_ONCE):
-        placed = _placed(database, repo, source, {name: tags[name] for name in changed[start : start + _AT_ONCE]}, tips)
+        placed = _placed(reading, {name: tags[name] for name in changed[start : start + _AT_ONCE]}, tips)
         # A tag is dated as a commit is: not before the last read that lacked it, nor in the future.
         yield {
             name: ref._replace(
@@ -41,13 +40,12 @@ def changed_tags(
         }
 
 
-def _placed(
-    database: Database, repo: Repo, source: Source, tags: Mapping[str, Tag], tips: Collection[str]
-) -> dict[str, Ref]:
+def _placed(reading: Reading, tags: Mapping[str, Tag], tips: Collection[str]) -> dict[str, Ref]:
+    database, repo = reading.context.database, reading.repo
     with database.read() as connection:
         ids = commits.ids_of(connection, repo.name, [tag.sha for tag in tags.values()])
     elsewhere = {tag.sha for tag in tags.values()} - ids.keys()
-    graph: Parents = source.graph(elsewhere, tips) if elsewhere else {}
+    graph: Parents = reading.source.graph(elsewhere, tips) if elsewhere else {}
     placed = {}
     with database.read() as connection:
         ids |= commits.ids_of(connection, repo.name, {sha for parents in graph.values() for sha in parents})
@@ -66,14 +64,9 @@ def save_tags(connection: Connection, repo: Repo, tags: dict[str, Ref]) -> None:
     ancestry.remember(connection, repo.name, {base for ref in releases for base in ref.bases})
 
 
-def read_tagged_commits(
-    database: Database,
-    repo: Repo,
-    source: Source,
-    tips: Collection[str],
-    writing: Callable[[], AbstractContextManager[CommitWriter]],
-) -> None:
+def read_tagged_commits(reading: Reading, tips: Collection[str]) -> None:
     """Stores the commits that releases have and no followed branch does. They are where backports are found."""
+    database, repo = reading.context.database, reading.repo
     with database.read() as connection:
         tags = repos.load_refs(connection, repo.name, "tag")
         apart = [ref for name, ref in tags.items() if ref.outside and repo.is_release(name)]
@@ -82,27 +75,10 @@ def read_tagged_commits(
     for ref in sorted(apart, key=lambda ref: -len(ref.outside)):
         if ref.sha in stored:
             continue
-        for batch in source.commits(ref.sha, [*tips, *list(stored)[-_KNOWN_TAGS:]]):
+        for batch in reading.source.commits(ref.sha, [*tips, *list(stored)[-_KNOWN_TAGS:]]):
             for commit in batch:
                 commit.off_branch, commit.landed = True, min(commit.landed, ref.time or commit.landed)
-            with writing() as writer:
+            with reading.writing() as writer:
                 writer.store(repo.name, batch, is_whole=False)
         with database.read() as connection:
             stored |= commits.ids_of(connection, repo.name, [ref.sha for ref in apart], off_branch=True)
-
-
-def read_files(
-    database: Database,
-    repo: Repo,
-    source: Source,
-    tip: str,
-    writing: Callable[[], AbstractContextManager[CommitWriter]],
-) -> None:
-    """Those that say who people are and where submodules come from, as the default branch has them now."""
-    paths = (repo_files.MAILMAP, repo_files.SUBMODULES)
-    with database.read() as connection:
-        before = {path: repo_files.load(connection, path, [repo.name]).get(repo.name, "") for path in paths}
-    now = {path: source.file(tip, path) or "" for path in paths}
-    if now != before:
-        with writing() as writer:
-            repo_files.save(writer.connection, repo.name, now)

@@ -66,7 +66,7 @@ def _filters(random, sample, areas):
 def _route(context, commit):
     """With queueing it for its channels, but not storing it."""
     with context.writing() as writer:
-        added = ingest.store(context, writer, REPO, [commit], is_whole=False).commits
+        added = ingest.store(writer, REPO, [commit], is_whole=False).commits
         began = time.monotonic()
         routing.announce(context, writer, added, branches={})
         return time.monotonic() - began

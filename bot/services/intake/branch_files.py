@@ -1,4 +1,4 @@
-"""Keeps the default branch's CODEOWNERS file."""
+"""Keeps the default branch's CODEOWNERS, `.mailmap` and `.gitmodules`."""
 
 from bot.core.areas.codeowners import PLACES
 from bot.core.errors import RebuildingError
@@ -10,16 +10,22 @@ from bot.store import repo_files
 _ON_GITLAB = tuple(sorted(PLACES, key=lambda place: place.startswith(".github")))
 
 
-def read_codeowners(reading: Reading, tip: str, is_whole: bool) -> None:
-    """Once the commits up to `tip` are stored. `is_whole`: those show every place where the file can be."""
-    repo = reading.repo.name
+def read_files(reading: Reading, tip: str, is_whole: bool) -> None:
+    """Once the commits up to `tip` are stored. `is_whole`: those show every place where CODEOWNERS can be."""
     places = _ON_GITLAB if reading.repo.site.kind == "gitlab" else PLACES
-    with reading.context.database.read() as connection:
-        before = repo_files.load(connection, repo_files.CODEOWNERS, [repo]).get(repo, "")
     texts = (reading.source.file(tip, place) for place in (_ever_used(reading, places) if is_whole else places))
-    if (now := next((text for text in texts if text is not None), "")) != before:
+    _save(reading, {repo_files.CODEOWNERS: next((text for text in texts if text is not None), "")})
+    _save(reading, {path: reading.source.file(tip, path) or "" for path in (repo_files.MAILMAP, repo_files.SUBMODULES)})
+
+
+def _save(reading: Reading, texts: dict[str, str]) -> None:
+    """Only a change takes the write lock."""
+    repo = reading.repo.name
+    with reading.context.database.read() as connection:
+        before = {path: repo_files.load(connection, path, [repo]).get(repo, "") for path in texts}
+    if texts != before:
         with reading.writing() as writer:
-            repo_files.save(writer.connection, repo, {repo_files.CODEOWNERS: now})
+            repo_files.save(writer.connection, repo, texts)
 
 
 def _ever_used(reading: Reading, places: tuple[str, ...]) -> tuple[str, ...]:
