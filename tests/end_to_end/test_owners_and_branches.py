@@ -3,9 +3,11 @@
 import pytest
 
 from bot.render.blocks import as_text
+from bot.store import repo_files, writer
 from tests.support.followed import PAIRS, on_a_pair
-from tests.support.history import reply_to
+from tests.support.history import reply_to, store, titles
 from tests.support.observing import heard, short
+from tests.support.records import record
 
 
 @pytest.fixture(params=PAIRS)
@@ -46,6 +48,16 @@ async def test_owners_follow_the_file(repo, workspace):
     write(repo, ".github/CODEOWNERS", "/index/ @org/renamed\n")
     repo.read()
     assert "area Search: CODEOWNERS gives @org/search no file" in said(repo, "status")
+
+
+@pytest.mark.parametrize("seal_at", [1, 512])
+def test_owners_mind_case_in_the_index_too(context, monkeypatch, seal_at):
+    monkeypatch.setattr(writer, "SEAL_AT", seal_at)
+    store(context, record("Upper", "Parser/a.c"), record("Lower", "lib/parser/a.c"), record("Prose", "Doc/a.md"))
+    with context.database.write() as connection:
+        repo_files.save(connection, "quill", {"CODEOWNERS": "* @all\nParser/ @syntax\n/Doc @docs\n**/Pars* @too"})
+    found = [titles(context, f"owner:@{owner}", now=None) for owner in ("all", "too", "docs")]
+    assert found == [["Lower"], ["Upper"], ["Prose"]]
 
 
 async def test_an_area_hears_of_a_commit_when_it_reaches_its_branches(repo, workspace):

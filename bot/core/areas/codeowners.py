@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from bot.core.language.query import owner_name
 # In the order in which the hosts look.
 PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS", ".bitbucket/CODEOWNERS")
 
-_SECTION = re.compile(r"\^?\[([^\]]+)\](?:\[\d+\])?(\s.*)?")
+_SECTION = re.compile(r"\^?\[([^\]]+)\](?:\[[\d\s]*\])?([\s@].*)?")
 _ENTRY = re.compile(r"((?:\\.|[^\s\\])+)(.*)")
 
 
@@ -42,28 +43,35 @@ class Rule:
         path = line.written.strip("/")
         # GitHub ties a pattern to the root by a slash anywhere but at its end, as gitignore does.
         is_rooted = line.written.startswith("/") or ("/" in path and not is_gitlab)
-        self.pattern = PathPattern(("/" if is_rooted else "") + path)
+        self.pattern = PathPattern(("/" if is_rooted else "") + path)  # for the index, which ignores case
+        self._as_written = PathPattern(("/" if is_rooted else "") + path, minds_case=True)
         self.is_everything = path in ("", "**", "**/*") or line.written == "*"
         self._files_only = line.written.endswith("/*") and not line.written.endswith("**/*")
         self._folders_only = line.written.endswith(("/", "/**")) and (not is_rooted or has_wildcard(path))
 
-    @property
-    def is_exact(self) -> bool:
-        """Whether it matches all that its pattern covers."""
-        return not (self._files_only or self._folders_only)
+    def is_exact(self, names: Callable[[str], Iterable[tuple[str, str]]]) -> bool:
+        """Whether it matches all that `pattern` covers. `names` gives those with a clue, folded and as written."""
+        if self._files_only or self._folders_only:
+            return False
+        for segment in (*self._as_written.folders, self._as_written.name):
+            loose, strict = PathPattern(segment), PathPattern(segment, minds_case=True)
+            alike = names(loose.clue) if segment.strip("*") else ()
+            if any(loose.matches_name(name) and not strict.matches_name(written) for name, written in alike):
+                return False
+        return True
 
     def matches(self, path: str) -> bool:
         if self.is_everything:
             return True
-        if self.pattern.clue not in path:
+        if self._as_written.clue not in path:
             return False
         if self._files_only:
-            return self.pattern.matches(path)
-        return self.pattern.covers(path.rpartition("/")[0] if self._folders_only else path)
+            return self._as_written.matches(path)
+        return self._as_written.covers(path.rpartition("/")[0] if self._folders_only else path)
 
 
 class Codeowners:
-    """In each section the last line that matches a file decides, and every section has its say. Case is ignored."""
+    """In each section the last line that matches a file decides, and every section has its say."""
 
     def __init__(self, text: str = "", is_gitlab: bool = False) -> None:
         lines = _lines(text)
@@ -78,7 +86,6 @@ class Codeowners:
         self.of = lru_cache(1 << 14)(self._of)
 
     def _of(self, path: str) -> frozenset[str]:
-        path = folded(path)
         last = (next((r for r in reversed(rules) if r.matches(path)), None) for rules in self._sections.values())
         return frozenset(owner for rule in last if rule and not rule.is_exclusion for owner in rule.owners)
 

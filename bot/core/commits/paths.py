@@ -37,10 +37,11 @@ def _matcher(segment: str) -> Callable[[str], object]:
 
 
 class PathPattern:
-    """Matches files and folders by their whole path, in lower case."""
+    """Matches files and folders by their whole path, in lower case unless it minds case."""
 
-    def __init__(self, text: str) -> None:
-        text = folded(text)
+    def __init__(self, text: str, minds_case: bool = False) -> None:
+        self._spelt: Callable[[str], str] = str if minds_case else folded
+        text = self._spelt(text)
         segments = [segment for segment in text.split("/") if segment not in ("", ".")]
         while segments and segments[-1] == "**":
             segments.pop()
@@ -76,7 +77,7 @@ class PathPattern:
 
     def covers(self, file: str) -> bool:
         """Whether it matches the file or a folder above it."""
-        path = folded(file)
+        path = self._spelt(file)
         while path and not self.matches(path):
             path = path.rpartition("/")[0]
         return bool(path)

@@ -56,6 +56,11 @@ class StaleRule(NamedTuple):
                 return f"{self.text} matches no file" + (" any more" if self.has_matched else " that a commit touched")
 
 
+class _Paths(NamedTuple):
+    written: list[str]
+    folded: list[str]  # sorted
+
+
 def stale_rules(scope: Scope, repo: str) -> list[StaleRule]:
     """None is known before the first commit, while moves are worked out again, or while files are unknown."""
     config = scope.context.config
@@ -107,19 +112,20 @@ def _find(scope: Scope, repo: str) -> list[StaleRule]:
 
 
 def _files(scope: Scope, repo: str, lines: Sequence[BitMap]) -> Iterator[tuple[str, bool]]:
-    """Each in lower case, and whether one of the lines has it."""
+    """Each, and whether one of the lines has it."""
     layout, unstored = scope.history.layout(repo)
     changed = unstored.tree.changed if unstored else {}
     for path, folder in chain((each for each in layout.all_folders() if each[0] not in changed), changed.items()):
         for name, events in folder.files.items():
-            yield folded(f"{path}/{name}".lstrip("/")), any(added_by(events, line) for line in lines)
+            yield f"{path}/{name}".lstrip("/"), any(added_by(events, line) for line in lines)
 
 
 def _unmatched(atlas: Atlas, files: Iterator[tuple[str, bool]]) -> dict[_Part, bool]:
     """The parts of rules that match no present file, and whether each matches one that is gone."""
     left = {part: False for rule in atlas.rules for part in _parts(rule)}
-    while left and (some := sorted(islice(files, _FILES_AT_ONCE))):
-        present, gone = ([path for path, is_present in some if is_present is wanted] for wanted in (True, False))
+    while left and (some := list(islice(files, _FILES_AT_ONCE))):
+        written = ([path for path, is_present in some if is_present is wanted] for wanted in (True, False))
+        present, gone = (_Paths(paths, sorted(map(folded, paths))) for paths in written)
         left = {
             part: has_matched or _matches(atlas, part, gone, follows_moves=False)
             for part, has_matched in left.items()
@@ -134,15 +140,16 @@ def _parts(rule: AreaRule) -> list[_Part]:
     return list(dict.fromkeys(parts + [("owners", owner) for owner in rule.owners]))
 
 
-def _matches(atlas: Atlas, part: _Part, paths: list[str], follows_moves: bool) -> bool:
+def _matches(atlas: Atlas, part: _Part, paths: _Paths, follows_moves: bool) -> bool:
     match part:
         case "prefixes", prefix:
             later = (stay.place for stay in atlas.lineage.of_prefix(prefix) if stay.is_later and follows_moves)
-            return any(_has_under(paths, place) for place in (prefix, *later))
+            return any(_has_under(paths.folded, place) for place in (prefix, *later))
         case "globs", glob:
-            return _has_match(paths, glob)
+            return _has_match(paths.folded, glob)
         case _, owner:
-            return owner in atlas.codeowners.owners and any(owner in atlas.codeowners.of(path) for path in paths)
+            codeowners = atlas.codeowners
+            return owner in codeowners.owners and any(owner in codeowners.of(path) for path in paths.written)
 
 
 def _has_under(paths: list[str], place: str) -> bool:

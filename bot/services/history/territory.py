@@ -92,10 +92,12 @@ class Territory:
         def sift() -> tuple[BitMap, BitMap]:
             """Those that are surely the owner's, and those that touch something that a later line takes away."""
             sure, likely, taken = NOTHING, NOTHING, NOTHING
+            # How the names in the latest commits are written is not indexed yet.
+            sealed, names = BitMap(range(self._history.versions.words.done_to + 1)), self._history.names().having
             for rule, gives in reversed(codeowners.grants(owner)):
                 ids = self._own if rule.is_everything else self._history.path(rule.pattern, self._own) & self._own
                 if gives:
-                    sure, likely = sure | (ids - taken) if rule.is_exact else sure, likely | ids
+                    sure, likely = sure | ((ids & sealed) - taken) if rule.is_exact(names) else sure, likely | ids
                 else:
                     taken = taken | ids
             return sure, likely - sure

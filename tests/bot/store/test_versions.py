@@ -9,10 +9,10 @@ import pytest
 
 # For each module that has a VERSION: that version, and the digest of the module with all of ours that it imports.
 PINNED = {
-    "bot.core.areas.moves": (6, "1fa381f13592"),
-    "bot.core.areas.rules": (3, "e1e24b09c31c"),
+    "bot.core.areas.moves": (6, "bf40fdc9df25"),
+    "bot.core.areas.rules": (3, "b4af65cab07e"),
     "bot.core.index.pairs": (1, "dc6f42b758a5"),
-    "bot.core.index.postings": (1, "71f6aee81c12"),
+    "bot.core.index.postings": (1, "cc401ce10e6b"),
     "bot.core.links.examine": (1, "ffb22439c739"),
 }
 ROOT = Path(__file__).parents[3]
