@@ -17,7 +17,7 @@ from bot.core.links.relands import find_relands, may_be_reland
 from bot.core.links.reverts import find_reverts
 
 # Raise it with any change to what is found here. Every database then works out its links and kinds again.
-VERSION = 1
+VERSION = 2
 
 # The strongest claim first: each finder sees what those before it have found.
 FINDERS: dict[LinkKind, Callable[[Case], None]] = {

@@ -30,7 +30,9 @@ def sha_clue(sha: str) -> int:
 
 def blob_clue(commit: Commit) -> int:
     """One for a change and its inverse: this remainder is the sum of the 64-bit ids, whatever their order."""
-    return clue("blobs", int.from_bytes(commit.blobs) % (2**64 - 1) >> 24)
+    blobs = int.from_bytes(commit.blobs) % (2**64 - 1) >> 24
+    # Without the paths, all that add an empty file would share one.
+    return clue("blobs", blobs ^ zlib.crc32("\0".join(sorted(commit.paths)).encode()))
 
 
 @dataclass

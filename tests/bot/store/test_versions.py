@@ -13,7 +13,7 @@ PINNED = {
     "bot.core.areas.rules": (3, "b4af65cab07e"),
     "bot.core.index.pairs": (1, "dc6f42b758a5"),
     "bot.core.index.postings": (1, "cc401ce10e6b"),
-    "bot.core.links.examine": (1, "ffb22439c739"),
+    "bot.core.links.examine": (2, "ac4c0eed7be2"),
 }
 ROOT = Path(__file__).parents[3]
 
