@@ -1,40 +1,115 @@
-"""What new rules match in a sealed segment. The index narrows it down, so that few commits have to be read."""
+"""What new rules match in sealed segments, told from the index of paths so that few commits have to be read.
+
+Whether a file is an area's can change only at a file or folder that one of its prefixes, globs or exclusions names.
+So those places alone are looked at. Their commits are surely the area's, unless they touch a part that is taken out.
+"""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
 
 from pyroaring import BitMap
 from sqlalchemy import Connection
 
 from bot.core.areas.rules import AreaRule, Areas
-from bot.core.commits.paths import longest_literal
+from bot.core.areas.tree import name_of, parent_of
+from bot.core.commits.conventions import title_tags
+from bot.core.commits.paths import folded, longest_literal
 from bot.core.commits.words import phrase, tokens
 from bot.core.index.postings import EMPTY_MERGE, NOTHING, area_members, repo_label, union
-from bot.store import batches, segments
-from bot.store.segments import Segment
+from bot.store import batches, commits, segments
+from bot.store.segments import MAX_NAME_LENGTH, Segment
+
+# Stands for any file whose name no rule has a clue to.
+_ANY_FILE = "\0"
+_ALL_BELOW = re.compile(r"(?:/\*\*(?:/\*)?)*/*$")
+
+_Rules = frozenset[AreaRule]
 
 
-def in_segment(connection: Connection, segment: Segment, areas: Areas) -> dict[str, BitMap]:
-    """By the key of each rule. The rules are of one repository."""
-    here = [segment.id]
-    own = segments.with_label(connection, here, repo_label(areas.rules[0].repo))
-    if not (own := own and own - segments.with_label(connection, here, EMPTY_MERGE)):
-        return {rule.key: NOTHING for rule in areas.rules}
-    found, doubtful = {}, BitMap()
-    for rule in areas.rules:
-        under = own & union(segments.at(connection, here, prefix) if prefix else own for prefix in rule.prefixes)
-        found[rule.key] = BitMap() if rule.exclude else under
-        doubtful |= (under | _may_match(connection, here, rule, own)) - found[rule.key]
-    for batch in batches.by_id(connection, doubtful & own):
-        for key, ids in area_members(areas, batch).items():
-            found[key] = found[key] | BitMap(ids)
-    return found
+class _Verdict(NamedTuple):
+    """On a place: the rules that take it, and those that may leave some of it out."""
+
+    taken: _Rules
+    doubted: _Rules
 
 
-def _may_match(connection: Connection, here: list[int], rule: AreaRule, own: BitMap) -> BitMap:
-    """All that its globs and tags match, and perhaps more."""
-    found = []
-    for glob in (glob for glob in rule.globs if not glob.startswith("!")):
-        clue = max(longest_literal(glob).split("/"), key=len)
-        found.append(segments.named_with(connection, here, clue) if clue else own)
-    for tag in rule.tags:
-        words = phrase(tag).words if tokens(tag) else ()
-        found.append(own.intersection(own, *(segments.with_label(connection, here, word) for word in words)))
-    return union(found)
+class NewRules:
+    """Rules of one repository. Make it after the segments were listed, so that it knows all their names."""
+
+    def __init__(self, connection: Connection, areas: Areas) -> None:
+        self._connection, self._areas = connection, areas
+        self._names = _names_for(areas, folded(segments.all_names(connection)).split("/"))
+        self._verdicts: dict[str, _Verdict] = {}
+        self._within = {"": _Rules()}
+
+    def members(self, segment: Segment) -> dict[str, BitMap]:
+        """By the key of each rule."""
+        rules = self._areas.rules
+        own = self._with_label(segment, repo_label(rules[0].repo))
+        if not (own := own and own - self._with_label(segment, EMPTY_MERGE)):
+            return {rule.key: NOTHING for rule in rules}
+        places = self._places(segment)
+        found, doubtful = {}, BitMap()
+        for rule in rules:
+            taken = own & union(ids for verdict, ids in places.items() if rule in verdict.taken)
+            found[rule.key] = taken - union(ids for verdict, ids in places.items() if rule in verdict.doubted)
+            doubtful |= taken - found[rule.key]
+        for batch in batches.by_id(self._connection, doubtful | self._tagged(segment, own, found)):
+            for key, ids in area_members(self._areas, batch).items():
+                found[key] = found[key] | BitMap(ids)
+        return found
+
+    def _with_label(self, segment: Segment, label: str) -> BitMap:
+        return segments.with_label(self._connection, [segment.id], label)
+
+    def _places(self, segment: Segment) -> dict[_Verdict, BitMap]:
+        """The commits that touch a place with each verdict."""
+        found: dict[_Verdict, list[BitMap]] = defaultdict(list)
+        for place, ids in segments.named(self._connection, segment.id, self._names):
+            if any(verdict := self._verdicts.get(place) or self._judge(place)):
+                found[verdict].append(BitMap.deserialize(ids))
+        return {verdict: union(some) for verdict, some in found.items()}
+
+    def _judge(self, place: str) -> _Verdict:
+        """The index does not say whether it is a file or a folder, nor how a long name ends."""
+        if len(name_of(place)) >= MAX_NAME_LENGTH:
+            return _Verdict(frozenset(self._areas.rules), frozenset(self._areas.rules))
+        as_file, as_folder = frozenset(self._areas.of_path(place)), self._as_folder(place)
+        taken = as_file | as_folder
+        verdict = _Verdict(taken, (taken | self._taking_some_of(parent_of(place))) - (as_file & as_folder))
+        self._verdicts[place] = verdict
+        return verdict
+
+    def _as_folder(self, place: str) -> _Rules:
+        return frozenset(self._areas.of_path(f"{place}/{_ANY_FILE}"))
+
+    def _taking_some_of(self, folder: str) -> _Rules:
+        """Those that take it, or a folder above it."""
+        if folder not in self._within:
+            self._within[folder] = self._as_folder(folder) | self._taking_some_of(parent_of(folder))
+        return self._within[folder]
+
+    def _tagged(self, segment: Segment, own: BitMap, found: dict[str, BitMap]) -> BitMap:
+        """Those whose title has a tag, and that the paths have not already given to its rule."""
+        tags, unread = set(), BitMap()
+        for rule in self._areas.rules:
+            for tag in rule.tags:
+                words = phrase(tag).words if tokens(tag) else ()
+                unread |= own.intersection(own, *(self._with_label(segment, word) for word in words)) - found[rule.key]
+                tags.add(tag)
+        mentions = re.compile("|".join(map(re.escape, tags))).search
+        likely = (pair for pair in commits.titles(self._connection, unread) if mentions(folded(pair[1])))
+        return BitMap([number for number, title in likely if not tags.isdisjoint(map(folded, title_tags(title)))])
+
+
+def _names_for(areas: Areas, names: list[str]) -> list[str]:
+    """Those at which a rule may begin or cease to hold."""
+    globs = (glob.removeprefix("!") for rule in areas.rules for glob in (*rule.globs, *rule.exclude))
+    clues = {longest_literal(name_of(_ALL_BELOW.sub("", glob.strip()))) for glob in globs}
+    found = {name_of(prefix) for rule in areas.rules for prefix in rule.prefixes}
+    if "" in found or "" in clues:  # the root, or any name
+        return names
+    found.update(name for clue in clues for name in names if clue in name)
+    found.update(name for name in names if len(name) >= MAX_NAME_LENGTH)
+    return sorted(found)

@@ -1,12 +1,12 @@
 """Commit rows, found by id or SHA."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Select, bindparam, case, func, null, select, update
 
-from bot.core.commits.commit import Commit, Identity
+from bot.core.commits.commit import Commit, Identity, title_of
 from bot.core.commits.words import Phrase
 from bot.store.database import among, fetch, insert_rows
 from bot.store.heavy import HEAVIEST_HELD, HeavyCommit
@@ -113,6 +113,11 @@ def having(connection: Connection, phrase: Phrase, ids: Iterable[int]) -> list[i
     long = by_id(connection, [number for number, message in rows if len(message) > HEAVIEST_HELD], False)
     found = [number for number, message in rows if len(message) <= HEAVIEST_HELD and phrase.is_in(message, ())]
     return found + [commit.id for commit in long if phrase.is_in(commit.message, ())]
+
+
+def titles(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[int, str]]:
+    """Each with its id."""
+    return ((number, title_of(message)) for number, message in fetch(connection, _MESSAGES, ids=ids))
 
 
 def whole(connection: Connection, ids: Iterable[int]) -> list[Commit]:

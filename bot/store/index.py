@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 from typing import TypeVar, cast
 
@@ -31,7 +32,8 @@ from bot.core.index.postings import (
 )
 from bot.core.links.examine import examine
 from bot.core.links.ledger import Found
-from bot.store import area_members, commits, pairs, repo_files, segments
+from bot.store import commits, pairs, repo_files, segments
+from bot.store.area_members import NewRules
 from bot.store.findings import Findings
 from bot.store.layouts import Layout, by_repo
 from bot.store.memory import CACHE_SIZE, IndexCache
@@ -219,19 +221,15 @@ class History:
 
     def _area_in(self, rule: AreaRule, wanted: Sequence[Segment]) -> BitMap:
         stored = segments.in_area(self.connection, rule.key)
-        return union(
-            BitMap.deserialize(stored[each.id]) if each.id in stored else self._apply(rule, each)
-            for each in reversed(wanted)
-        )
+        found = [BitMap.deserialize(stored[each.id]) for each in wanted if each.id in stored]
+        if missing := [each for each in reversed(wanted) if each.id not in stored]:
+            new = NewRules(self.connection, Areas([rule]))
+            found += [self.lasting((rule.key, each), partial(self._apply, new, rule, each)) for each in missing]
+        return union(found)
 
-    def _apply(self, rule: AreaRule, segment: Segment) -> BitMap:
-        """For a rule that is new or changed, and not stored yet."""
-
-        def match() -> BitMap:
-            self.check_time("Changed area rules are still being applied to the history. Try again in a moment.")
-            return area_members.in_segment(self.connection, segment, Areas([rule]))[rule.key]
-
-        return self.lasting((rule.key, segment), match)
+    def _apply(self, new: NewRules, rule: AreaRule, segment: Segment) -> BitMap:
+        self.check_time("Changed area rules are still being applied to the history. Try again in a moment.")
+        return new.members(segment)[rule.key]
 
 
 def _ids(some: Sequence[Segment]) -> list[int]:

@@ -1,7 +1,7 @@
 """The stored index: postings for one stretch of ids at a time."""
 
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from bot.core.index.postings import NOTHING, Postings, area_members, union
 from bot.store.database import among, fetch, insert_rows, upsert
 from bot.store.schema.derived import area_postings, derivations, names, path_postings, segments, term_postings
 
-_MAX_NAME_LENGTH = 255  # what file systems allow, and within what PostgreSQL can index
+MAX_NAME_LENGTH = 255  # what file systems allow, and within what PostgreSQL can index
 # Past this many lookups, one pass over the paths is quicker.
 _MAX_NAMES_PROBED = 5000
 
@@ -45,7 +45,6 @@ _PATHS_NAMED = _PATHS.where(among(path_postings.c.name, "names"))
 _PATHS_LIKE = _PATHS.where(path_postings.c.name.like(bindparam("like"), escape="\\"))
 _IDS_IN = select(path_postings.c.ids).where(among(path_postings.c.segment, "segments"))
 _AT = _IDS_IN.where(path_postings.c.name == bindparam("name"), path_postings.c.folder == bindparam("folder"))
-_NAMED_WITH = _IDS_IN.where(path_postings.c.name.like(bindparam("like"), escape="\\"))
 
 
 class Segment(NamedTuple):
@@ -61,13 +60,13 @@ def seal(connection: Connection, derivation: int, commits: Sequence[Commit], are
     connection.execute(insert(segments), row | {"landed": landed.tobytes(), "authors": authors.tobytes()})
     labels = postings.labels
     insert_rows(connection, term_postings, ((segment, term, _packed(labels[term])) for term in sorted(labels)))
-    places = sorted((path.rpartition("/")[2][:_MAX_NAME_LENGTH], path) for path in postings.paths)
+    places = sorted((path.rpartition("/")[2][:MAX_NAME_LENGTH], path) for path in postings.paths)
     rows = (
         (segment, name, number, ("/" + path).rpartition("/")[0], _packed(postings.paths[path]))
         for number, (name, path) in enumerate(places)
     )
     insert_rows(connection, path_postings, rows)
-    used = sorted({name[:_MAX_NAME_LENGTH] for name in postings.names})
+    used = sorted({name[:MAX_NAME_LENGTH] for name in postings.names})
     known = set(connection.scalars(_KNOWN_NAMES, {"names": used}))
     insert_rows(connection, names, [(name,) for name in used if name not in known])
     for rules in areas:
@@ -136,13 +135,14 @@ def _united(rows: Iterable[tuple[bytes]]) -> BitMap:
 def at(connection: Connection, among_segments: Sequence[int], place: str) -> BitMap:
     """The commits that touch one file or folder, given from the root and in lower case."""
     folder, _, name = ("/" + place).rpartition("/")
-    return _united(fetch(connection, _AT, segments=among_segments, name=name[:_MAX_NAME_LENGTH], folder=folder))
+    return _united(fetch(connection, _AT, segments=among_segments, name=name[:MAX_NAME_LENGTH], folder=folder))
 
 
-def named_with(connection: Connection, among_segments: Sequence[int], text: str) -> BitMap:
-    """The commits that touch a file or folder with this in its name."""
-    values = {"segments": among_segments, "like": f"%{as_like(text)}%"}
-    return union(map(BitMap.deserialize, connection.scalars(_NAMED_WITH, values)))
+def named(connection: Connection, segment: int, wanted: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """The files and folders with one of these names, in lower case, each with the packed ids of its commits."""
+    cut = [name[:MAX_NAME_LENGTH] for name in wanted]
+    rows = fetch(connection, _PATHS_NAMED, segments=[segment], names=cut, folder="%")
+    return ((f"{folder}/{name}"[1:], ids) for folder, name, ids in rows)
 
 
 def in_area(connection: Connection, key: str) -> dict[int, bytes]:
@@ -163,7 +163,7 @@ def touching(
     check_time: Callable[[], None],
 ) -> BitMap:
     """`named` has the names that the pattern's last segment matches."""
-    wanted, like = [name[:_MAX_NAME_LENGTH] for name in named], as_like(pattern.name)
+    wanted, like = [name[:MAX_NAME_LENGTH] for name in named], as_like(pattern.name)
     statement = _PATHS_LIKE if len(wanted) > _MAX_NAMES_PROBED else _PATHS_NAMED
     folder = ("" if pattern.is_rooted else "%") + "".join(
         "%" if part == "**" else "/" + as_like(part) for part in pattern.folders

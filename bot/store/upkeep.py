@@ -3,12 +3,15 @@
 import time
 
 from bot.core.areas.rules import Areas
-from bot.store import area_members, derivations, findings, layouts, segments, writer
+from bot.store import derivations, findings, layouts, segments, writer
+from bot.store.area_members import NewRules
 from bot.store.database import Database
 from bot.store.memory import IndexCache
 from bot.store.writer import CommitWriter
 
 _TOUCH_SECONDS = derivations.UNUSED_SECONDS / 6
+# What one step has learnt of the paths serves all its segments, but a process that is stopping waits for the step.
+_AREAS_SECONDS = 2
 
 
 def rebuild_step(database: Database, cache: IndexCache) -> bool:
@@ -25,17 +28,20 @@ def rebuild_step(database: Database, cache: IndexCache) -> bool:
 
 
 def areas_step(database: Database, cache: IndexCache) -> bool:
-    """Stores what new or changed rules match in one segment, the newest first. False if there is none left."""
+    """Stores what new or changed rules match in some segments, the newest first. False if there is none left."""
     rules = [rule for areas in cache.recipe.areas.values() for rule in areas.rules]
     with database.read() as connection:
         if not (missing := segments.rules_missing(connection, cache.recipe.versions(connection).words.id, rules)):
             return False
-        segment, rules = missing.popitem()
-        changed = [Areas(rule for rule in rules if rule.repo == repo) for repo in {rule.repo for rule in rules}]
-        matched = [(areas, area_members.in_segment(connection, segment, areas)) for areas in changed]
+        *_, latest = missing.values()
+        areas = Areas(rule for rule in latest if rule.repo == latest[0].repo)
+        new, matched, deadline = NewRules(connection, areas), {}, time.monotonic() + _AREAS_SECONDS
+        for segment in reversed(missing):
+            if areas.rules[0] in missing[segment] and (not matched or time.monotonic() < deadline):
+                matched[segment.id] = new.members(segment)
     with database.write() as connection:
-        for areas, found in matched:
-            segments.store_areas(connection, segment.id, areas, found)
+        for number, found in matched.items():
+            segments.store_areas(connection, number, areas, found)
     return True
 
 

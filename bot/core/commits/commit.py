@@ -35,6 +35,10 @@ def pack_blobs(ids: Iterable[str]) -> bytes:
     return bytes.fromhex("".join([blob[:_BLOB_DIGITS] for blob in ids]))
 
 
+def title_of(message: str) -> str:
+    return message.lstrip().partition("\n")[0].rstrip()
+
+
 @dataclass(slots=True)
 class Commit:
     """The facts of a commit: what its source says, and nothing that is worked out from it."""
@@ -62,7 +66,7 @@ class Commit:
     title: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self.title = self.message.lstrip().partition("\n")[0].rstrip()
+        self.title = title_of(self.message)
 
     @property
     def body(self) -> str:

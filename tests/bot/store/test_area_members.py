@@ -1,0 +1,67 @@
+"""What the index says that new rules match is what reading every commit would give."""
+
+import random
+
+import pytest
+from pyroaring import BitMap
+
+from bot.core.areas.rules import AreaRule, Areas
+from bot.core.index.postings import area_members
+from bot.store import batches, commits, segments, writer
+from bot.store.area_members import NewRules
+from tests.support.history import store
+from tests.support.records import record
+
+# Each is a file in some commits and a folder in others.
+NAMES = ["gpu", "GPU", "test", "lib", "libx", "a.md", "b.c", "É", "l" * 300 + ".md"]
+PREFIXES = ["", "gpu", "gpu/test", "lib", "lib/a.md", "é", "l" * 300 + ".md"]
+GLOBS = ["*.md", "lib*", "test/", "/gpu/", "gpu/**", "gpu/*", "lib/**/*", "**/test/*.c", "?", "[gl]*", "*", "/a.md"]
+TAGS = ["gpu", "a/b", "c++"]
+
+
+def random_record(rng):
+    paths = {"/".join(rng.choices(NAMES, k=rng.randint(1, 4))) for _ in range(rng.randint(0, 3))}
+    return record(rng.choice(["", "", "[GPU] ", "[A/B] ", "fix(c++): ", "On gpu: "]) + "Work", *sorted(paths))
+
+
+def random_rule(rng):
+    def some(choices):
+        return tuple(rng.sample(choices, rng.choice([0, 1, 1, 2])))
+
+    def globs():
+        return tuple(rng.choice(["", "", "", "!"]) + glob for glob in some(GLOBS))
+
+    return AreaRule("quill", "Area", prefixes=some(PREFIXES), globs=globs(), exclude=globs(), tags=some(TAGS))
+
+
+def applied(context, areas):
+    with context.reading() as history:
+        (segment,) = segments.listed(history.connection, history.versions.words.id)
+        return NewRules(history.connection, areas).members(segment)
+
+
+@pytest.fixture(autouse=True)
+def _small_segments(monkeypatch):
+    monkeypatch.setattr(writer, "SEAL_AT", 3)
+
+
+def test_random_rules(context):
+    rng = random.Random(0)
+    store(context, *(random_record(rng) for _ in range(80)))
+    with context.database.read() as connection:
+        stored = commits.between(connection, 1, 80)
+    for _ in range(150):
+        areas = Areas(random_rule(rng) for _ in range(rng.choice([1, 1, 3])))
+        expected = area_members(areas, stored)
+        assert applied(context, areas) == {rule.key: BitMap(expected.get(rule.key)) for rule in areas.rules}, (
+            areas.rules
+        )
+
+
+def test_only_commits_that_touch_an_excluded_part_are_read(context, monkeypatch):
+    paths = [["gpu/a.c"], ["cpu/libx/a.c"], ["gpu/a.c", "docs/a.md"], ["gpu/a.md"], ["gpu/a.md", "gpu/a.c"], ["a.c"]]
+    store(context, *(record("Work on the gpu", *some) for some in paths))
+    read, by_id = [], batches.by_id
+    monkeypatch.setattr(batches, "by_id", lambda connection, ids: read.extend(ids) or by_id(connection, ids))
+    rule = AreaRule("quill", "GPU", prefixes=("gpu",), globs=("lib*",), exclude=("*.md",), tags=("gpu",))
+    assert (list(applied(context, Areas([rule]))[rule.key]), read) == ([1, 2, 3, 5], [4, 5])
