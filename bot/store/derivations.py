@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, true, upda
 
 from bot.core.areas import moves
 from bot.core.areas.rules import Areas
-from bot.core.errors import RebuildingError
+from bot.core.errors import RebuildingError, rebuild_progress
 from bot.core.index import postings
 from bot.core.links import examine
 from bot.core.links.examine import Customs
@@ -34,6 +34,11 @@ _VERSIONS = select(
     state.c.last_commit, commits.c.stamp, state.c.refs_version, state.c.subscriptions_version, state.c.facts_version,
     state.c.evidence_version, derivations.c.part, derivations.c.version, derivations.c.id, derivations.c.done_to,
 ).select_from(state.outerjoin(commits, commits.c.id == state.c.last_commit).outerjoin(derivations, true()))  # fmt: skip
+_OF_PART = (
+    select(derivations.c.part, derivations.c.version, derivations.c.id, derivations.c.done_to)
+    .where(derivations.c.part == bindparam("part"))
+    .order_by(derivations.c.done_to.desc(), derivations.c.used_at.desc())
+)
 _CHANGE = update(derivations).where(derivations.c.id == bindparam("which"))
 
 
@@ -50,6 +55,9 @@ class Derivation(NamedTuple):
     def check_near(self, last_commit: int) -> None:
         if not self.is_near(last_commit):
             raise RebuildingError(_WORDING[self.part], self.done_to, last_commit)
+
+    def progress(self, last_commit: int) -> str:
+        return rebuild_progress(_WORDING[self.part], self.done_to, last_commit)
 
 
 class Versions(NamedTuple):
@@ -92,6 +100,20 @@ class Recipe:
         return Versions(
             last, stamp, refs, subscriptions, facts, words, find("moves", f"{moves.VERSION} {evidence}"), findings
         )
+
+
+def stand_in(connection: Connection, wanted: Derivation, last_commit: int) -> Derivation | None:
+    """The latest that other settings or an earlier version made, if it is whole enough to answer from.
+
+    So a migration that changes the form of a part's rows must drop its derivations. Newer code's are never read.
+    """
+    others = (Derivation(*row) for row in fetch(connection, _OF_PART, part=wanted.part))
+    usable = (each for each in others if each.is_near(last_commit) and _of_code(each) <= _of_code(wanted))
+    return next(usable, None)
+
+
+def _of_code(derivation: Derivation) -> int:
+    return int(derivation.version.partition(" ")[0])
 
 
 def begun(connection: Connection, derivation: Derivation) -> Derivation:

@@ -32,7 +32,7 @@ from bot.core.index.postings import (
 )
 from bot.core.links.examine import examine
 from bot.core.links.ledger import Found
-from bot.store import commits, pairs, repo_files, segments
+from bot.store import commits, derivations, pairs, repo_files, segments
 from bot.store.area_members import NewRules
 from bot.store.findings import Findings
 from bot.store.layouts import Layout, by_repo
@@ -51,6 +51,23 @@ class History:
         self._memory, self.versions, self._snapshot = cache.for_reading(connection)
         self.timeline, self.last_id = self._memory.timeline, self._snapshot.last_commit
         self._trees: dict[str, Tree] = {}
+        self._memo = self._snapshot.memo
+        self._moves, self._findings = self.versions.moves, self.versions.findings
+
+    def make_do(self) -> None:
+        """From now on, what is being rebuilt is read as it was before. Whoever calls this must show `outdated`."""
+        moves, findings, last = self.versions.moves, self.versions.findings, self.last_id
+        if not moves.is_near(last):  # with no moves known, an area is still what its rules say
+            self._moves = derivations.stand_in(self.connection, moves, last) or moves._replace(id=0, done_to=last)
+        if not findings.is_near(last):
+            self._findings = derivations.stand_in(self.connection, findings, last) or findings
+        if self.outdated():  # nothing that follows from them may reach a post
+            self._memo = self._snapshot.memo.setdefault((self._moves, self._findings), {})
+
+    def outdated(self) -> list[str]:
+        """How far the rebuild has got with each part that is being read as it was before."""
+        parts = (self.versions.moves, self._moves), (self.versions.findings, self._findings)
+        return [wanted.progress(self.last_id) for wanted, used in parts if used != wanted]
 
     def check_time(
         self, doing: str = "That search was taking too long, so I stopped it. Add a time or an area."
@@ -60,7 +77,7 @@ class History:
 
     def memo(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
         """Remembers a result until the database changes."""
-        memo = self._snapshot.memo
+        memo = self._memo
         with suppress(KeyError):
             return cast("_Result", memo[key])
         if len(memo) > CACHE_SIZE:
@@ -74,7 +91,7 @@ class History:
 
     def findings(self) -> Findings:
         """Raises `RebuildingError` while most of them are missing."""
-        stored, last = self.versions.findings, self.last_id
+        stored, last = self._findings, self.last_id
         if stored.done_to >= last:
             return Findings(self.connection, stored)
         stored.check_near(last)
@@ -89,7 +106,7 @@ class History:
         """Raises `RebuildingError` while most commits have yet to be searched for moves."""
 
         def find() -> Atlas:
-            layout, unstored = self.layout(repo)
+            layout, unstored = self._layout(repo)
             lineage = Lineage(unstored.moves) if unstored else self._memory.lineage(layout)
             return self._memory.atlas(repo, lineage, self.codeowners(repo))
 
@@ -97,7 +114,11 @@ class History:
 
     def layout(self, repo: str) -> tuple[Layout, MoveFinder | None]:
         """What is stored of a repository's files and moves, and what follows from any commits after that."""
-        stored, last = self.versions.moves, self.last_id
+        self.versions.moves.check_near(self.last_id)  # nothing can stand in for the list of every file
+        return self._layout(repo)
+
+    def _layout(self, repo: str) -> tuple[Layout, MoveFinder | None]:
+        stored, last = self._moves, self.last_id
         stored.check_near(last)
         layout = Layout(self.connection, stored.id, repo)
         if stored.done_to >= last:
@@ -107,7 +128,7 @@ class History:
 
     def tree(self, repo: str) -> Tree:
         if repo not in self._trees:
-            layout, unstored = self.layout(repo)
+            layout, unstored = self._layout(repo)
             self._trees[repo] = unstored.tree if unstored else Tree(layout.folders)
         return self._trees[repo]
 

@@ -2,6 +2,8 @@
 
 import time
 
+from pyroaring import BitMap
+
 from bot.core.areas.rules import Areas
 from bot.store import derivations, findings, layouts, segments, writer
 from bot.store.area_members import NewRules
@@ -35,7 +37,8 @@ def areas_step(database: Database, cache: IndexCache) -> bool:
             return False
         *_, latest = missing.values()
         areas = Areas(rule for rule in latest if rule.repo == latest[0].repo)
-        new, matched, deadline = NewRules(connection, areas), {}, time.monotonic() + _AREAS_SECONDS
+        new, deadline = NewRules(connection, areas), time.monotonic() + _AREAS_SECONDS
+        matched: dict[int, dict[str, BitMap]] = {}
         for segment in reversed(missing):
             if areas.rules[0] in missing[segment] and (not matched or time.monotonic() < deadline):
                 matched[segment.id] = new.members(segment)

@@ -64,6 +64,8 @@ class Remarks(NamedTuple):
     with_moves: str | None
     # The repositories whose first read has not ended.
     unread: list[str]
+    # How far each rebuild has got whose earlier results the answer was made from.
+    outdated: list[str]
 
 
 class Expert(NamedTuple):

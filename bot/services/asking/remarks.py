@@ -28,9 +28,8 @@ def remarks_on(question: Question, query: Query, data: Callable[[Query], dict[st
         alternatives.append(Alternative(words, found["total"], question.understood(other)))
     moves = _moves(question, query)
     wider = question.understood(_with_places(query, moves)) if moves else None
-    return Remarks(
-        query.loose, alternatives, counts_people, query.set_aside, moves, wider, unread_repos(question, query)
-    )
+    unread, outdated = unread_repos(question, query), question.scope.history.outdated()
+    return Remarks(query.loose, alternatives, counts_people, query.set_aside, moves, wider, unread, outdated)
 
 
 def _repos_asked(question: Question, query: Query) -> list[str]:

@@ -38,6 +38,7 @@ class ReadingVerb(Generic[Answer]):
     document: Callable[[Wording, Answer, bool], str] | None = None
 
     def reply(self, wording: Wording, question: Question, query: Query, limit: int | None = None) -> Json:
+        question.scope.history.make_do()
         found = self.answer(question, query, (self.rows or PAGE_SIZE) if limit is None else limit)
         return with_remarks(self.message(wording, found), self._remarks(question, query))
 

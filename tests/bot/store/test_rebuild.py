@@ -6,17 +6,19 @@ import time
 import pytest
 from sqlalchemy import func, select
 
+from bot.core.areas import moves
 from bot.core.commits import kinds
 from bot.core.errors import RebuildingError
 from bot.core.index import postings
 from bot.core.links import examine
+from bot.render.blocks import as_text
 from bot.services.context import Context
 from bot.services.intake import routing
 from bot.store import derivations, outbox, upkeep, writer
 from bot.store.schema import metadata
 from bot.store.schema.derived import clues, segments
 from tests.support.bot import AREAS, make_config
-from tests.support.history import NOW, ask, store
+from tests.support.history import NOW, ask, reply_to, store
 from tests.support.observing import status
 from tests.support.records import record
 
@@ -78,6 +80,41 @@ def test_no_answer_is_wrong_during_a_rebuild_that_is_killed_after_every_step(con
             if not upkeep.rebuild_step(reborn.database, reborn.cache):
                 break
     assert answers == ["wait"] * 8 + [54] * 2
+
+
+def said(context, text):
+    return as_text(reply_to(context, text))
+
+
+def test_a_reply_during_a_rebuild_is_the_one_from_before_and_says_so(context, monkeypatch):
+    store(context, *history())
+    questions = ["nfc", "reverts", "still reverted", "#10", "cpu", "who cpu", "areas", "digest cpu", "notes 7d"]
+    before = {text: said(context, text) for text in questions}
+    tidy_is_nfc(monkeypatch)
+    monkeypatch.setattr(moves, "VERSION", moves.VERSION + 1)
+    with Context.open(context.config, patience=0) as upgraded:
+        for text in questions:
+            remark, _, answer = said(upgraded, text).partition("\n")
+            assert (answer.strip(), remark.count("% done"), "out of date" in remark) == (before[text], 2, True)
+        store(upgraded, record('Revert "Tidy part 59 (#59)" (#61)', "cpu/a.c", when=NOW))
+        assert "7 commits" in said(upgraded, "reverts")
+        for text in ("reverts", "cpu"):  # what has no remark, such as a post, is not made from it
+            with pytest.raises(RebuildingError):
+                ask(upgraded, text)
+        while upkeep.rebuild_step(upgraded.database, upgraded.cache):
+            pass
+        assert "54 commits" in said(upgraded, "nfc") and "out of date" not in said(upgraded, "nfc")
+
+
+def test_what_newer_code_made_is_no_stand_in(context, monkeypatch):
+    store(context, *history())
+    for module in (examine, moves):
+        monkeypatch.setattr(module, "VERSION", module.VERSION - 1)
+    with Context.open(context.config, patience=0) as older:
+        with pytest.raises(RebuildingError):
+            said(older, "reverts")
+        assert all(words in said(older, "cpu") for words in ("60 commits", "folder moves", "none is marked"))
+        assert "matches no" not in said(older, "status")
 
 
 def test_a_new_version_of_the_words_indexes_them_again(context, monkeypatch):

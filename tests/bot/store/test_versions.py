@@ -9,11 +9,11 @@ import pytest
 
 # For each module that has a VERSION: that version, and the digest of the module with all of ours that it imports.
 PINNED = {
-    "bot.core.areas.moves": (6, "bf40fdc9df25"),
-    "bot.core.areas.rules": (3, "b4af65cab07e"),
+    "bot.core.areas.moves": (6, "6a2e47d619ed"),
+    "bot.core.areas.rules": (3, "2e98cf8ffb51"),
     "bot.core.index.pairs": (1, "dc6f42b758a5"),
-    "bot.core.index.postings": (1, "cc401ce10e6b"),
-    "bot.core.links.examine": (2, "ac4c0eed7be2"),
+    "bot.core.index.postings": (1, "13288cd96e18"),
+    "bot.core.links.examine": (2, "6cd1559d0b1d"),
 }
 ROOT = Path(__file__).parents[3]
 
