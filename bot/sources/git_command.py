@@ -30,7 +30,7 @@ _SETTINGS = {
     "core.useReplaceRefs": "false",  # if set, it wins over the option and the variable in some versions
     "safe.bareRepository": "all",  # the folder is named by us, never discovered
 }
-_READ_AT_ONCE = 4 << 20
+_READ_AT_ONCE = 1 << 20
 _STOPPED = "the read was stopped"
 _LEFT_BY_A_DEAD_GIT = ("*.lock", "refs/**/*.lock", "objects/pack/tmp_*")
 
@@ -220,7 +220,7 @@ class GitRun:
         return list(chain.from_iterable(self.some_tokens()))
 
     def some_tokens(self) -> Iterator[list[str]]:
-        """The same, a few megabytes at a time."""
+        """The same, a megabyte at a time."""
         with self:
             output, rest = self._finished_output(), ""
             while text := output.read(_READ_AT_ONCE):
