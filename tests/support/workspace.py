@@ -18,7 +18,7 @@ class FaultyWorkspace(Workspace):
         super().__init__()
         self.faults, self.pick_fault = deque(), None
         self.refusals = {}  # by method, the errors that its next calls get
-        self.history_lag = 0.0
+        self.history_lag, self.retry_after = 0.0, 1
         self._api = _FaultyApi(self, self._sockets)
 
     def history(self, channel):
@@ -62,6 +62,12 @@ class _FaultyApi(WebApi):
         if method == "chat.postMessage" and (fault := self._state.next_fault()):
             return await self._post_with(fault, arguments, request)
         return await super()._call(method, arguments, request)
+
+    def _respond(self, answer):
+        response = super()._respond(answer)
+        if "Retry-After" in response.headers:
+            response.headers["Retry-After"] = str(self._state.retry_after)
+        return response
 
     async def _post_with(self, fault, arguments, request):
         if fault.startswith("stored-"):

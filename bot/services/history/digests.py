@@ -39,7 +39,7 @@ def digest(
     window = restated.window
     in_window, ever = scope.within(window), scope.find(filters, scope.commits)
     # A revert's title has lost the tag that routed its original, so it may not match by itself.
-    removals = scope.of_kind("revert") - scope.of_kind("reland")
+    removals = scope.removals
     unmatched = load_entries(scope, (removals & in_window) - found if window.start else NOTHING)
     strays = [entry for entry in unmatched if any(target.id in ever for target in entry.targets("reverts"))]
     ordered = scope.timeline.newest(found, len(found))[::-1]

@@ -75,12 +75,17 @@ class Scope(Matcher):
             return self.history.memo((kind, *self.repos, self.as_of), lambda: self._reverted(kind == "still reverted"))
         return self.history.memo(("kind", kind), lambda: findings().of_kind(kind))
 
+    @property
+    def removals(self) -> BitMap:
+        """The reverts that take something out. The revert of a revert puts it back."""
+        return self.of_kind("revert") - self.of_kind("reland")
+
     def _reverted(self, is_still: bool) -> BitMap:
         links = self.history.findings().links_of_kind("reverts")
         targets = BitMap([link.target for link in links if link.source in self.stored]) & self.stored
         if not is_still:
             return targets
-        web, changes = self.web(targets), targets - (self.of_kind("revert") - self.of_kind("reland"))
+        web, changes = self.web(targets), targets - self.removals
         return BitMap([n for n in changes if not self.is_standing(web.story(n, self.timeline.landed), n)])
 
     def web(self, ids: Iterable[int]) -> Web:

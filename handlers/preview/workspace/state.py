@@ -43,7 +43,6 @@ class State:
         self.violations: list[str] = []
 
         self.rate_limited = True
-        self.retry_after = 1
         self.refuse_charts = False
 
         self._last_id = 0

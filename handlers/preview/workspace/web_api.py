@@ -60,7 +60,7 @@ class WebApi:
 
     def _respond(self, answer: Json) -> web.Response:
         if answer.get("error") == "ratelimited":
-            return web.json_response(answer, status=429, headers={"Retry-After": str(self._state.retry_after)})
+            return web.json_response(answer, status=429, headers={"Retry-After": "1"})
         return web.json_response(answer, headers={"x-oauth-scopes": ",".join(sorted(self._state.scopes))})
 
     def _check_token(self, method: str, token: str) -> None:
