@@ -80,6 +80,10 @@ def preformatted(words: str) -> Json:
     return {"type": "rich_text_preformatted", "elements": text(words)}
 
 
+def numbered(items: Iterable[Inline], skipped: int = 0) -> Json:
+    return bullets(items) | {"style": "ordered", "offset": skipped}
+
+
 def rich(*parts: Json) -> list[Json]:
     """A block of those parts that are not empty, or no block."""
     kept = [part for part in parts if part["elements"]]
@@ -213,6 +217,9 @@ def _read(node: Json) -> str:
             return _read(node["text"])
         case "rich_text":
             return "\n".join(parts)
+        case "rich_text_list" if node["style"] == "ordered":
+            places = enumerate(parts, node["offset"] + 1)
+            return "\n".join(f"{place}. " + part.replace("\n", "\n    ") for place, part in places)
         case "rich_text_list":
             return "\n".join("• " + part.replace("\n", "\n  ") for part in parts)
         case "rich_text_quote":

@@ -21,10 +21,7 @@ def suspects(wording: Wording, found: Suspects) -> Json:
     facts = list(filter(None, facts))
     heading = b.line(b.text("Suspects", bold=True) + b.text("".join(f" · {fact}" for fact in facts)))
     typed, end = found.typed, found.typed.skip + len(found.suspects)
-    rows = [
-        b.text(f"{place}. ") + _suspect(wording, found, each) + b.text("\n" if place < end else "")
-        for place, each in enumerate(found.suspects, typed.skip + 1)
-    ]
+    rows = b.numbered((_suspect(wording, found, each) for each in found.suspects), typed.skip)
     buttons = b.actions(
         share_button(typed),
         b.button("Less likely", "ask", replace(typed, skip=end)) if end < found.total else None,
@@ -33,7 +30,7 @@ def suspects(wording: Wording, found: Suspects) -> Json:
         if found.bumps_total > len(found.bumps)
         else None,
     )
-    body = b.rich(heading, b.line(b.text(_verdict(found))), b.line([part for row in rows for part in row]))
+    body = b.rich(heading, b.line(b.text(_verdict(found))), rows)
     blocks = body + ([] if typed.skip else _bumps(wording, found)) + b.context(_method(found)) + buttons
     return b.message(" · ".join(["Suspects", *facts]), blocks)
 
@@ -64,7 +61,7 @@ def _suspect(wording: Wording, found: Suspects, suspect: Suspect) -> Inline:
     is_a_person = not (entry.people.by_author_id[commit.author_id].is_bot or is_ai_tool(commit.author))
     people = authors(entry) if is_a_person else some(entry.people.co_authors(commit), 3)
     reason = why(suspect) + (f" Ask {people.removesuffix('.')}." if people else "")
-    return b.joined([line, _comparisons(suspect.upstreams)]) + b.text("\n    ") + b.text(reason, italic=True)
+    return b.joined([line, _comparisons(suspect.upstreams)]) + b.text("\n") + b.text(reason, italic=True)
 
 
 def why(suspect: Suspect) -> str:

@@ -53,6 +53,9 @@ def _words(node: Json) -> str:
             return "\n".join(_words(part) for part in parts if part)
         case "context" | "actions":
             return " ".join(map(_words, node["elements"]))
+        case "rich_text_list" if node["style"] == "ordered":
+            places = enumerate(node["elements"], node.get("offset", 0) + 1)
+            return "\n".join(f"{place}. {_words(item)}" for place, item in places)
         case "rich_text" | "rich_text_list":
             return "\n".join(_words(part).removesuffix("\n") for part in node["elements"])
         case "rich_text_section" | "rich_text_quote" | "rich_text_preformatted":
