@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bot.core.commits.breaking import breaking_footer
 from bot.core.commits.conventions import without_review
+from bot.core.commits.stock_merges import has_stock_title
 from bot.core.reports.notes import Chore, Note, Notes, Section
 from bot.render import blocks as b
 from bot.render import markdown
@@ -63,7 +64,7 @@ def _lines(wording: Wording, found: Notes) -> Iterator[_Line]:
 def _note(wording: Wording, note: Note, section: Section) -> Inline:
     entry = note.entries[0]
     commit, first = entry.commit, note.told_by
-    title = (wording.gist(first) or title_of(commit)) if first.is_merge else title_of(first)
+    title = (wording.gist(first) or title_of(commit)) if first.is_merge or has_stock_title(first) else title_of(first)
     reference = wording.reference(entry.reviewed_merge or commit)
     people = some(list(dict.fromkeys(map(author, note.entries))), 3)
     line = b.prose(b.clip(without_review(title), 300) or title) + b.text(" (") + reference

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from bot.core.commits.commit import Commit
+from bot.core.commits.stock_merges import has_stock_title
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.entry import Announcement, Upstream
 from bot.render import blocks as b
@@ -65,7 +67,7 @@ def _row(wording: Wording, told: Announcement) -> Inline:
 def _single(wording: Wording, told: Announcement) -> Json:
     entry, relevance, commit = told.entry, told.relevance, told.entry.commit
     lines = [
-        b.text("Merged: ") + wording.merge_title(told.entry.merge) if told.entry.merge else [],
+        _merged_by(wording, entry.merge) if entry.merge else [],
         wording.title(commit, linked=True, bold=True, strike=entry.is_undone),
         b.text("↩ ") + links if (links := b.joined([wording.origin(entry), wording.fate(entry)])) else [],
     ]
@@ -76,6 +78,10 @@ def _single(wording: Wording, told: Announcement) -> Json:
         f"{author(entry)}: {title_of(commit)}",
         blocks + b.context(authors(entry), wording.sha_link(commit), facts, *upstream_links(told.upstreams)),
     )
+
+
+def _merged_by(wording: Wording, merge: Commit) -> Inline:
+    return b.text("" if has_stock_title(merge) else "Merged: ") + wording.merge_title(merge)
 
 
 def _files(told: Announcement, named: bool = True) -> str:

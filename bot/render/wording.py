@@ -10,7 +10,8 @@ from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import plain_title, review_of, without_review
 from bot.core.commits.long_lists import chosen
 from bot.core.commits.paths import has_wildcard
-from bot.core.commits.prose import paragraphs, without_marks
+from bot.core.commits.prose import without_marks
+from bot.core.commits.stock_merges import has_stock_title, request_title
 from bot.core.language.query import Filter
 from bot.core.links.link import LINKS, Link, LinkKind
 from bot.core.links.statements import bare, reasons
@@ -27,9 +28,6 @@ _SUMMARY_LINES = 5
 _ONLY_LEADS_IN = re.compile(r":$|^.{0,25}(?:#\d+|https?://\S+)\.?$")
 _SENTENCE_END = re.compile(r"(?<=[a-z)`]{2}[.!?])(?= [A-Z`])|\n")
 _URL = re.compile(r"(?<!\S)(https://[\w./~+-]{1,300}\w)(?=[.,;)]?(?!\S))")
-_STOCK_MERGE = re.compile(
-    r"Merge pull request #|Merge (?:remote-tracking )?branch|Merged in |(?:Auto|Rollup) merge of "
-)
 _SHAS_SHOWN = 10
 
 
@@ -175,18 +173,17 @@ class Wording:
 
     def gist(self, merge: Commit) -> str | None:
         """A host's own "Merge pull request" says nothing, but the next line is the request's title."""
-        if not _STOCK_MERGE.match(merge.title):
+        if not has_stock_title(merge):
             return without_review(plain_title(merge.title))
-        if not self._repos[merge.repo].bodies:
-            return None
-        return next((clip(words, 120) for words in paragraphs(merge.body)), None)
+        title = request_title(merge) if self._repos[merge.repo].bodies else None
+        return clip(title, 120) if title else None
 
     def merge_title(self, merge: Commit, **style: bool) -> Inline:
         return self._telling_title(merge, True, style)
 
     def _telling_title(self, commit: Commit, linked: bool, style: dict[str, bool]) -> Inline:
         """With the request's title after a host's own, which the pick of a merge keeps too."""
-        gist = self.gist(commit) if _STOCK_MERGE.match(commit.title) else None
+        gist = self.gist(commit) if has_stock_title(commit) else None
         return self.title(commit, linked, **style) + (text(": ") + prose(gist, None, **style) if gist else [])
 
     def merge_name(self, merge: Commit) -> Inline:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, get_args
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import heading, own_words, title_tags
 from bot.core.commits.kinds import says_fix
+from bot.core.commits.stock_merges import has_stock_title, request_title
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.reports.digest import Change
 from bot.core.reports.entry import Entry
@@ -116,8 +117,13 @@ def _original(entry: Entry) -> Commit:
     return entry.commit
 
 
+def _title(entry: Entry) -> str:
+    commit = _original(entry)
+    return request_title(commit) or commit.title
+
+
 def _is_routine(change: Change) -> bool:
-    title = _original(change.entry).title
+    title = _title(change.entry)
     kind, tags = heading(title).type, _tags(title)
     is_upkeep = kind in _UPKEEP if kind else bool(tags & _UPKEEP) and tags <= _UPKEEP | _NO_TOPICS
     return not change.is_breaking and bool(change.routine or is_upkeep or _are_only_checks(change.entry.commit.paths))
@@ -130,9 +136,7 @@ def _tags(title: str) -> set[str]:
 def _section(lead: Change, told_by: Commit, entries: Sequence[Entry]) -> Section:
     if lead.is_breaking:
         return "breaking"
-    title = told_by.title
-    if told_by.is_merge and title.startswith("Merge"):  # the host's own words; the review's title follows them
-        title = told_by.body.strip().partition("\n")[0] or lead.entry.commit.title
+    title = (request_title(told_by) or lead.entry.commit.title) if has_stock_title(told_by) else told_by.title
     kind, tags = heading(title).type, _tags(title)
     is_prose = all(is_document(path) for entry in entries for path in entry.commit.paths) and lead.entry.commit.paths
     if lead.entry.is_removal or (kind is None and (is_prose or tags & _DOCUMENTS)):
@@ -153,7 +157,7 @@ def _are_only_checks(paths: Sequence[str]) -> bool:
 
 def _topics(change: Change) -> list[str]:
     """What it could be filed under, the most telling first: its own last tag, its areas, its folder."""
-    relevance, title = change.relevance, _original(change.entry).title
+    relevance, title = change.relevance, _title(change.entry)
     kind = heading(title).type
     tags = ["docs"] if kind == "docs" else [tag for tag in reversed(title_tags(title)) if tag != relevance.tag]
     own = [tag for tag in tags if tag.casefold() not in _NO_TOPICS and not _BRANCH.fullmatch(tag)]

@@ -128,6 +128,11 @@ def test_a_reland_and_a_review_each_read_as_one_change(released):
     assert "Reapply" not in said and "Address" not in said and "First commit from Ravi Rao" in said
 
 
+def test_the_pick_of_a_merge_goes_by_its_pull_requests_title(context):
+    store(context, record("Merge pull request #9 from ada/topic\n\nfix: count pages", "cpu/a.c", when=NOW - DAY))
+    assert "## Fixes\n\n- fix: count pages (" in document(context, "notes last 7d")
+
+
 def test_markdown_can_be_asked_for_in_words(released):
     text = "notes in v1.1.0 as markdown"
     assert document(released, text, as_markdown=False, now=None) == document(released, "notes in v1.1.0", now=None)
