@@ -19,6 +19,7 @@ from slack_sdk.webhook.async_client import AsyncWebhookClient
 from bot.config import Secrets
 from bot.core.errors import InputError
 from bot.slack.failures import SlackError
+from bot.slack.ids import is_direct
 
 Json = dict[str, Any]
 
@@ -68,10 +69,6 @@ class Posted(NamedTuple):
     key: str
     facts: str  # JSON
     blocks: str  # JSON
-
-
-def is_direct(channel_id: str) -> bool:
-    return channel_id.startswith("D")
 
 
 class Slack:

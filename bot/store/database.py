@@ -166,6 +166,12 @@ def fetch(connection: Connection, statement: Executable, **values: Any) -> Itera
         raise _wrapped(error, dialect) from None
 
 
+def fetch_value(connection: Connection, statement: Executable, **values: Any) -> Any:
+    """Of a SELECT with one column and at most one row; None without a row."""
+    rows = list(fetch(connection, statement, **values))
+    return rows[0][0] if rows else None
+
+
 @lru_cache(256)
 def _compiled(statement: Any, dialect: Dialect) -> tuple[str, dict[str, object], list[str]]:
     """Its text, the values that it has built in, and which of its parameters are lists."""

@@ -11,7 +11,7 @@ from bot.core.index.postings import union
 from bot.core.language.schedule import Cadence
 from bot.store import outbox, restores
 from bot.store.bitmaps import packed, unpacked
-from bot.store.database import upsert
+from bot.store.database import fetch_value, upsert
 from bot.store.outbox import Item
 from bot.store.schema.delivery import digest_marks, news
 
@@ -44,7 +44,7 @@ def note_news(connection: Connection, ids: Iterable[int]) -> None:
 
 
 def load_news(connection: Connection) -> BitMap:
-    return unpacked(connection.scalar(_NEWS))
+    return unpacked(fetch_value(connection, _NEWS))
 
 
 def load_marks(connection: Connection) -> dict[MarkKey, DigestMark]:

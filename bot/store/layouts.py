@@ -15,7 +15,7 @@ from bot.core.areas.tree import Folder, Tree
 from bot.core.commits.commit import Commit
 from bot.core.commits.weight import in_batches
 from bot.store import ancestry, commits
-from bot.store.database import among, fetch, upsert
+from bot.store.database import among, fetch, fetch_value, upsert
 from bot.store.schema.derived import folders, layouts
 
 _CLEARED_AT_ONCE = 20_000
@@ -44,7 +44,7 @@ class Layout:
 
     def digest(self) -> int:
         """Of its moves, so that they are loaded only when they have changed."""
-        return self._connection.scalar(_DIGEST, self._which) or 0
+        return fetch_value(self._connection, _DIGEST, **self._which) or 0
 
     def load(self) -> tuple[Progress, int, list[Move]]:
         """With the digest of the moves."""

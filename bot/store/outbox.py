@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, union_all, update
 
 from bot.core.language.schedule import Cadence
-from bot.store.database import among, insert_rows, upsert
+from bot.store.database import among, fetch, fetch_value, insert_rows, upsert
 from bot.store.schema.delivery import addresses, heard, messages, outbox, topics
 from bot.store.schema.facts import commits
 
@@ -107,6 +107,7 @@ _READY_AT = _ALL_AT.where(_IS_READY, _IS_KNOWN, outbox.c.id > bindparam("after")
 _CONFIGURED_ELSEWHERE = _ITEMS.where(
     ~_AT, outbox.c.kind == "commit", outbox.c.subscription_id.is_(None), _IS_KNOWN, outbox.c.id > bindparam("after")
 )
+_WITHHELD_AT, _OLDER_AT = _ALL_AT.where(~_IS_READY), _ALL_AT.where(outbox.c.queued_at < bindparam("moment"))
 _TOLD_BY = _ALL_AT.where(outbox.c.message == bindparam("key"))
 _AWAITED = select(outbox.c.waits_for).where(_AT, ~_IS_READY).distinct()
 _COUNT = select(func.count()).where(_THESE)
@@ -152,8 +153,7 @@ def forget_topics(connection: Connection, prefix: str, but: Collection[str] = ()
 
 
 def _items(connection: Connection, statement: Any, **values: object) -> dict[int, Item]:
-    rows: Sequence[Any] = connection.execute(statement, values | {"most": PAGE_SIZE}).all()
-    return {row[0]: Item(*row[1:]) for row in rows}
+    return {number: Item(*rest) for number, *rest in fetch(connection, statement, most=PAGE_SIZE, **values)}
 
 
 def queued(connection: Connection, at: Iterable[str]) -> dict[int, Item]:
@@ -174,11 +174,11 @@ def configured_commits(
 
 
 def withheld(connection: Connection, at: Iterable[str]) -> dict[int, Item]:
-    return _items(connection, _ALL_AT.where(~_IS_READY), addresses=at)
+    return _items(connection, _WITHHELD_AT, addresses=at)
 
 
 def older_than(connection: Connection, at: Iterable[str], moment: float) -> dict[int, Item]:
-    return _items(connection, _ALL_AT.where(outbox.c.queued_at < moment), addresses=at)
+    return _items(connection, _OLDER_AT, addresses=at, moment=moment)
 
 
 def told_by(connection: Connection, unsent: Outgoing) -> dict[int, Item]:
@@ -186,7 +186,7 @@ def told_by(connection: Connection, unsent: Outgoing) -> dict[int, Item]:
 
 
 def are_all_queued(connection: Connection, ids: Collection[int]) -> bool:
-    return bool(connection.scalar(_COUNT, {"ids": ids}) == len(ids))
+    return bool(fetch_value(connection, _COUNT, ids=ids) == len(ids))
 
 
 def dequeue(connection: Connection, ids: Collection[int]) -> None:
@@ -221,7 +221,7 @@ def _set_each(connection: Connection, column: str, groups: Mapping[str, Iterable
 
 def awaited(connection: Connection, at: Iterable[str]) -> set[str]:
     """The repositories whose consent items there wait for."""
-    return set(connection.scalars(_AWAITED, {"addresses": at}))
+    return {repo for (repo,) in fetch(connection, _AWAITED, addresses=at)}
 
 
 def release(connection: Connection, at: Collection[str] | None = None, repos: Collection[str] = ()) -> None:
@@ -241,13 +241,13 @@ def take_back(connection: Connection, channel: str, even_if_attempted: bool) -> 
 
 def waiting(connection: Connection, channel: str) -> list[Outgoing]:
     # Narrowing by channel in SQL would tempt the planner to read all of that channel's old messages.
-    rows: Sequence[Any] = connection.execute(_WAITING).all()
-    return [Outgoing(*row[:-1]) for row in sorted(rows, key=lambda row: int(row.id)) if row.channel == channel]
+    by_id = {number: Outgoing(*fields) for *fields, number in fetch(connection, _WAITING)}
+    return [by_id[number] for number in sorted(by_id) if by_id[number].channel == channel]
 
 
 def message(connection: Connection, channel: str, key: str) -> Outgoing | None:
-    row: Any = connection.execute(_MESSAGE, {"of": channel, "which": key}).first()
-    return Outgoing(*row) if row else None
+    rows = list(fetch(connection, _MESSAGE, of=channel, which=key))
+    return Outgoing(*rows[0]) if rows else None
 
 
 def change(connection: Connection, changed: Outgoing, **values: object) -> bool:
@@ -257,13 +257,12 @@ def change(connection: Connection, changed: Outgoing, **values: object) -> bool:
 
 def told_of(connection: Connection, ids: Sequence[int]) -> set[tuple[str, int]]:
     """The addresses that have heard of each of these commits, are about to, or would have if it had stayed."""
-    rows = [row for statement in (_HEARD, _SOON) for row in connection.execute(statement, {"ids": ids})]
-    return {(address, number) for address, number in rows}
+    return {*fetch(connection, _HEARD, ids=ids), *fetch(connection, _SOON, ids=ids)}
 
 
 def busy_addresses(connection: Connection, repos: Iterable[str] | None = None) -> set[str]:
     """Those with something to send, which needs no consent; if `repos` are given, something of theirs."""
-    return set(connection.scalars(_BUSY) if repos is None else connection.scalars(_BUSY_WITH, {"repos": repos}))
+    return {address for (address,) in fetch(connection, _BUSY if repos is None else _BUSY_WITH, repos=repos)}
 
 
 def backlog(connection: Connection) -> list[Backlog]:
@@ -272,8 +271,7 @@ def backlog(connection: Connection) -> list[Backlog]:
 
 def load_addresses(connection: Connection) -> dict[str, str]:
     """The id that each `#name` had when it was last looked up, and the new id of each that Slack has changed."""
-    rows: Sequence[Any] = connection.execute(_ADDRESSES).all()
-    return dict(rows)
+    return dict(fetch(connection, _ADDRESSES))
 
 
 def addresses_of(connection: Connection, channel: str) -> set[str]:

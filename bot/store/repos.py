@@ -1,7 +1,7 @@
 """What is known of each source: its refs, its last read and its inbox files."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -9,7 +9,7 @@ from pyroaring import BitMap
 from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from bot.store.bitmaps import packed, unpacked
-from bot.store.database import among, upsert
+from bot.store.database import among, fetch, fetch_value, upsert
 from bot.store.schema.facts import state
 from bot.store.schema.sources import inbox_files, refs, repos, unannounced
 
@@ -70,7 +70,7 @@ def load_all(connection: Connection) -> dict[str, RepoState]:
 
 
 def was_renamed(connection: Connection, name: str) -> bool:
-    return connection.scalar(_RENAMED_TO, {"name": name}) is not None
+    return fetch_value(connection, _RENAMED_TO, name=name) is not None
 
 
 def _state(row: Row[Any] | None) -> RepoState:
@@ -94,10 +94,9 @@ def prove_writable(connection: Connection) -> None:
 
 
 def load_refs(connection: Connection, repo: str, kind: RefKind) -> dict[str, Ref]:
-    rows: Sequence[Any] = connection.execute(_REFS, {"repo": repo, "kind": kind}).all()
     return {
         name: Ref(sha, tuple(map(int, bases.split())), tuple(outside.split()), time)
-        for name, sha, bases, outside, time in rows
+        for name, sha, bases, outside, time in fetch(connection, _REFS, repo=repo, kind=kind)
     }
 
 

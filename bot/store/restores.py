@@ -4,7 +4,7 @@ import time
 
 from sqlalchemy import Connection, select, update
 
-from bot.store.database import upsert
+from bot.store.database import fetch_value, upsert
 from bot.store.schema.delivery import news, restores
 from bot.store.schema.sources import repos
 
@@ -20,7 +20,7 @@ def note(connection: Connection) -> None:
 
 
 def last(connection: Connection) -> float | None:
-    at: float | None = connection.scalar(_AT)
+    at: float | None = fetch_value(connection, _AT)
     return at
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from bot.store import digest_marks, outbox
 from bot.store.bitmaps import packed
-from bot.store.database import among, upsert
+from bot.store.database import among, fetch, upsert
 from bot.store.outbox import Item, Outgoing
 from bot.store.schema import delivery
 from bot.store.schema.delivery import doubts, heard, messages, recalled
@@ -113,7 +113,7 @@ def recall(connection: Connection, forgotten: Outgoing, tokens: Iterable[str]) -
 
 def load_recalled(connection: Connection, channel: str) -> dict[str, str]:
     """By token, the key of the message that has it."""
-    return {row.token: row.message for row in connection.execute(_RECALLED, {"of": channel})}
+    return dict(fetch(connection, _RECALLED, of=channel))
 
 
 def spend_recalled(connection: Connection, channel: str, tokens: Collection[str]) -> None:

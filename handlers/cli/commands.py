@@ -108,9 +108,9 @@ def status(*, config: ConfigFile = None) -> None:
 @app.command
 def retry(*, config: ConfigFile = None) -> None:
     """Send stuck messages again now."""
-    from handlers.cli import feeding
+    from handlers.cli import queues
 
-    feeding.retry(config)
+    queues.retry(config)
 
 
 @app.command
@@ -118,9 +118,9 @@ def drop(
     repo: Annotated[str, Parameter(help="One that the configuration no longer has.")], /, *, config: ConfigFile = None
 ) -> None:
     """Give up the messages that still wait for a removed repository."""
-    from handlers.cli import feeding
+    from handlers.cli import queues
 
-    feeding.drop(config, repo)
+    queues.drop(config, repo)
 
 
 @app.command

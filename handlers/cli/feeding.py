@@ -1,4 +1,4 @@
-"""`sync`, `ingest` and `retry`."""
+"""`sync` and `ingest`."""
 
 import sys
 import time
@@ -12,7 +12,6 @@ from bot.core.errors import InputError, SourceError
 from bot.render.phrases import count
 from bot.services.context import Context
 from bot.services.intake import ingest, renames, rereading, sync
-from bot.services.posting import dispatcher
 from bot.sources import inbox
 from bot.sources.source import Source
 from bot.sources.spool import Spool
@@ -108,15 +107,3 @@ def _blaming(name: object) -> Iterator[None]:
         yield
     except (InputError, SourceError) as error:
         raise InputError(f"{name}: {error}; nothing was stored") from None
-
-
-def retry(config_file: Path | None) -> None:
-    with Context.open(load_config(config_file)) as context:
-        waiting = dispatcher.retry(context)
-    print(f"{waiting:,} waiting; a running bot tries again now." if waiting else "Nothing is waiting.")
-
-
-def drop(config_file: Path | None, repo: str) -> None:
-    with Context.open(load_config(config_file)) as context:
-        dropped = dispatcher.drop(context, repo)
-    print(f"Dropped {dropped:,} waiting." if dropped else f"Nothing of {repo} is waiting.")

@@ -23,7 +23,8 @@ from bot.services.history.references import lookup
 from bot.services.verbs import areas, help, table
 from bot.services.verbs.following import Subscriber
 from bot.services.verbs.verb import ActingVerb, ReadingVerb
-from bot.slack.client import Slack, is_direct
+from bot.slack.client import Slack
+from bot.slack.ids import is_direct
 from bot.store import channels
 
 _MAX_UNFURLS = 5

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from bot.render.blocks import Json, fitted, plainer
 from bot.services.asking.access import Place
-from bot.slack.client import Slack, is_direct
+from bot.slack.client import Slack
 from bot.slack.failures import SlackError
+from bot.slack.ids import is_direct
 
 _TRIES = 4
 # What Slack has just taken may not be in the channel's history yet.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from bot.core.commits.long_lists import chosen
 
@@ -13,6 +14,7 @@ _DOCUMENT = re.compile(r"(?:^|/)(?:docs?|documentation)/|\.(?:md|rst|adoc)$", re
 _GENERIC_FOLDERS = {"src", "lib", "include", "test", "tests", "main"}
 
 
+@lru_cache(4096)
 def is_test(path: str) -> bool:
     return _TEST.search(path) is not None
 

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from bot.core.commits.commit import Identity
@@ -14,9 +15,11 @@ from bot.services.asking.question import Asker, Question, open_question
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.posting.clearance import repos_open_to
-from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.store import outbox
+
+if TYPE_CHECKING:  # the command line would wait for the SDK, and has no use for it
+    from bot.slack.client import Slack
 
 _MAX_MENTIONS = 5
 
@@ -33,7 +36,7 @@ class Place:
 class Access:
     """Asks Slack who a person is and whether a channel is shared, and gives the `Asker` that follows from that."""
 
-    def __init__(self, context: Context, slack: Slack) -> None:
+    def __init__(self, context: Context, slack: "Slack") -> None:
         self._context, self._slack = context, slack
 
     async def asker(self, place: Place, text: str = "") -> Asker:

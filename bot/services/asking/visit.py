@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.verb_words import VerbWords
@@ -11,7 +11,9 @@ from bot.render.wording import Wording
 from bot.services.asking.access import Access, Place
 from bot.services.asking.question import Asker, Question, open_question
 from bot.services.context import Context
-from bot.slack.client import Slack
+
+if TYPE_CHECKING:  # the command line would wait for the SDK, and has no use for it
+    from bot.slack.client import Slack
 
 _Result = TypeVar("_Result")
 
@@ -24,7 +26,7 @@ class Visit:
     """What someone typed and where, with the means to ask Slack and the history about it."""
 
     context: Context
-    slack: Slack
+    slack: "Slack"
     wording: Wording
     verbs: Sequence[VerbWords]
     place: Place

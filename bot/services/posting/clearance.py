@@ -3,11 +3,14 @@
 import asyncio
 import json
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bot.config import Config, Repo
 from bot.services.context import Context
-from bot.slack.client import Slack, is_direct
+from bot.slack.ids import is_direct
+
+if TYPE_CHECKING:  # the command line would wait for the SDK, and has no use for it
+    from bot.slack.client import Slack
 
 
 class Clearance(NamedTuple):
@@ -27,7 +30,7 @@ def repos_open_to(context: Context, addresses: Collection[str]) -> frozenset[str
     return context.public_repos.union(consenting)
 
 
-async def clearance_of(context: Context, slack: Slack, channel: str, must_ask: bool) -> Clearance:
+async def clearance_of(context: Context, slack: "Slack", channel: str, must_ask: bool) -> Clearance:
     """Slack is asked afresh each time, unless the channel may see every repository anyway."""
     open_anyway = repos_open_to(context, [channel])
     if len(open_anyway) == len(context.repos) and not must_ask:

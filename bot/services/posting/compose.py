@@ -19,7 +19,7 @@ from bot.services.posting.clearance import Clearance
 from bot.services.posting.compose_digests import compose_digests
 from bot.services.posting.following import filters_of, is_promised_private
 from bot.services.posting.plan import Items, Plan
-from bot.slack.client import is_direct
+from bot.slack.ids import is_direct
 from bot.store import ancestry, commits, outbox, sent
 from bot.store.index import History
 from bot.store.outbox import Item, ItemKind

@@ -8,7 +8,7 @@ from bot.core.language.query import Filter, Term, only
 from bot.core.language.schedule import Cadence
 from bot.services.history.names import without_hidden
 from bot.services.history.scope import Scope
-from bot.slack.client import is_direct
+from bot.slack.ids import is_direct
 
 
 def filters_of(scope: Scope, subscriptions: Iterable[Subscription], cadence: Cadence) -> list[Filter]:

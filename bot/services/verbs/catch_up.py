@@ -9,7 +9,7 @@ from bot.core.reports.results import Listing
 from bot.services.asking.question import Question
 from bot.services.verbs import digest
 from bot.services.verbs.verb import ReadingVerb
-from bot.slack.client import is_direct
+from bot.slack.ids import is_direct
 
 
 def answer(question: Question, query: Query, limit: int) -> Digest | Listing:

@@ -16,7 +16,7 @@ from bot.services.asking.question import Asker, Question
 from bot.services.asking.visit import Visit
 from bot.services.history.scope import Scope
 from bot.services.posting import digest_schedule
-from bot.slack.client import is_direct
+from bot.slack.ids import is_direct
 from bot.store import outbox
 from bot.store import subscriptions as stored_subscriptions
 
