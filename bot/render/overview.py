@@ -48,7 +48,9 @@ def _areas(wording: Wording, found: Activity) -> list[Json]:
         where = area.repo or count(len(area.repos), "repository", "repositories")
         facts = [where if wording.has_several_repos else "", recent or latest, some(area.channels, 2)]
         top = b.text(area.name, bold=True) + b.text(aliases + "".join(f" · {fact}" for fact in facts if fact))
-        moves = [whereabouts(each, most=2) for each in area.moves[:_MOVES_SHOWN]]
+        moves = [
+            whereabouts(each, most=2) + ("" if area.repo else f" ({each.repo})") for each in area.moves[:_MOVES_SHOWN]
+        ]
         moves += [f"and {len(area.moves) - _MOVES_SHOWN:,} more have moved"] if area.moves[_MOVES_SHOWN:] else []
         return top + b.text("".join(f"\n{line}" for line in moves), italic=True)
 

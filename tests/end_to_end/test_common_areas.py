@@ -13,6 +13,7 @@ from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import only
 from bot.services.admin.addition import add_repository
 from bot.services.context import Context
+from bot.services.intake import sync
 from bot.store import subscriptions
 from handlers.cli import comparing
 from tests.support.history import DAY, ask, store, titles
@@ -115,8 +116,43 @@ def test_diff_shows_gains_losses_and_lapses_and_changes_nothing(tmp_path, capsys
     assert "#api (live): 1 → 1 commit, 1 gained and 1 lost" in report
     assert "#api (weekly): 1 → 2 commits, 2 gained and 1 lost" in report
     assert f"+ svc-b {made[1]['commit'][:7]} Gained" in report and f"- svc-b {made[0]['commit'][:7]} Lost" in report
-    assert "subscription of C0123456789 to API would stop" in report and "the name svc-c" in report
+    assert "subscription of C0123456789 to “API” would stop" in report and "the name svc-c" in report
     assert "Too old" not in report and "#docs" not in report
     comparing.diff(old, old, 10)
     assert "no channel would differ" in capsys.readouterr().out
     assert dump() == before
+
+
+@pytest.fixture
+def diff_of_a_source(tmp_path, capsys):
+    """Gives what `diff` says once a piece of the file is replaced."""
+    source = Repository(tmp_path / "source")
+    source.commit("Explain", "docs/a.md")
+    old, new = tmp_path / "commitcast.toml", tmp_path / "new.toml"
+    old.write_text(f'{TOP}[[repos]]\nname = "svc"\ngit = "source"\nbranches = ["main", "rel/*", "!rel/tmp"]\n')
+    with Context.open(load_config(old)) as context:
+        with closing(sync.open_source(context.config, context.repos["svc"])) as opened:
+            sync.sync(context, context.repos["svc"], opened, time.time())
+        with context.database.write() as connection:
+            subscriptions.add(connection, Subscription("C0123456789", (only("repo", "svc"),), "live"))
+
+    def diff(before, after):
+        new.write_text(old.read_text().replace(before, after))
+        comparing.diff(old, new, 10)
+        return capsys.readouterr().out
+
+    return diff
+
+
+@pytest.mark.parametrize("name", ['"billing"', '"svc"\ngit = "other"\n[[repos]]\nname = "billing"'])
+def test_diff_knows_that_a_renamed_repository_keeps_all_that_it_has(diff_of_a_source, name):
+    report = diff_of_a_source('"svc"', name)
+    assert "no channel would differ" in report and "No subscription would stop" in report
+    assert "svc becomes billing" in report
+
+
+def test_diff_says_when_it_cannot_count_branches_that_would_be_followed(diff_of_a_source):
+    changes = {', "!rel/tmp"': True, '"main", "rel/*", ': True, '"rel/*", ': False, 'branches = ["main"': None}
+    for removed, is_wider in changes.items():
+        report = diff_of_a_source(removed, "#" if is_wider is None else "")
+        assert ("not followed yet" in report) == bool(is_wider), removed

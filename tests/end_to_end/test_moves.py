@@ -343,6 +343,20 @@ def test_status_names_a_rule_that_has_stopped_matching(git):
     assert said.count("matches no file") == 2
 
 
+def test_a_release_branch_does_not_hide_that_a_rule_has_stopped_matching(git):
+    git.commit("Add", *under("goes"))
+    git.git("checkout", "-b", "release")
+    git.commit("Backport", "backports/a.c")
+    git.git("checkout", "main")
+    git.git("rm", "-r", "goes")
+    git.commit("Remove")
+    git.titles("goes", "backports")
+    said = git.said("status")
+    assert "goes matches no file on main any more" in said and "backports" not in said
+    git.titles("goes", branches=["release"])
+    assert "matches no file" not in git.said("status")
+
+
 def renames(old, new, names=NAMES, **options):
     diff = [{"type": "rename", "old_path": f"{old}/{name}", "new_path": f"{new}/{name}"} for name in names]
     return record("Move", **options) | {"tree_diff": diff}

@@ -2,8 +2,11 @@
 
 import pytest
 
+from bot.core.index.subscriptions import Subscription
+from bot.core.language.query import only
 from bot.render.blocks import as_text
-from bot.store import repo_files, writer
+from bot.services.posting.lapses import find_lapses
+from bot.store import repo_files, subscriptions, writer
 from tests.support.followed import PAIRS, on_a_pair
 from tests.support.history import reply_to, store, titles
 from tests.support.observing import heard, short
@@ -48,6 +51,22 @@ async def test_owners_follow_the_file(repo, workspace):
     write(repo, ".github/CODEOWNERS", "/index/ @org/renamed\n")
     repo.read()
     assert "area Search: CODEOWNERS gives @org/search no file" in said(repo, "status")
+    assert "Nothing in the history matches" in said(repo, "owner:@org/search")
+    with repo.context.database.write() as connection:
+        for owner in ("@org/search", "@org/renamed"):
+            subscriptions.add(connection, Subscription("#cpu", (only("owner", owner),), "live"))
+        (lapse,) = find_lapses(repo.context.config, connection)
+    assert lapse.reason == "CODEOWNERS does not name “@org/search”" and lapse.is_whole and lapse.is_about_the_source
+
+
+def test_owners_come_from_a_default_branch_that_is_not_followed(repo):
+    repo.configure(areas=[{"name": "Search", "owners": ["@org/search"]}], branches=["release"])
+    ours = repo.commit("Rank", "search/rank.c")
+    repo.git("branch", "release")
+    repo.read()
+    write(repo, ".github/CODEOWNERS", "/search/ @org/search\n")
+    repo.read()
+    assert repo.found("Search").keys() == {ours}
 
 
 @pytest.mark.parametrize("seal_at", [1, 512])

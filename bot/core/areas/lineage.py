@@ -32,6 +32,7 @@ class Whereabouts(NamedTuple):
     before: list[str]
     after: list[str]
     took_in: list[str]  # the earlier places of only a subfolder
+    repo: str
 
 
 class _Step(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from bot.config import Config
+from bot.config import Config, Repo
 from bot.core.commits.commit import Commit
 from bot.core.errors import InputError, RebuildingError
 from bot.core.index.postings import NOTHING, repo_label, union
@@ -16,6 +16,7 @@ from bot.core.language.timespans import DAY, Window
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.history.stale_rules import StaleRule, stale_rules
+from bot.services.intake.renames import source_of
 from bot.services.intake.sync import is_followed
 from bot.services.posting.following import filters_of
 from bot.services.posting.lapses import Lapse, find_lapses
@@ -49,6 +50,7 @@ class Difference(NamedTuple):
     # What the stored history cannot speak for: repositories that have none, and those with other branches.
     unread: list[str]
     widened: list[str]
+    renamed: dict[str, str]  # the new names, by the old
 
 
 def compare(old: Config, new: Config, shown: int) -> Difference:
@@ -56,6 +58,7 @@ def compare(old: Config, new: Config, shown: int) -> Difference:
     if (file := file_of(old.database_url)) and not file.exists():
         raise InputError(f"{file} does not exist, so there is no history to compare on; run `commitcast sync` first")
     database = Database(old.database_url)
+    new, renamed = _under_stored_names(old, new)
     with Context(old, database) as current, Context(new, database) as proposed:
         if not is_current(database):
             raise InputError("the database is empty, or another version's; run `commitcast sync` first")
@@ -63,12 +66,41 @@ def compare(old: Config, new: Config, shown: int) -> Difference:
         proposed.cache.recipe = current.cache.recipe.with_areas(proposed.cache.recipe)
         try:
             with current.reading() as before, proposed.reading() as after:
-                return _compare(Scope(current, before), Scope(proposed, after), shown)
+                return _compare(Scope(current, before), Scope(proposed, after), shown, renamed)
         except RebuildingError:
             raise InputError("the index is being made again; try later, or run `commitcast sync` first") from None
 
 
-def _compare(old: Scope, new: Scope, shown: int) -> Difference:
+def _under_stored_names(old: Config, new: Config) -> tuple[Config, dict[str, str]]:
+    """A repository that keeps its source keeps all that it has, whatever it is called. Gives the new names too."""
+
+    def is_same(was: Repo, now: Repo) -> bool:
+        # The new file may lie in another folder until it takes the old one's place.
+        return source_of(old, was) in {source_of(old, now), source_of(new, now)} - {None}
+
+    pairs = [(was.name, now.name) for was in old.repos for now in new.repos if is_same(was, now)]
+    kept = {was for was, now in pairs if was == now}
+    former = {now: was for was, now in pairs if kept.isdisjoint((was, now))}
+    renamed = {was: now for now, was in former.items()}
+    names = {was: f"{was} (new)" for was in renamed} | {now: was for was, now in renamed.items()}
+    repos = [repo.model_copy(update={"name": names.get(repo.name, repo.name)}) for repo in new.repos]
+    return new.model_copy(update={"repos": repos}), renamed
+
+
+def _may_follow_more(was: Repo, now: Repo, default: str | None) -> bool:
+    """Going by the patterns alone, since the source is not asked which branches it has."""
+    if not now.branches:
+        return not is_followed(default or "", was.branches, default or "")
+    before, after = (_patterns(repo.branches or [default or ""]) for repo in (was, now))
+    return any(each[0] != "!" for each in after - before) or any(each[0] == "!" for each in before - after)
+
+
+def _patterns(branches: list[str]) -> set[str]:
+    """A list that only leaves branches out takes all the rest."""
+    return {*filter(None, branches), *(["*"] if all(each.startswith("!") for each in branches) else [])}
+
+
+def _compare(old: Scope, new: Scope, shown: int, renamed: dict[str, str]) -> Difference:
     window = Window(int(time.time()) - DAYS * DAY)
     # A running bot may have stored more between the two looks.
     landed, recent = old.within(window), new.within(window) & BitMap(range(old.history.last_id + 1))
@@ -106,8 +138,10 @@ def _compare(old: Scope, new: Scope, shown: int) -> Difference:
         [
             name
             for name, repo in new.context.repos.items()
-            if name in old.repos and repo.branches and not set(repo.branches) <= set(old.context.repos[name].branches)
+            if name in old.repos
+            and _may_follow_more(old.context.repos[name], repo, old.repos[name].state.default_branch)
         ],
+        renamed,
     )
 
 

@@ -22,6 +22,8 @@ def by_history(scope: Scope) -> Iterator[Finding]:
             is_problem = is_certain and (rule.is_area_dead or rule.key == "branches")
             if not rule.has_matched:
                 fix = "check its spelling"
+            elif rule.branch:
+                fix = "if the code lives on there, add where"
             else:
                 fix = "add where the code is now" if rule.is_area_dead else "it only applies to the history"
             yield Finding("problem" if is_problem else "note", f"area {rule.area} of {name}", f"{rule}; {fix}")

@@ -8,10 +8,12 @@ from bot.core.language.typed_text import Word, joined
 from bot.services.asking.question import Question
 from bot.services.history.scope import Scope
 
+_OPEN_ENDED = ("text", "path", "author", "branch", "owner")
+
 
 def unmatched(scope: Scope, clauses: Filter) -> Filter:
     """The clauses that no commit has ever matched."""
-    open_ended = [c for c in clauses if not c.negated and c.terms[0].kind in ("text", "path", "author", "branch")]
+    open_ended = [clause for clause in clauses if not clause.negated and clause.terms[0].kind in _OPEN_ENDED]
     return tuple(clause for clause in open_ended if not scope.select((clause,), scope.commits))
 
 

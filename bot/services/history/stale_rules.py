@@ -35,6 +35,8 @@ class StaleRule(NamedTuple):
     is_area_dead: bool = False
     # It is written at the top of the file, and another repository has a use for it.
     serves_others: bool = False
+    # The default branch, if its files are gone only from there.
+    branch: str = ""
 
     @property
     def as_written(self) -> tuple[str, str, str]:
@@ -47,13 +49,15 @@ class StaleRule(NamedTuple):
         return self.has_matched or (self.key in ("owners", "branches") and not self.serves_others)
 
     def __str__(self) -> str:
+        where = f" on {self.branch}" if self.branch else ""
         match self.key:
             case "owners":
-                return f"CODEOWNERS gives {self.text} no file"
+                return f"CODEOWNERS gives {self.text} no file{where}"
             case "branches":
                 return f"no followed branch matches {self.text}"
             case "prefixes" | "globs":
-                return f"{self.text} matches no file" + (" any more" if self.has_matched else " that a commit touched")
+                when = " any more" if self.has_matched else " that a commit touched"
+                return f"{self.text} matches no file{where}{when}"
 
 
 class _Paths(NamedTuple):
@@ -96,11 +100,17 @@ def _find(scope: Scope, repo: str) -> list[StaleRule]:
     if not atlas.rules:
         return []
     branches, default = revisions.on_branches("*"), revisions.state.default_branch or ""
-    files = _files(scope, repo, [revisions.main_line - revisions.state.gone, *branches.values()])
-    unmatched, found = _unmatched(atlas, files), []
+    main_line = revisions.main_line - revisions.state.gone
+    unmatched, found = _unmatched(atlas, _files(scope, repo, [main_line, *branches.values()])), []
+    # A release branch keeps the old files for ever, and must not hide that the work has gone elsewhere.
+    has_others = default in branches and len(branches) > 1
+    on_default = _unmatched(atlas, _files(scope, repo, [main_line], main_line)) if has_others else {}
     for rule in atlas.rules:
         stale = [part for part in _parts(rule) if part in unmatched]
         found += [StaleRule(repo, rule.name, *part, unmatched[part], stale == _parts(rule)) for part in stale]
+        if takes_branch(rule.branches, default):
+            left = [part for part in _parts(rule) if on_default.get(part) and part not in unmatched]
+            found += [StaleRule(repo, rule.name, *part, has_matched=True, branch=default) for part in left]
         if rule.branches and not any(takes_branch(rule.branches, name) for name in (*branches, default)):
             found.append(StaleRule(repo, rule.name, "branches", ", ".join(rule.branches), has_matched=False))
     written = {
@@ -111,13 +121,14 @@ def _find(scope: Scope, repo: str) -> list[StaleRule]:
     return [each._replace(text=written.get((each.area, each.text), each.text)) for each in found]
 
 
-def _files(scope: Scope, repo: str, lines: Sequence[BitMap]) -> Iterator[tuple[str, bool]]:
-    """Each, and whether one of the lines has it."""
+def _files(scope: Scope, repo: str, lines: Sequence[BitMap], only: BitMap | None = None) -> Iterator[tuple[str, bool]]:
+    """Each, or those that the commits in `only` added or removed, and whether one of the lines has it."""
     layout, unstored = scope.history.layout(repo)
     changed = unstored.tree.changed if unstored else {}
     for path, folder in chain((each for each in layout.all_folders() if each[0] not in changed), changed.items()):
         for name, events in folder.files.items():
-            yield f"{path}/{name}".lstrip("/"), any(added_by(events, line) for line in lines)
+            if only is None or any(abs(event) in only for event in events):
+                yield f"{path}/{name}".lstrip("/"), any(added_by(events, line) for line in lines)
 
 
 def _unmatched(atlas: Atlas, files: Iterator[tuple[str, bool]]) -> dict[_Part, bool]:

@@ -77,7 +77,7 @@ class Territory:
     def whereabouts(self, path: str, stays: Iterable[Stay]) -> Whereabouts | None:
         """Of the stays in which some commit touched it: a prefix follows a folder whether or not it was in it."""
         tree = self._history.tree(self._repo)
-        found = Whereabouts(path, [], [], [])
+        found = Whereabouts(path, [], [], [], self._repo)
         for stay in stays:
             places = found.after if stay.is_later else found.took_in if stay.is_part else found.before
             if self.at([stay]) and (written := tree.spelling(stay.place)) and written not in places:

@@ -107,7 +107,9 @@ class _Read:
         if (step := (self.before.read_at or 0) - self._began) > _SKEW_SECONDS:
             rereading.correct_times(self._reading, branches.values(), int(step))
         patterns = self._repo.branches, self._repo.release_pattern
-        inputs = branches, refs.tags, refs.default_branch, sorted(refs.cuts), patterns
+        inputs: tuple[object, ...] = branches, refs.tags, refs.default_branch, sorted(refs.cuts), patterns
+        if refs.default_branch not in branches and any(area.owners for area in self._repo.areas):
+            inputs += (refs.branches.get(refs.default_branch or ""),)  # its CODEOWNERS counts all the same
         fingerprint = hashlib.sha256(repr(inputs).encode()).hexdigest()
         has_changed = fingerprint != self.before.fingerprint or bool(self._cursors)
         trouble = None
@@ -135,7 +137,7 @@ class _Read:
         """Before the commits are announced, which these bear on. Says what failed, which holds up nothing."""
         if tip := refs.branches.get(refs.default_branch or "") or next(iter(branches.values()), None):
             try:
-                branch_files.read_files(self._reading, tip, is_whole=not refs.cuts)
+                branch_files.read_files(self._reading, tip, is_whole=not refs.cuts and tip in branches.values())
             except ReadAgainError:
                 raise
             except SourceError as error:

@@ -1,4 +1,4 @@
-"""Subscriptions whose area, branch or repository is gone."""
+"""Subscriptions whose area, branch, owner or repository is gone."""
 
 import json
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from bot.config import Config, Repo
+from bot.core.areas.codeowners import Codeowners
 from bot.core.commits.paths import has_wildcard
 from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import Term, names_branch
@@ -16,7 +17,7 @@ from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.intake.sync import is_followed
 from bot.services.posting.following import fits, repos_followed
-from bot.store import outbox, repos
+from bot.store import outbox, repo_files, repos
 from bot.store import subscriptions as stored_subscriptions
 
 _TOPIC = "lapse "
@@ -24,6 +25,7 @@ _GONE = {
     "area": "there is no area “{}”",
     "repo": "there is no repository “{}”",
     "branch": "no followed branch is called “{}”",
+    "owner": "CODEOWNERS does not name “{}”",
 }
 
 
@@ -31,33 +33,34 @@ class Lapse(NamedTuple):
     subscription: Subscription
     reason: str
     is_whole: bool  # it can never fire; otherwise only some of its alternatives are gone
-    is_about_branches: bool = False
+    # A push can bring it about, and not only a change of configuration.
+    is_about_the_source: bool = False
 
 
 def find_lapses(config: Config, connection: Connection) -> list[Lapse]:
     """Of the stored subscriptions, under any configuration: it need not be the one in force."""
 
     @cache
-    def may_have_branch(repo: str, pattern: str) -> bool:
-        return _may_have_branch(connection, config.repo(repo), pattern)
+    def may_have(repo: str, term: Term) -> bool:
+        return _IN_THE_SOURCE[term.kind](connection, config.repo(repo), term.value)
 
-    found = (_lapse(config, each, may_have_branch) for each in stored_subscriptions.load(connection))
+    found = (_lapse(config, each, may_have) for each in stored_subscriptions.load(connection))
     return list(filter(None, found))
 
 
-def _lapse(config: Config, subscription: Subscription, may_have_branch: Callable[[str, str], bool]) -> Lapse | None:
+def _lapse(config: Config, subscription: Subscription, may_have: Callable[[str, Term], bool]) -> Lapse | None:
     followed = repos_followed(config, subscription)
 
     def is_gone(term: Term) -> bool:
-        if term.kind == "branch":
-            return bool(followed) and not any(may_have_branch(repo.name, term.value) for repo in followed)
+        if term.kind in _IN_THE_SOURCE:
+            return bool(followed) and not any(may_have(repo.name, term) for repo in followed)
         return not any(fits(repo, term) for repo in config.repos)
 
     clauses = [terms for terms, negated in subscription.filter if not negated]
     if gone := [term for terms in clauses for term in terms if is_gone(term)]:
         reason = ", and ".join(_GONE[term.kind].format(term.value) for term in gone)
         is_whole = not followed or any(set(terms) <= set(gone) for terms in clauses)
-        return Lapse(subscription, reason, is_whole, all(term.kind == "branch" for term in gone))
+        return Lapse(subscription, reason, is_whole, all(term.kind in _IN_THE_SOURCE for term in gone))
     if not followed:
         which = "public repository" if subscription.public_only else "repository"
         return Lapse(subscription, f"no {which} has all that it names", is_whole=True)
@@ -81,13 +84,25 @@ def _may_have_branch(connection: Connection, repo: Repo, pattern: str) -> bool:
     )
 
 
+def _may_have_owner(connection: Connection, repo: Repo, owner: str) -> bool:
+    state = repos.load(connection, repo.name)
+    if repo.is_polled and (state.followed is None or state.lacks_evidence or state.warning):
+        return True  # the file may be yet to be read
+    return (
+        owner in Codeowners(repo_files.load(connection, repo_files.CODEOWNERS, [repo.name]).get(repo.name, "")).owners
+    )
+
+
+_IN_THE_SOURCE = {"branch": _may_have_branch, "owner": _may_have_owner}
+
+
 def tell_lapses(context: Context, wording: Wording, is_start: bool) -> None:
     """Queues one notice for each. Areas and repositories are judged only when a process starts.
 
     A subscription that is made later may name one that only a newer replica knows.
     """
     with context.database.read() as connection:
-        lapses = [each for each in find_lapses(context.config, connection) if is_start or each.is_about_branches]
+        lapses = [each for each in find_lapses(context.config, connection) if is_start or each.is_about_the_source]
     if not (lapses or is_start):
         return
     by_topic = {f"{_TOPIC}{lapse.subscription.id} {lapse.reason}": lapse for lapse in lapses}
