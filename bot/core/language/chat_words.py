@@ -125,7 +125,7 @@ IDIOMS = Phrases({
         newest|latest first; most recent first; sorted|ordered|sort|order by date|time; in total; check|checked in|ins;
         take|have a look|peek; since forever; since the beginning of time; from the beginning|start; commit log|history;
         git log; kind|sort of; going on; what is up; real quick; as? part of; or so; change log|logs; work items;
-        and so on;
+        and so on; no|not more than;
         how about; for me; at least; any idea|ideas|thoughts|clue|clues|pointers; looking for|at|into; look|looking up;
         end|ends|ended|wound up; on the topic|subject of
     """,

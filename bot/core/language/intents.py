@@ -89,14 +89,14 @@ _OF_THE_BOT = word_set("available configured defined exist bot current channel s
 _CANCELLING = word_set("cancel remove delete drop end stop")
 _TO_BE_TOLD = Phrases({
     True: """
-        let me|us know about|of all|any|the? new|future|upcoming;
-        inform me|us about|of all|any|the? new|future|upcoming;
+        let me|us know about|of all|any? new|future|upcoming;
+        inform me|us about|of all|any? new|future|upcoming;
         tell me|us about|of all|any? future|upcoming
     """
 })  # fmt: skip
 _NO_MORE = Phrases({True: "no more|further of|from? the?; enough of|with? the?"})
 _AS_MARKDOWN = Phrases({True: "formatted? as|in markdown|md format|form?; markdown format; --markdown"})
-_SIGNS_OF_AN_ORDER = word_set("please pls plz thanks here notifications alerts posts pings")
+_SIGNS_OF_AN_ORDER = word_set("please pls plz thanks notifications alerts posts pings")
 _PAST = word_set("was were did last")
 
 
@@ -167,7 +167,7 @@ def _read_no_more(sentence: Sentence, start: int, end: int) -> bool:
     keys = sentence.keys
     if keys[end] not in PLACES or not (COURTESIES | {",", "."}).issuperset(keys[:start]):
         return False
-    if _SIGNS_OF_AN_ORDER.isdisjoint(keys):
+    if _SIGNS_OF_AN_ORDER.isdisjoint(keys) or sentence.has("just", "only", "but"):  # "no more cpu, just docs/"
         name = sentence.text(end)
         raise QuestionError(
             f"Nothing was changed. To stop following it, say “unsubscribe {name}”; to leave it out, “not {name}”."

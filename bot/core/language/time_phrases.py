@@ -13,7 +13,7 @@ from bot.core.language.timespans import DAY, Calendar, Window
 OPENERS = Phrases({
     "since": """
         ever? since; since we released|shipped|cut|tagged; starting|beginning from|on|in|at|with?; as of; on or after;
-        no|not older|earlier than
+        no|not older|earlier|more than
     """,
     "from": "from",
     "after": "after; post; on top of; newer|later|younger than; less|fewer than",
@@ -25,7 +25,6 @@ OPENERS = Phrases({
 ONWARDS = Phrases({True: "onward|onwards; and|or later|after|newer"})
 _EARLIER = Phrases({True: "and|or earlier|before|older"})
 _NAMES = frozenset((*MONTH_NUMBERS, *WEEKDAY_NUMBERS))
-_ENDS = ("", ",", ".", "in", "by", "please")
 _BOUNDS = ("since", "after", "before", "until", "between")
 
 
@@ -45,9 +44,10 @@ class TimeReader:
         if not (found := self._periods.read(start, expected, opener in _BOUNDS)):
             return None
         period, after = found
-        onwards, earlier = (self._tail(tails, after) for tails in (ONWARDS, _EARLIER))
-        if onwards and self._words[at : at + 2] == ["up", "to"]:  # as far back as that
-            return Window(period.start), onwards
+        onwards, earlier = (self._tail(tails, after, opener) for tails in (ONWARDS, _EARLIER))
+        is_an_age = self._words[after - 1] in ("old", "back")
+        if (onwards or is_an_age) and self._words[at : at + 2] == ["up", "to"]:  # as far back as that
+            return Window(period.start), onwards or after
         if against := onwards if opener in ("before", "until") else opener in ("after", "since") and earlier:
             said = " ".join(self._words[at:against])
             raise QuestionError(f"“{said}” runs both ways. Say either “since” or “before”.")
@@ -67,13 +67,14 @@ class TimeReader:
         is_a_start = opener == "from" and not after_a_noun and self._is_a_date(start, after, period)
         return (Window(period.start) if opener == "since" or is_a_start else period), after
 
-    def _tail(self, tails: Phrases[bool], at: int) -> int | None:
+    def _tail(self, tails: Phrases[bool], at: int, opener: str | None) -> int | None:
         """The end of an `and later` or the like, unless it opens a bound of its own, as in `and after may`."""
         if not (found := tails.at(self._words, at)):
             return None
         end = found[1]
-        is_an_opener = self._words[end] == "than" or (self._words[end - 1] in _BOUNDS and self._words[end] not in _ENDS)
-        return None if is_an_opener or self._periods.read(end, expected=True) else end
+        last, following = self._words[end - 1 : end + 1]
+        is_a_second_bound = opener in _BOUNDS and last in _BOUNDS and following not in ("", ",", ".")
+        return None if is_a_second_bound or following == "than" or self._periods.read(end, expected=True) else end
 
     def _is_a_date(self, start: int, after: int, period: Window) -> bool:
         is_one_day = (period.end or 0) - (period.start or 0) < 2 * DAY
