@@ -14,15 +14,11 @@ from sqlalchemy import Connection
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.areas.tree import name_of, parent_of
 from bot.core.commits.conventions import title_tags
-from bot.core.commits.paths import folded, longest_literal
+from bot.core.commits.paths import folded
 from bot.core.commits.words import phrase, tokens
 from bot.core.index.postings import EMPTY_MERGE, NOTHING, area_members, repo_label, union
 from bot.store import batches, commits, segments
 from bot.store.segments import MAX_NAME_LENGTH, Segment
-
-# Stands for any file whose name no rule has a clue to.
-_ANY_FILE = "\0"
-_ALL_BELOW = re.compile(r"(?:/\*\*(?:/\*)?)*/*$")
 
 _Rules = frozenset[AreaRule]
 
@@ -39,7 +35,9 @@ class NewRules:
 
     def __init__(self, connection: Connection, areas: Areas) -> None:
         self._connection, self._areas = connection, areas
-        self._names = _names_for(areas, folded(segments.all_names(connection)).split("/"))
+        self._names = folded(segments.all_names(connection)).split("/")
+        if not areas.of_folder(""):  # the root has no row, so a rule that takes it needs all the others
+            self._names = [name for name in self._names if areas.may_name(name) or len(name) >= MAX_NAME_LENGTH]
         self._verdicts: dict[str, _Verdict] = {}
         self._within = {"": _Rules()}
 
@@ -75,19 +73,16 @@ class NewRules:
         """The index does not say whether it is a file or a folder, nor how a long name ends."""
         if len(name_of(place)) >= MAX_NAME_LENGTH:
             return _Verdict(frozenset(self._areas.rules), frozenset(self._areas.rules))
-        as_file, as_folder = frozenset(self._areas.of_path(place)), self._as_folder(place)
+        as_file, as_folder = frozenset(self._areas.of_path(place)), frozenset(self._areas.of_folder(place))
         taken = as_file | as_folder
         verdict = _Verdict(taken, (taken | self._taking_some_of(parent_of(place))) - (as_file & as_folder))
         self._verdicts[place] = verdict
         return verdict
 
-    def _as_folder(self, place: str) -> _Rules:
-        return frozenset(self._areas.of_path(f"{place}/{_ANY_FILE}"))
-
     def _taking_some_of(self, folder: str) -> _Rules:
         """Those that take it, or a folder above it."""
         if folder not in self._within:
-            self._within[folder] = self._as_folder(folder) | self._taking_some_of(parent_of(folder))
+            self._within[folder] = self._taking_some_of(parent_of(folder)).union(self._areas.of_folder(folder))
         return self._within[folder]
 
     def _tagged(self, segment: Segment, own: BitMap, found: dict[str, BitMap]) -> BitMap:
@@ -101,15 +96,3 @@ class NewRules:
         mentions = re.compile("|".join(map(re.escape, tags))).search
         likely = (pair for pair in commits.titles(self._connection, unread) if mentions(folded(pair[1])))
         return BitMap([number for number, title in likely if not tags.isdisjoint(map(folded, title_tags(title)))])
-
-
-def _names_for(areas: Areas, names: list[str]) -> list[str]:
-    """Those at which a rule may begin or cease to hold."""
-    globs = (glob.removeprefix("!") for rule in areas.rules for glob in (*rule.globs, *rule.exclude))
-    clues = {longest_literal(name_of(_ALL_BELOW.sub("", glob.strip()))) for glob in globs}
-    found = {name_of(prefix) for rule in areas.rules for prefix in rule.prefixes}
-    if "" in found or "" in clues:  # the root, or any name
-        return names
-    found.update(name for clue in clues for name in names if clue in name)
-    found.update(name for name in names if len(name) >= MAX_NAME_LENGTH)
-    return sorted(found)

@@ -16,6 +16,10 @@ from bot.core.commits.paths import folded, longest_literal
 # Raise it with any change to what a rule matches, or to how a title's tags are read.
 VERSION = 3
 
+_ALL_BELOW = re.compile(r"(?:/\*\*(?:/\*)?)*/*$")
+# No rule has a clue to this name.
+_ANY_FILE = "\0"
+
 
 def check_glob(pattern: str) -> str:
     try:
@@ -66,6 +70,11 @@ class AreaRule:
         return None if tag and self.exclude and 2 * sum(map(self.excludes, commit.paths)) > len(commit.paths) else tag
 
 
+def _name_clue(glob: str) -> str:
+    """Text in the name of each file or folder that it matches by itself, and not for a folder above."""
+    return longest_literal(_ALL_BELOW.sub("", glob.strip().removeprefix("!")).rpartition("/")[2])
+
+
 class Areas:
     """The rules of one repository, as they are written. An `Atlas` adds moves, owners and branches."""
 
@@ -80,15 +89,29 @@ class Areas:
                 self._by_tag[tag].append(rule)
         # Looking for a glob's literal text first is far cheaper than running it.
         self._clues = [(longest_literal(glob), rule) for rule in self.rules for glob in rule.globs if glob[0] != "!"]
+        self._last_names = {prefix.rpartition("/")[2] for prefix in self._by_prefix}
+        self._name_clues = {_name_clue(glob) for rule in self.rules for glob in (*rule.globs, *rule.exclude)}
         self._under = lru_cache(1 << 12)(self._match_prefixes)
+        self.of_folder = lru_cache(1 << 13)(self._match_folder)
         self.of_path = lru_cache(1 << 14)(self._match_path)
+
+    def may_name(self, name: str) -> bool:
+        """False if a file or folder of this name, in lower case, is in just the areas of the folder that has it."""
+        return name in self._last_names or any(map(name.__contains__, self._name_clues))
 
     def _match_prefixes(self, path: str) -> frozenset[AreaRule]:
         above = self._under(path.rpartition("/")[0]) if path else frozenset[AreaRule]()
         return above.union(self._by_prefix[path]) if path in self._by_prefix else above
 
     def _match_path(self, path: str) -> tuple[AreaRule, ...]:
-        path = folded(path)
+        folder, _, name = (path := folded(path)).rpartition("/")
+        return self._match(path) if self.may_name(name) else self.of_folder(folder)
+
+    def _match_folder(self, folder: str) -> tuple[AreaRule, ...]:
+        """For those of its files that no rule may name. It is given in lower case."""
+        return self._match(f"{folder}/{_ANY_FILE}" if folder else _ANY_FILE)
+
+    def _match(self, path: str) -> tuple[AreaRule, ...]:
         found = self._match_prefixes(path)
         for clue, rule in self._clues:
             if clue in path and rule not in found and rule.glob_spec.match_file(path):

@@ -6,6 +6,7 @@ import pytest
 from pyroaring import BitMap
 
 from bot.core.areas.rules import AreaRule, Areas
+from bot.core.commits.paths import folded
 from bot.core.index.postings import area_members
 from bot.store import batches, commits, segments, writer
 from bot.store.area_members import NewRules
@@ -34,6 +35,16 @@ def random_rule(rng):
     return AreaRule("quill", "Area", prefixes=some(PREFIXES), globs=globs(), exclude=globs(), tags=some(TAGS))
 
 
+def matches(rule, commit):
+    """With no short cut."""
+
+    def takes(path):
+        is_under = any(f"/{path}/".startswith(f"/{prefix}/" if prefix else "/") for prefix in rule.prefixes)
+        return (is_under or rule.glob_spec.match_file(path)) and not rule.excludes(path)
+
+    return any(map(takes, map(folded, commit.paths))) or rule.tag_of(commit)
+
+
 def applied(context, areas):
     with context.reading() as history:
         (segment,) = segments.listed(history.connection, history.versions.words.id)
@@ -52,10 +63,10 @@ def test_random_rules(context):
         stored = commits.between(connection, 1, 80)
     for _ in range(150):
         areas = Areas(random_rule(rng) for _ in range(rng.choice([1, 1, 3])))
-        expected = area_members(areas, stored)
-        assert applied(context, areas) == {rule.key: BitMap(expected.get(rule.key)) for rule in areas.rules}, (
-            areas.rules
-        )
+        expected = {rule.key: BitMap([each.id for each in stored if matches(rule, each)]) for rule in areas.rules}
+        as_sealed = area_members(areas, stored)
+        assert {key: BitMap(as_sealed.get(key)) for key in expected} == expected, areas.rules
+        assert applied(context, areas) == expected, areas.rules
 
 
 def test_only_commits_that_touch_an_excluded_part_are_read(context, monkeypatch):

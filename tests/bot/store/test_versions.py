@@ -10,9 +10,9 @@ import pytest
 # For each module that has a VERSION: that version, and the digest of the module with all of ours that it imports.
 PINNED = {
     "bot.core.areas.moves": (6, "6a2e47d619ed"),
-    "bot.core.areas.rules": (3, "2e98cf8ffb51"),
+    "bot.core.areas.rules": (3, "f90bdb0d523d"),
     "bot.core.index.pairs": (1, "dc6f42b758a5"),
-    "bot.core.index.postings": (1, "13288cd96e18"),
+    "bot.core.index.postings": (1, "7709d36fe725"),
     "bot.core.links.examine": (2, "6cd1559d0b1d"),
 }
 ROOT = Path(__file__).parents[3]
