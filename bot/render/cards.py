@@ -26,7 +26,7 @@ _AREAS_SHOWN = 8
 def card(wording: Wording, found: Card) -> Json:
     entry, commit = found.entry, found.entry.commit
     clock = f"{datetime.fromtimestamp(commit.landed, found.zone):%H:%M} ({found.zone.key})"
-    branches = "no followed branch" if commit.off_branch else some(found.branches, 3)
+    branches = "no followed branch" if found.is_only_tagged else some(found.branches, 3)
     where = dotted(
         f"{day(commit.landed, found.zone)} {clock}", wording.repo(commit.repo), branches and f"on {branches}"
     )

@@ -24,7 +24,8 @@ _PREAMBLE = (
 
 def split_question(text: str, vocabulary: Vocabulary) -> list[Word]:
     """After a verb that takes free text, all the rest is one word. An area's name wins, unless a log is fenced in."""
-    for spelling in (spelling for verb in vocabulary.verbs if verb.takes_free_text for spelling in verb.spellings):
+    spellings = (spelling for verb in vocabulary.verbs if verb.takes_free_text for spelling in verb.spellings)
+    for spelling in filter(text.casefold().__contains__, spellings):
         found = re.match(rf"{_PREAMBLE}{re.escape(spelling)}(?![^\s:`]):?", text, re.I)
         if found and (_FENCE in text or not vocabulary.area(spelling)):
             if len(rest := as_typed(text[found.end() :]).strip()) > MAX_FREE_TEXT_LENGTH:

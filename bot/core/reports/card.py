@@ -36,6 +36,7 @@ class Card:
     # The branch or the tag of each commit of its story that is not on the default branch.
     places: dict[int, str]
     branches: list[str]
+    is_only_tagged: bool
     brought: list[Entry]
     brought_count: int
     upstreams: list[Upstream]

@@ -40,6 +40,7 @@ def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, rel
         tag=None if tag in releases else tag,
         places={n: _place(revisions, n) for n in told if n not in revisions.main_line},
         branches=[name for name, members in revisions.on_branches("*").items() if commit.id in members],
+        is_only_tagged=commit.id in scope.tagged,
         brought=load_entries(scope, [each.id for each in brought[:_BROUGHT_SHOWN]]),
         brought_count=len(brought),
         upstreams=upstreams(scope, commit),
@@ -56,5 +57,5 @@ def _reason(scope: Scope, commit: Commit, rule: AreaRule, channels: list[str]) -
 
 def _place(revisions: Revisions, commit_id: int) -> str:
     branches = (name for name, members in revisions.on_branches("*").items() if commit_id in members)
-    tags = (name for name, ref in revisions.releases.all.items() if ref.outside and commit_id in revisions.reach(ref))
+    tags = (name for name, ref in revisions.releases.all.items() if commit_id in revisions.reach(ref))
     return next(branches, None) or next(tags, "a tag")

@@ -89,7 +89,15 @@ class Revisions:
         return self._history.memo(("main line", self._repo.name), find)
 
     def _on_any_branch(self) -> BitMap:
-        return self._history.label(repo_label(self._repo.name)) - self._off_branch
+        return self._history.label(repo_label(self._repo.name)) - self._off_branch - self.state.gone
+
+    @property
+    def removed_but_tagged(self) -> BitMap:
+        """What a force push took off the branches has shipped all the same, if a tag has it."""
+        if not (gone := self.state.gone):
+            return NOTHING
+        keeping = (ref for ref in self.tags.values() if self.exists(ref) and gone.intersect(BitMap(ref.bases)))
+        return gone & union(map(self.reach, keeping))
 
     def on_branches(self, pattern: str) -> dict[str, BitMap]:
         return {name: self.reach(ref) for name, ref in self.branches.items() if names_branch(pattern, name)}
@@ -120,7 +128,7 @@ class Revisions:
             found = commits.by_sha(self._history.connection, self._repo.name, lowered)
             if len({commit.sha for commit in found}) == 1:
                 commit = min(found, key=lambda commit: commit.off_branch)
-                if commit.id not in self.state.gone:
+                if commit.id not in self.state.gone or commit.id in self.removed_but_tagged:
                     return commit.short_sha, Ref(commit.sha, (commit.id,))
         named = [*self.tags.items(), *self.branches.items()]
         return self.releases.numbered(name) or next(

@@ -39,14 +39,17 @@ class Scope(Matcher):
         self.is_narrowed = repos is not None
         self._known_spans: dict[tuple[str, Filter], list[tuple[str, BitMap]]] = {}
         self.as_of, self.followed_paths = as_of, set[str]()
-        # Those on followed branches, with and without empty merges; and those that only a release's tag has.
+        # Those on followed branches, with and without empty merges; and those that only a tag has.
         self.stored, self.commits, self.tagged = history.memo((*self.repos, as_of), self._visible)
 
     def _visible(self) -> tuple[BitMap, BitMap, BitMap]:
-        known = union(self.with_label(repo_label(name)) - repo.state.gone for name, repo in self.repos.items())
+        removed = union(repo.removed_but_tagged for repo in self.repos.values())
+        known = (
+            union(self.with_label(repo_label(name)) - repo.state.gone for name, repo in self.repos.items()) | removed
+        )
         known = known & BitMap(range(1, self.history.last_id + 1))
         known = self.timeline.within(known, Window(end=None if self.as_of is None else self.as_of + 1))
-        tagged = known & self.with_label(OFF_BRANCH)
+        tagged = known & (self.with_label(OFF_BRANCH) | removed)
         return known - tagged, known - tagged - self.with_label(EMPTY_MERGE), tagged
 
     def sees(self, commit_id: int) -> bool:

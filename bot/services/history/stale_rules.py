@@ -100,7 +100,7 @@ def _find(scope: Scope, repo: str) -> list[StaleRule]:
     if not atlas.rules:
         return []
     branches, default = revisions.on_branches("*"), revisions.state.default_branch or ""
-    main_line = revisions.main_line - revisions.state.gone
+    main_line = revisions.main_line
     unmatched, found = _unmatched(atlas, _files(scope, repo, [main_line, *branches.values()])), []
     # A release branch keeps the old files for ever, and must not hide that the work has gone elsewhere.
     has_others = default in branches and len(branches) > 1
