@@ -19,9 +19,10 @@ from bot.core.commits.commit import Commit
 from bot.core.commits.paths import folded
 
 # Raise it with any change to what is found here. Every database then works out its moves again.
-VERSION = 6
+VERSION = 7
 
 # The steps of one move lie within so many seconds, and so many commits that add or remove files.
+_FILES_OF_EARLIER_STEPS = 60_000  # each takes about 500 bytes
 _STEPS_SECONDS = 30 * 86400
 _STEPS = 400
 _NO_FILE = bytes(8)
@@ -204,9 +205,17 @@ class MoveFinder:
 
     def _recent_steps(self, commit: Commit, line: Line) -> list[Step]:
         ids = [n for n, landed in self._recent if abs(commit.landed - landed) <= _STEPS_SECONDS and n in line]
-        if missing := [number for number in ids if number not in self._steps]:
-            self._steps.update((each.id, Step.of(each)) for each in self._past.commits(missing))
-        return [self._steps[number] for number in ids]
+        missing = [number for number in ids if number not in self._steps]
+        unread = {each.id: each for each in self._past.commits(missing)} if missing else {}
+        steps, room = [], _FILES_OF_EARLIER_STEPS
+        for number in reversed(ids):
+            size = len(unread[number].paths) if number in unread else self._steps[number].size
+            if number == commit.id or size <= room:
+                room -= size if number != commit.id else 0
+                if number in unread:
+                    self._steps[number] = Step.of(unread[number])
+                steps.append(self._steps[number])
+        return steps[::-1]
 
 
 # A move, with its evidence unless it is an earlier one that is listed again.

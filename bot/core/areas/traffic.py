@@ -38,6 +38,7 @@ class Step(NamedTuple):
     by_blob: dict[int, list[str]]
     sources: dict[int, list[str]]
     in_order: list[str]
+    size: int  # all the commit's files
 
     @classmethod
     def of(cls, commit: Commit) -> Self:
@@ -54,7 +55,7 @@ class Step(NamedTuple):
                 removed[path] = old
                 if old not in _SAYS_NOTHING:
                     sources.setdefault(old, []).append(path)
-        return cls(commit.id, added, removed, by_name, by_blob, sources, sorted(removed))
+        return cls(commit.id, added, removed, by_name, by_blob, sources, sorted(removed), len(commit.paths))
 
     def removed_from(self, folder: str) -> list[str]:
         # "0" is the character after "/".

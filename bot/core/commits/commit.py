@@ -1,7 +1,7 @@
 """The one shape of a commit, whatever its source."""
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,9 +25,6 @@ class FileChange(NamedTuple):
     path: str
     old: int
     new: int
-
-    def inverse(self) -> "FileChange":
-        return FileChange(self.path, self.new, self.old)
 
 
 def pack_blobs(ids: Iterable[str]) -> bytes:
@@ -79,8 +76,11 @@ class Commit:
     @property
     def changes(self) -> list[FileChange]:
         """Empty without blob ids."""
-        pairs = struct.iter_unpack(">QQ", self.blobs if self.has_blob_ids else b"")
-        return [FileChange(path, *pair) for path, pair in zip(self.paths, pairs, strict=False)]
+        return [FileChange(path, *pair) for path, pair in self.each_change()]
+
+    def each_change(self) -> Iterator[tuple[str, tuple[int, int]]]:
+        """As `changes`, one at a time: each path with its old and new blob id."""
+        return zip(self.paths, struct.iter_unpack(">QQ", self.blobs if self.has_blob_ids else b""), strict=False)
 
     @property
     def short_sha(self) -> str:

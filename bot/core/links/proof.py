@@ -1,40 +1,56 @@
 """What two commits' files prove, with no word of their messages."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
 
 from bot.core.commits.commit import NO_FILE, Commit
 
 
 def is_inverse(commit: Commit, other: Commit) -> bool:
     """A change of mode alone would be its own inverse, and proves nothing."""
-    ours, theirs = set(commit.changes), other.changes
-    return bool(ours) and ours == {change.inverse() for change in theirs} and ours != set(theirs)
+    return _edits_anything(commit) and _prints(commit.each_change()) == _prints(_inverted(other))
 
 
 def is_same_change(commit: Commit, other: Commit) -> bool:
-    ours = commit.changes
-    return any(change.old != change.new for change in ours) and set(ours) == set(other.changes)
+    return _edits_anything(commit) and _prints(commit.each_change()) == _prints(other.each_change())
+
+
+def _prints(facts: Iterable[Hashable]) -> set[int]:
+    """Their hashes, of which a commit's 250,000 take a quarter of the memory."""
+    return set(map(hash, facts))
+
+
+def _edits_anything(commit: Commit) -> bool:
+    return any(old != new for _, (old, new) in commit.each_change())
+
+
+def _inverted(commit: Commit) -> Iterator[tuple[str, tuple[int, int]]]:
+    return ((path, (new, old)) for path, (old, new) in commit.each_change())
 
 
 def restored_files(commit: Commit, target: Commit) -> int:
     """How many files it puts back as they were before the target."""
-    return len(_outcomes(commit) & {(path, old) for path, old, new in target.changes if old != new})
+    return len(_outcomes(commit) & _prints((path, old) for path, (old, new) in target.each_change() if old != new))
 
 
 def repeated_files(commit: Commit, original: Commit) -> int:
     """How many files it leaves as the original did, or creates as that did."""
-    created = [{path for path, old, _ in each.changes if old == NO_FILE} for each in (commit, original)]
-    return len({path for path, _ in _outcomes(commit) & _outcomes(original)} | (created[0] & created[1]))
+    outcomes = _outcomes(original)
+    created = _prints(path for path, (old, _) in original.each_change() if old == NO_FILE)
+    return sum(
+        (old != new and hash((path, new)) in outcomes) or (old == NO_FILE and hash(path) in created)
+        for path, (old, new) in commit.each_change()
+    )
 
 
-def _outcomes(commit: Commit) -> set[tuple[str, int]]:
-    return {(path, new) for path, old, new in commit.changes if old != new}
+def _outcomes(commit: Commit) -> set[int]:
+    return _prints((path, new) for path, (old, new) in commit.each_change() if old != new)
 
 
 def continues_from(commit: Commit, earlier: Commit) -> bool:
     """Whether it changes a file just as the earlier commit left it."""
-    return not _outcomes(earlier).isdisjoint((path, old) for path, old, _ in commit.changes if old != NO_FILE)
+    starts = ((path, old) for path, (old, _) in commit.each_change() if old != NO_FILE)
+    return not _outcomes(earlier).isdisjoint(map(hash, starts))
 
 
 def shared_files(commit: Commit, other: Commit) -> int:
@@ -61,12 +77,12 @@ def unwound(commit: Commit, latest_first: Iterable[Commit]) -> list[tuple[Commit
     Each file is followed back from edit to edit. If it reaches the state that the commit leaves it in, all those edits
     are undone.
     """
-    goal = {path: new for path, old, new in commit.changes if old != new}
-    state = {path: old for path, old, new in commit.changes if old != new}
+    goal = {path: new for path, (old, new) in commit.each_change() if old != new}
+    state = {path: old for path, (old, new) in commit.each_change() if old != new}
     trail: dict[str, list[Commit]] = {path: [] for path in goal}
     for earlier in latest_first:
         if not state.keys().isdisjoint(earlier.paths):
-            for path, old, new in earlier.changes:
+            for path, (old, new) in earlier.each_change():
                 if state.get(path) == new != old:
                     trail[path].append(earlier)
                     state[path] = old

@@ -9,11 +9,11 @@ import pytest
 
 # For each module that has a VERSION: that version, and the digest of the module with all of ours that it imports.
 PINNED = {
-    "bot.core.areas.moves": (6, "6a2e47d619ed"),
-    "bot.core.areas.rules": (3, "f90bdb0d523d"),
+    "bot.core.areas.moves": (7, "919380869b14"),
+    "bot.core.areas.rules": (3, "f3f58e1c38df"),
     "bot.core.index.pairs": (1, "dc6f42b758a5"),
-    "bot.core.index.postings": (1, "7709d36fe725"),
-    "bot.core.links.examine": (2, "6cd1559d0b1d"),
+    "bot.core.index.postings": (1, "df71267e8693"),
+    "bot.core.links.examine": (2, "17cf141c3c5b"),
 }
 ROOT = Path(__file__).parents[3]
 
