@@ -11,6 +11,7 @@ from bot.core.language import asides, authors, cadences, counts, intents, names,
 from bot.core.language.clauses import filter_of
 from bot.core.language.commit_kinds import KIND_WORDS, read_kind, settle_reverter
 from bot.core.language.free_text import parse_free_text
+from bot.core.language.pointing import refuse_pointing
 from bot.core.language.query import Clause, Query, Term
 from bot.core.language.respelling import respelt
 from bot.core.language.sentence import Reader, Sentence, Vocabulary
@@ -67,6 +68,7 @@ def parse(words: Sequence[Word], vocabulary: Vocabulary, now: datetime) -> Query
     sentence.read_with(intents.read_verb)
     if sentence.query.verb == "help":
         return Query("help")
+    refuse_pointing(sentence)
     cadences.settle_cadence(sentence)
     subscribing.settle_subscriber(sentence)
     settle_reverter(sentence)

@@ -24,7 +24,8 @@ export function drawChannel(state, on) {
 function beginning({ about, channel, channels, messages }) {
   if (channels.some(({ id, direct }) => direct && id === channel)) return "Here, whatever you write is a question.";
   if (!about.topics[channel]) return "No area posts here. Ask something below.";
-  return `No ${messages.length ? "earlier " : ""}commit in this history would have been posted here.`;
+  if (!messages.length) return "No commit in this history would have been posted here.";
+  return "No earlier commit would have had a post here. Of past digests, only the last is shown.";
 }
 
 export function drawThread(parent, zone, press) {
