@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, union_all, update
 
 from bot.core.language.schedule import Cadence
-from bot.store.database import among, fetch, fetch_value, insert_rows, upsert
+from bot.store.database import among, fetch, insert_rows, upsert
 from bot.store.schema.delivery import addresses, heard, messages, outbox, topics
 from bot.store.schema.facts import commits
 
@@ -110,7 +110,7 @@ _CONFIGURED_ELSEWHERE = _ITEMS.where(
 _WITHHELD_AT, _OLDER_AT = _ALL_AT.where(~_IS_READY), _ALL_AT.where(outbox.c.queued_at < bindparam("moment"))
 _TOLD_BY = _ALL_AT.where(outbox.c.message == bindparam("key"))
 _AWAITED = select(outbox.c.waits_for).where(_AT, ~_IS_READY).distinct()
-_COUNT = select(func.count()).where(_THESE)
+_WITH_IDS = _ITEMS.where(_THESE)
 _DEQUEUE, _SET = delete(outbox).where(_THESE), update(outbox).where(_THESE)
 _MESSAGES = select(*(messages.c[name] for name in Outgoing.__dataclass_fields__))
 _IS_WAITING = messages.c.waiting_since.is_not(None)
@@ -185,8 +185,9 @@ def told_by(connection: Connection, unsent: Outgoing) -> dict[int, Item]:
     return _items(connection, _TOLD_BY, addresses=addresses_of(connection, unsent.channel), key=unsent.key)
 
 
-def are_all_queued(connection: Connection, ids: Collection[int]) -> bool:
-    return bool(fetch_value(connection, _COUNT, ids=ids) == len(ids))
+def are_all_queued(connection: Connection, items: Mapping[int, Item]) -> bool:
+    """And as they were: under a repository's old name, its commits seem to have left the history."""
+    return _items(connection, _WITH_IDS, ids=items) == items
 
 
 def dequeue(connection: Connection, ids: Collection[int]) -> None:

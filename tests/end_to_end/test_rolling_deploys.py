@@ -1,14 +1,19 @@
 """Two configurations on one database, one after the other or at once."""
 
+import asyncio
 import time
 from contextlib import ExitStack
 
 import pytest
 
 from bot.core.language.timespans import DAY, WEEK
+from bot.render.wording import Wording
 from bot.services.context import Context
+from bot.services.intake import renames
 from bot.services.posting import dispatcher, rollout
+from bot.services.posting.channel import ChannelSender
 from bot.services.posting.digest_schedule import queue_due
+from bot.slack.client import Slack
 from tests.support.bot import AREAS, make_config, running_bot, until
 from tests.support.history import store
 from tests.support.observing import heard, short, status, stuck
@@ -45,6 +50,29 @@ async def test_what_the_old_replica_sends_to_a_replaced_channel_goes_first(confi
         await new.push(records[2])
         await new.settled()
     assert heard(workspace, "general") == short(*records)
+
+
+async def test_a_rename_as_the_old_replica_composes_loses_nothing(configured, workspace, monkeypatch):
+    old, new = configured({"inbox": "inbox"}), configured({"inbox": "inbox", "name": "nib"})
+    renames.claim_all(old)
+    store(old, work := record("Work", "cpu/a"), announce=True)
+    compose, composed = ChannelSender._compose, []
+
+    def overtaken(*arguments):
+        renames.claim_all(new)
+        composed.append(compose(*arguments))
+        return composed[-1]
+
+    async with Slack(old.config.secrets) as slack:
+        with monkeypatch.context() as patch:
+            patch.setattr(ChannelSender, "_compose", overtaken)
+            sending = dispatcher.Dispatcher(old, slack, Wording(old.config))
+            running = asyncio.create_task(sending.run())
+            await until(lambda: composed)
+            await sending.stop(grace=5)
+            await running
+    await post_all(new)
+    assert heard(workspace, "cpu") == short(work)
 
 
 async def test_the_old_replica_leaves_the_replacement_to_the_new_one(configured, workspace, tmp_path, monkeypatch):

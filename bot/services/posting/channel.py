@@ -174,7 +174,7 @@ class ChannelSender:
         with self._writing() as connection:
             is_same_channel = outbox.addresses_of(connection, self._channel) == work.addresses
             if not (is_same_channel and outbox.are_all_queued(connection, work.items)):
-                return []  # a name has just passed to or from this channel, or items have been taken away
+                return []  # a name has just passed to or from this channel, or items have gone or been renamed
             plan.save(connection)
             if not plan.made:
                 holds.clear(connection, [self._channel])
