@@ -21,8 +21,10 @@ def explain(merge: Commit, brought: Iterable[Commit]) -> dict[str, str]:
     line_of: dict[str, str] = {}
     touched: dict[str, set[str]] = defaultdict(set)
     found_under: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    joins: list[tuple[str, str]] = []
     for commit in brought:
         line = line_of[commit.sha] = line_of.get(commit.parents[0], commit.sha) if commit.parents else commit.sha
+        joins += [(line_of[parent], line) for parent in commit.parents[1:] if parent in line_of]
         touched[line].update(commit.paths)
         for path, essence in _files(commit, merge.has_blob_ids):
             places = alike.get(essence, ())
@@ -35,6 +37,10 @@ def explain(merge: Commit, brought: Iterable[Commit]) -> dict[str, str]:
         for folder, files in Counter(folder for folder, _ in found).most_common(1):
             if files > len(touched.get(line, set()) & changed):
                 folders[line] = folder
+    # A subtree's own topic may leave no file as the merge has it, and goes with the line that merged it.
+    for topic, line in reversed(joins):
+        if line in folders and topic not in folders and touched[topic].isdisjoint(changed):
+            folders[topic] = folders[line]
     keep_only(merge, changed.difference(*(paths for line, paths in touched.items() if line not in folders)))
     return {sha: folders[line] for sha, line in line_of.items() if line in folders}
 

@@ -54,6 +54,19 @@ def test_a_subtree_is_where_it_lands_when_added_and_when_pulled(repo):
     assert paths(repo, before) == {"Mend": ("vendor/docs/a.md",), "Pull": ("vendor/docs/a.md",)}
 
 
+def test_a_topic_of_a_subtree_goes_with_it_although_its_files_were_changed_again(repo):
+    add_subtree(repo)
+    before = repo.git("rev-parse", "main")
+    repo.git("switch", "-c", "lib-topic", "lib")
+    repo.commit("Topic", "docs/a.md")
+    repo.git("switch", "lib")
+    repo.merge("Merge the topic", "lib-topic")
+    repo.commit("Mend", "docs/a.md")
+    repo.git("switch", "main")
+    repo.git("merge", "-Xsubtree=vendor", "-m", "Pull", "lib")
+    assert paths(repo, before)["Topic"] == ("vendor/docs/a.md",)
+
+
 def test_a_subtree_that_a_topic_adds_leaves_the_topics_own_commits_alone(repo):
     repo.git("switch", "-c", "topic")
     repo.commit("Prepare", "README")
