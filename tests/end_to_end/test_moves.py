@@ -12,6 +12,7 @@ from bot.core.errors import RebuildingError
 from bot.core.index.subscriptions import Subscription
 from bot.core.language.query import only
 from bot.render.blocks import as_text
+from bot.services.admin import doctor_rules
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.posting.digest_schedule import queue_due
@@ -196,7 +197,7 @@ def test_folders_of_one_template_do_not_all_become_the_same_one(git):
 
 
 def test_borrowed_build_files_and_a_replaced_file_are_no_move(git):
-    git.commit("Before", "metal/BUILD", "public/logo.svg")
+    git.commit("Before", "metal/BUILD", "metal/static/icon.png", "public/logo.svg")
     shutil.copytree(git.folder / "metal", git.folder / "cuda")
     git.git("add", "cuda")
     git.commit("Start another")
@@ -204,7 +205,7 @@ def test_borrowed_build_files_and_a_replaced_file_are_no_move(git):
     (git.folder / "assets").mkdir()
     git.git("mv", "public/logo.svg", "assets")
     git.commit("Move", "public/icon.svg")
-    git.commit("Elsewhere", "cuda/BUILD", "assets/logo.svg")
+    git.commit("Elsewhere", "cuda/BUILD", "cuda/static/icon.png", "assets/logo.svg")
     assert git.titles("metal", "public") == ["Before"]
 
 
@@ -355,6 +356,18 @@ def test_a_release_branch_does_not_hide_that_a_rule_has_stopped_matching(git):
     assert "goes matches no file on main any more" in said and "backports" not in said
     git.titles("goes", branches=["release"])
     assert "matches no file" not in git.said("status")
+
+
+def test_doctor_points_to_a_busy_folder_that_has_an_areas_name_and_is_not_in_it(context):
+    def notes():
+        with context.reading() as history:
+            return [str(each) for each in doctor_rules.by_history(Scope(context, history)) if "its name" in str(each)]
+
+    store(context, record("Ours", "cpu/a.c", "tests/cpu/a.c"), *(record("Rewrite", "next/CPU/a.c") for _ in range(2)))
+    assert notes() == []
+    store(context, record("Rewrite", "next/CPU/b.c"))
+    (note,) = notes()
+    assert "next/CPU has its name" in note
 
 
 def renames(old, new, names=NAMES, **options):

@@ -212,18 +212,19 @@ class Traffic:
         self, files: Mapping[str, File], matches: Mapping[str, tuple[str, File]], keeps_its_name: bool
     ) -> bool:
         """Unrelated folders often hold the same names, so a name counts only within one commit, and if it is rare."""
-        telling = borrowed = 0
+        at_once, copied = 0, []
         for path, (_, new) in matches.items():
             old, name = files[path], name_of(path)
-            if _is_copy(old, new):
-                telling += 1
-                borrowed += old.commit != new.commit and _is_common(name)
-            elif old.commit == new.commit:
+            if old.commit == new.commit:
                 is_common = _is_common(name) or self._names_gone[old.commit, name] > 1
                 is_whole_set = len(matches) == len(files) > _FEWEST_UNPROVEN
-                telling += keeps_its_name or is_whole_set or not is_common
-        if telling == borrowed:  # a new folder often starts with a copy of its sibling's build files
+                at_once += _is_copy(old, new) or keeps_its_name or is_whole_set or not is_common
+            elif _is_copy(old, new):
+                copied.append(name)
+        # A new folder often starts with copies of its sibling's build files, and of an icon or a licence.
+        if not at_once and len(copied) - sum(map(_is_common, copied)) < 2:
             return False
+        telling = at_once + len(copied)
         return 3 * telling >= len(matches) and (self._is_whole or len(matches) >= _FEWEST_UNPROVEN)
 
     def _has_older(self, folder: str, began: int) -> bool:

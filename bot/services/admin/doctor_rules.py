@@ -1,14 +1,24 @@
-"""What `doctor` says of rules that match nothing."""
+"""What `doctor` says of rules that match nothing, and of folders that rules may have missed."""
 
+import time
+from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import chain
 
 from bot.config import Config, Repo
-from bot.core.areas.rules import Areas
-from bot.core.areas.tree import name_of
-from bot.core.commits.paths import folded
+from bot.core.areas.rules import AreaRule, Areas
+from bot.core.areas.tree import and_above, name_of, parent_of
+from bot.core.commits.paths import PathPattern, folded, has_wildcard
+from bot.core.errors import RebuildingError
+from bot.core.index.postings import repo_label
+from bot.core.language.timespans import DAY, Window
 from bot.services.admin.findings import Finding
 from bot.services.history.scope import Scope
 from bot.services.history.stale_rules import stale_rules
+from bot.store import commits
+
+_DAYS, _FEWEST_COMMITS, _MOST_READ = 90, 3, 200
 
 
 def by_history(scope: Scope) -> Iterator[Finding]:
@@ -27,6 +37,24 @@ def by_history(scope: Scope) -> Iterator[Finding]:
             else:
                 fix = "add where the code is now" if rule.is_area_dead else "it only applies to the history"
             yield Finding("problem" if is_problem else "note", f"area {rule.area} of {name}", f"{rule}; {fix}")
+        with suppress(RebuildingError):
+            yield from (finding for rule in scope.context.areas[name].rules for finding in _namesake(scope, rule))
+
+
+def _namesake(scope: Scope, rule: AreaRule) -> Iterator[Finding]:
+    """A prefix follows a folder that moves, and not one that begins elsewhere, such as a rewrite or a new driver."""
+    if not rule.prefixes or rule.branches or has_wildcard(rule.name):
+        return
+    recent = scope.within(Window(int(time.time()) - _DAYS * DAY)) & scope.with_label(repo_label(rule.repo))
+    unheard = (scope.history.path(PathPattern(rule.name), recent) & recent) - scope.in_area(rule, recent)
+    places: Counter[str] = Counter()
+    for commit in commits.by_id(scope.connection, unheard[-_MOST_READ:]):
+        folders = (and_above(parent_of(path)) for path in commit.paths if not rule.excludes(path))
+        places.update({place for place in chain(*folders) if folded(name_of(place)) == folded(rule.name)})
+    for place, uses in places.most_common(1):
+        if uses >= _FEWEST_COMMITS:
+            words = f"{place} has its name, and recent commits that it lacks; add that to prefixes, or else to exclude"
+            yield Finding("note", f"area {rule.name} of {rule.repo}", words)
 
 
 def by_files(config: Config, repo: Repo, files: Collection[str]) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ import pytest
 
 # For each module that has a VERSION: that version, and the digest of the module with all of ours that it imports.
 PINNED = {
-    "bot.core.areas.moves": (7, "919380869b14"),
+    "bot.core.areas.moves": (7, "8276981aad07"),
     "bot.core.areas.rules": (3, "f3f58e1c38df"),
     "bot.core.index.pairs": (1, "dc6f42b758a5"),
     "bot.core.index.postings": (1, "df71267e8693"),
