@@ -99,7 +99,7 @@ class Log:
             yield tip, graph
             return
         del graph
-        self._git.configure({"core.deltaBaseCacheLimit": "64m"})  # a long history has large trees
+        self._git.configure({"core.deltaBaseCacheLimit": "48m"})  # a long history has large trees
         with _revisions(self._git, [tip], self._known, "--first-parent") as run:
             waypoints = [line.strip() for line in islice(run.lines(), 0, None, _STRETCH)]
         behind = list(self._known)

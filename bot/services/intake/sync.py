@@ -170,6 +170,7 @@ class _Read:
                     self._cursors[name] = Ref(reached)
                     repos.save_refs(writer.connection, self._repo.name, "cursor", {name: Ref(reached)})
             self._on_stored(len(added))
+            del batch, added  # or they are held while the next is read
 
     def _last_landed(self, branch: str) -> int:
         if branch not in self._tips:
