@@ -18,6 +18,7 @@ from bot.core.links.examine import examine
 from bot.core.links.link import Link
 from bot.store import ancestry, batches, commits, derivations, findings, layouts, repo_files, segments
 from bot.store.database import insert_rows
+from bot.store.derivations import Derivation
 from bot.store.findings import Findings
 from bot.store.layouts import Layout
 from bot.store.memory import IndexCache
@@ -112,8 +113,9 @@ class CommitWriter:
     def _between(self, after: int, last: int) -> list[Commit]:
         return commits.between(self.connection, after + 1, last) if last > after else []
 
-    def _portion_after(self, after: int) -> Sequence[Commit]:
-        return next(in_portions(self._some_after(after, _MAX_SEGMENT)))
+    def _portion_after(self, derivation: Derivation) -> Sequence[Commit]:
+        some = self._some_after(derivation.done_to, _MAX_SEGMENT)
+        return next(in_portions(some, with_messages=derivation.part == "words"))
 
     def _some_after(self, after: int, most: int) -> Sequence[Commit]:
         """Bounded by their weight alone, which is enough for what unfolds neither words nor folders."""
@@ -137,8 +139,8 @@ class CommitWriter:
         """After every stored commit. Raises `RebuildingError` while most of them have yet to be looked at."""
         last = self.versions.last_commit
         self.versions.moves.check_near(last)
-        while (done := self.versions.moves.done_to) < last:
-            self._find_moves(self._portion_after(done))
+        while self.versions.moves.done_to < last:
+            self._find_moves(self._portion_after(self.versions.moves))
         lineage = self._memory.lineage(self._layout(repo))
         return self._memory.atlas(repo, lineage, self._memory.codeowners(self.connection, repo))
 
@@ -153,9 +155,9 @@ class CommitWriter:
         """Takes the derivation that is behind one batch further."""
         last, words, found = self.versions.last_commit, self.versions.words, self.versions.findings
         if last - words.done_to >= SEAL_AT:
-            self._seal(self._portion_after(words.done_to))
+            self._seal(self._portion_after(words))
         elif last > self.versions.moves.done_to:
-            self._find_moves(self._portion_after(self.versions.moves.done_to))
+            self._find_moves(self._portion_after(self.versions.moves))
         elif last > found.done_to:
             self._examine(self._some_after(found.done_to, _EXAMINED_AT_ONCE))
 

@@ -24,10 +24,10 @@ _READ_AT_ONCE = 1 << 18
 ABRIDGED = "\n\n[Too large to keep whole: its deeper paths, or the end of this message, are left out.]\n"
 
 
-def fit_in(commits: Sequence[Commit], most: int) -> bool:
+def fit_in(commits: Sequence[Commit], most: int, with_messages: bool = True) -> bool:
     """Takes no more time or memory than `most` entries would."""
     paths = chain.from_iterable(commit.paths for commit in commits)
-    return _entries((commit.message for commit in commits), paths, most) <= most
+    return _entries((commit.message for commit in commits if with_messages), paths, most) <= most
 
 
 def _entries(messages: Iterable[str], paths: Iterable[str], most: int) -> int:
@@ -62,11 +62,11 @@ def _words(texts: Iterable[str], most: int) -> int:
     return max(count, len(words))
 
 
-def in_portions(commits: Sequence[Commit]) -> Iterator[Sequence[Commit]]:
+def in_portions(commits: Sequence[Commit], with_messages: bool = True) -> Iterator[Sequence[Commit]]:
     """Stretches that can each be indexed in memory. A commit that is bulkier than that has one of its own."""
-    if len(commits) > 1 and not fit_in(commits, BULKIEST_PORTION):
-        yield from in_portions(commits[: len(commits) // 2])
-        yield from in_portions(commits[len(commits) // 2 :])
+    if len(commits) > 1 and not fit_in(commits, BULKIEST_PORTION, with_messages):
+        yield from in_portions(commits[: len(commits) // 2], with_messages)
+        yield from in_portions(commits[len(commits) // 2 :], with_messages)
     elif commits:
         yield commits
 
