@@ -1,6 +1,5 @@
 """How far each channel's digests have got, and which commits they owe it."""
 
-import json
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -74,7 +73,7 @@ def _marks_of(connection: Connection, items: Iterable[Item]) -> list[Any]:
     channel_of, listed = outbox.load_addresses(connection), list(items)
     addresses = {item.address for item in listed}
     at = {each: outbox.addresses_of(connection, channel_of.get(each, each)) for each in addresses}
-    wanted = {(each, json.loads(item.detail or "")[0], item.repo) for item in listed for each in at[item.address]}
+    wanted = {(each, outbox.digest_of(item).cadence, item.repo) for item in listed for each in at[item.address]}
     rows = connection.execute(select(digest_marks).where(digest_marks.c.address.in_({key[0] for key in wanted})))
     return [row for row in rows if wanted & {(row.address, row.cadence, repo) for repo in (row.repo, None)}]
 

@@ -46,9 +46,19 @@ class Notice(NamedTuple):
     topic: str | None = None
 
 
+class DueDigest(NamedTuple):
+    cadence: Cadence
+    start: int
+    end: int
+
+
 def digest_item(address: str, cadence: Cadence, start: int, end: int, repo: str | None = None) -> Item:
     """Without `repo`, of all that the channel may see."""
     return Item(address, "digest", detail=json.dumps([cadence, start, end]), repo=repo)
+
+
+def digest_of(item: Item) -> DueDigest:
+    return DueDigest(*json.loads(item.detail or ""))
 
 
 def notice_item(

@@ -1,6 +1,5 @@
 """What becomes of the queue of a channel that cannot be posted to."""
 
-import json
 import math
 import time
 from collections import defaultdict
@@ -140,7 +139,7 @@ def _heirs_of_digests(context: Context, writer: CommitWriter, at: set[str], item
     begun = {key for key, mark in marks.items() if mark.covered_to is None}
     heirs = {}
     for number, item in due.items():
-        alike = {key for key in wanted if key[1] == json.loads(item.detail or "")[0] and item.repo in (key[2], None)}
+        alike = {key for key in wanted if key[1] == outbox.digest_of(item).cadence and item.repo in (key[2], None)}
         if at.isdisjoint(address for address, _, _ in alike) and (new := sorted(alike & begun)):
             heirs[number] = [item._replace(address=address, repo=repo) for address, _, repo in new]
     return heirs

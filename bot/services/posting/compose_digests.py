@@ -1,6 +1,5 @@
 """Turns the digests that are due in one channel into messages."""
 
-import json
 import time
 import uuid
 from collections.abc import Iterable, Sequence
@@ -33,7 +32,7 @@ def compose_digests(
     """Of those that waited while the channel was broken, the latest is sent, covering them all."""
     weekly_end = None
     for cadence in ("weekly", "daily"):
-        due = {number: item for number, item in items.items() if _detail(item)[0] == cadence}
+        due = {number: item for number, item in items.items() if outbox.digest_of(item).cadence == cadence}
         if all(each.cadence != cadence for each in subscriptions):
             continue  # nothing is marked as covered: another configuration may still want it
         for number, item in list(due.items()):
@@ -63,13 +62,8 @@ def compose_digests(
             plan.settle("digest", due, layout=sent.covering(owed))
 
 
-def _detail(item: Item) -> tuple[Cadence, int, int]:
-    cadence, start, end = json.loads(item.detail or "")
-    return cadence, start, end
-
-
 def _window(items: Iterable[Item]) -> tuple[int, int]:
-    _, starts, ends = zip(*map(_detail, items), strict=True)
+    _, starts, ends = zip(*map(outbox.digest_of, items), strict=True)
     return min(starts), max(ends)
 
 
@@ -87,7 +81,7 @@ def _owed(scope: Scope, items: Iterable[Item]) -> BitMap:
 def _withhold(everything: Scope, plan: Plan, subscriptions: Sequence[Subscription], number: int, item: Item) -> None:
     """A private repository's part of a digest waits for consent, if it has anything to say."""
     owed = _owed(everything, [item])
-    filters = filters_of(everything, filter(is_promised_private, subscriptions), _detail(item)[0])
+    filters = filters_of(everything, filter(is_promised_private, subscriptions), outbox.digest_of(item).cadence)
     if item.repo and everything.find(filters, owed):
         plan.withhold(number, item.repo)
     else:

@@ -54,7 +54,7 @@ def _where_to_look(context: Context, channel: str, now: float) -> tuple[float, s
         items = outbox.queued(connection, outbox.addresses_of(connection, channel)).values()
         first = min((item.commit_id for item in items if item.commit_id), default=None)
         times = [commit.landed for commit in commits.by_id(connection, [first] if first else [], False)]
-        times += [json.loads(item.detail or "")[1] for item in items if item.kind == "digest"]
+        times += [outbox.digest_of(item).start for item in items if item.kind == "digest"]
         replies = [each for each in outbox.waiting(connection, channel) if each.parent and each.kind != "edit"]
         parents = [outbox.message(connection, channel, reply.parent or "") for reply in replies]
         since = max(sent.last_ts(connection, channel), min([*times, now]) - WEEK)
