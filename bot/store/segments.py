@@ -120,6 +120,8 @@ def clear(connection: Connection, segment: int) -> None:
 
 
 def relabel(connection: Connection, old: str, new: str) -> None:
+    """Of a repository. Rules that were applied under a name that its commits did not have then found none of them."""
+    connection.execute(delete(area_postings))
     in_any = term_postings.c.segment.in_(select(segments.c.id))
     connection.execute(update(term_postings).where(in_any, term_postings.c.term == old).values(term=new))
 

@@ -33,7 +33,8 @@ def areas_step(database: Database, cache: IndexCache) -> bool:
     """Stores what new or changed rules match in some segments, the newest first. False if there is none left."""
     rules = [rule for areas in cache.recipe.areas.values() for rule in areas.rules]
     with database.read() as connection:
-        if not (missing := segments.rules_missing(connection, cache.recipe.versions(connection).words.id, rules)):
+        then = cache.recipe.versions(connection)
+        if not (missing := segments.rules_missing(connection, then.words.id, rules)):
             return False
         *_, latest = missing.values()
         areas = Areas(rule for rule in latest if rule.repo == latest[0].repo)
@@ -43,8 +44,10 @@ def areas_step(database: Database, cache: IndexCache) -> bool:
             if areas.rules[0] in missing[segment] and (not matched or time.monotonic() < deadline):
                 matched[segment.id] = new.members(segment)
     with database.write() as connection:
-        for number, found in matched.items():
-            segments.store_areas(connection, number, areas, found)
+        now = cache.recipe.versions(connection)
+        if (now.words.id, now.facts_version) == (then.words.id, then.facts_version):  # no restore or rename meanwhile
+            for number, found in matched.items():
+                segments.store_areas(connection, number, areas, found)
     return True
 
 

@@ -8,9 +8,12 @@ from pyroaring import BitMap
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.commits.paths import folded
 from bot.core.index.postings import area_members
-from bot.store import batches, commits, segments, writer
+from bot.services.context import Context
+from bot.services.intake import renames
+from bot.store import batches, commits, segments, upkeep, writer
 from bot.store.area_members import NewRules
-from tests.support.history import store
+from tests.support.bot import make_config
+from tests.support.history import NOW, ask, store
 from tests.support.records import record
 
 # Each is a file in some commits and a folder in others.
@@ -76,3 +79,26 @@ def test_only_commits_that_touch_an_excluded_part_are_read(context, monkeypatch)
     monkeypatch.setattr(batches, "by_id", lambda connection, ids: read.extend(ids) or by_id(connection, ids))
     rule = AreaRule("quill", "GPU", prefixes=("gpu",), globs=("lib*",), exclude=("*.md",), tags=("gpu",))
     assert (list(applied(context, Areas([rule]))[rule.key]), read) == ([1, 2, 3, 5], [4, 5])
+
+
+def test_areas_keep_their_history_through_a_rename_and_back(tmp_path, database_url):
+    for count, name in enumerate(["quill", "feather", "quill"]):
+        with Context.open(
+            make_config(tmp_path, repo={"name": name, "inbox": "inbox"}, database=database_url)
+        ) as context:
+            renames.claim_all(context)
+            assert ask(context, "CPU").total == 4 * count
+            store(context, *(record(f"Work {count} {n}", "cpu/a.c", when=NOW) for n in range(4)), repo=name)
+
+
+def test_what_was_matched_before_a_rename_is_not_stored_after_it(tmp_path, database_url, monkeypatch):
+    old, new = (make_config(tmp_path, repo={"name": name, "inbox": "inbox"}, database=database_url) for name in "ab")
+    with Context.open(old) as context:
+        renames.claim_all(context)
+        store(context, *(record(f"Work {n}", "cpu/a.c", when=NOW) for n in range(4)), repo="a")
+    with Context.open(new, patience=0) as context:
+        members = NewRules.members
+        with monkeypatch.context() as patch:
+            patch.setattr(NewRules, "members", lambda *both: (members(*both), renames.claim_all(context))[0])
+            upkeep.areas_step(context.database, context.cache)
+        assert ask(context, "CPU").total == 4
