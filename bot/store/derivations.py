@@ -27,6 +27,8 @@ _WORDING: dict[Part, str] = {
 
 # A reader works out so many of the latest commits in memory, and a writer in passing. More than that is a rebuild.
 SMALL_LAG = 4000
+# Working out more than these would hold an answer up.
+_UNNOTICED_LAG = 250
 # Long enough for a rolling deploy. A process that has lost its derivation only makes it again.
 UNUSED_SECONDS = 3600
 
@@ -102,14 +104,16 @@ class Recipe:
         )
 
 
-def stand_in(connection: Connection, wanted: Derivation, last_commit: int) -> Derivation | None:
-    """The latest that other settings or an earlier version made, if it is whole enough to answer from.
+def readiest(connection: Connection, wanted: Derivation, last_commit: int) -> Derivation:
+    """In place of one that is behind, what other settings or an earlier version made, if that can be answered from.
 
     So a migration that changes the form of a part's rows must drop its derivations. Newer code's are never read.
     """
+    if wanted.is_near(last_commit) and last_commit - wanted.done_to <= _UNNOTICED_LAG:
+        return wanted
     others = (Derivation(*row) for row in fetch(connection, _OF_PART, part=wanted.part))
     usable = (each for each in others if each.is_near(last_commit) and _of_code(each) <= _of_code(wanted))
-    return next(usable, None)
+    return next(usable, wanted)
 
 
 def _of_code(derivation: Derivation) -> int:

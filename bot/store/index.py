@@ -57,10 +57,9 @@ class History:
     def make_do(self) -> None:
         """From now on, what is being rebuilt is read as it was before. Whoever calls this must show `outdated`."""
         moves, findings, last = self.versions.moves, self.versions.findings, self.last_id
-        if not moves.is_near(last):  # with no moves known, an area is still what its rules say
-            self._moves = derivations.stand_in(self.connection, moves, last) or moves._replace(id=0, done_to=last)
-        if not findings.is_near(last):
-            self._findings = derivations.stand_in(self.connection, findings, last) or findings
+        self._moves, self._findings = (derivations.readiest(self.connection, part, last) for part in (moves, findings))
+        if not self._moves.is_near(last):  # with no moves known, an area is still what its rules say
+            self._moves = moves._replace(id=0, done_to=last)
         if self.outdated():  # nothing that follows from them may reach a post
             self._memo = self._snapshot.memo.setdefault((self._moves, self._findings), {})
 

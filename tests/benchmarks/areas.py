@@ -37,8 +37,10 @@ def with_channel_names(areas):
     ]
 
 
-def with_changed_rules(areas):
-    return [area | {"globs": [*_listed(area.get("globs", [])), "*benchmark-change*"]} for area in areas]
+def with_changed_rules(areas, alias):
+    """The first then answers to the alias, which shows that they are in force."""
+    first, *rest = (area | {"globs": [*_listed(area.get("globs", [])), "*benchmark-change*"]} for area in areas)
+    return [first | {"aliases": [alias]}, *rest]
 
 
 def _listed(value):

@@ -34,17 +34,17 @@ class Bench:
 
     @contextmanager
     def empty(self):
-        with self._installed(self.databases.empty(), self.areas) as installation:
+        with self._installed(self.databases.empty()) as installation:
             yield installation
 
     @contextmanager
-    def indexed(self, other_areas=None):
+    def indexed(self):
         """With a copy of the index, so that no section sees what another wrote."""
         if not self._kept_index.exists():
             with self.empty() as installation:
                 timed([COMMITCAST, "sync"], **installation.process_options)
                 self.keep_index(installation)
-        with self._installed(self.databases.copy_of(self._kept_index), other_areas or self.areas) as installation:
+        with self._installed(self.databases.copy_of(self._kept_index)) as installation:
             yield installation
 
     def keep_index(self, installation):
@@ -67,11 +67,9 @@ class Bench:
         return self.repository.folder / name
 
     @contextmanager
-    def _installed(self, database, repo_areas):
+    def _installed(self, database):
         with tempfile.TemporaryDirectory(dir=self.repository.folder) as folder:
-            installation = Installation(
-                Path(folder), self.repository, database, repo_areas + areas.PROBE_AREAS, self.slack
-            )
+            installation = Installation(Path(folder), self.repository, database, self.areas, self.slack)
             # The bot's first fsync would otherwise wait for the copy to reach the disk.
             os.sync()
             try:

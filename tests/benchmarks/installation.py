@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.benchmarks import git
+from tests.benchmarks.areas import PROBE_AREAS
 from tests.benchmarks.client import Connection, request
 from tests.benchmarks.processes import LONGEST_RUN_SECONDS, cpu_seconds, wait_for
 from tests.support.postgres import free_port
@@ -43,15 +45,18 @@ class Installation:
     def __init__(self, folder, repository, database, areas, slack):
         self.folder, self.repo, self.database, self.slack = folder, folder / "repo.git", database, slack
         git.borrow(repository.path, self.repo)
-        repo = {"name": REPO, "git": str(self.repo), "url": f"https://github.com/example/{REPO}"}
-        tables = [_table("repos", repo), *(_table("repos.areas", area) for area in areas)]
-        (folder / "commitcast.toml").write_text("".join(tables))
+        self.configure(areas)
         # A developer's own tokens, Slack and proxy must stay out of reach. An installed bot has its bytecode.
         ambient = re.compile(r"(SLACK|COMMITCAST)_.*|.*_proxy|PYTHONDONTWRITEBYTECODE", re.IGNORECASE)
         environment = {name: value for name, value in os.environ.items() if not ambient.fullmatch(name)}
         environment |= slack.workspace.environment() | {"COMMITCAST_DATABASE": database}
         environment |= {"COMMITCAST_INGEST_TOKEN": _SECRET, "COMMITCAST_WEBHOOK_SECRET": _SECRET}
         self.process_options = {"cwd": folder, "env": environment}
+
+    def configure(self, areas, **settings):
+        repo = {"name": REPO, "git": str(self.repo), "url": f"https://github.com/example/{REPO}", **settings}
+        tables = [_table("repos", repo), *(_table("repos.areas", area) for area in areas + PROBE_AREAS)]
+        (self.folder / "commitcast.toml").write_text("".join(tables))
 
     def shas(self, text):
         """Of all the commits that a question finds."""
@@ -87,6 +92,9 @@ class Server:
         began = time.monotonic()
         body = (connection or self.connection).exchange(message)
         return Answer(time.monotonic() - began, json.loads(body or "{}").get("text", ""), body)
+
+    def reload(self):
+        os.kill(self.pid, signal.SIGHUP)
 
     def ring(self):
         self.connection.exchange(request("POST", f"/repos/{REPO}/webhook", b"{}", {"X-Gitlab-Token": _SECRET}))

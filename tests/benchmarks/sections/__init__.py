@@ -11,6 +11,7 @@ SECTIONS = {
     "records": intake.measure_throughput,
     "ingest": intake.measure_ingest,
     "busy": busy.measure,
+    "reloads": busy.measure_reloads,
     "steady": steady.measure,
     "routing": routing.measure,
     "commands": commands.measure,
