@@ -3,21 +3,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bot.core.areas.fit import MAX_RULES, Fit, Learner, Lesson
-from bot.core.areas.footprints import Footprints, Rule, members, union
+from bot.core.areas.fit import MAX_RULES, Fit, Learner
+from bot.core.areas.footprints import Footprints, Rule, found_by, members, union
 from bot.core.areas.labels import Label
-from bot.core.areas.names import folders_above, is_fixture, key_of, stem_of
+from bot.core.areas.names import folders_above, is_fit, is_fixture, key_of, stem_of
 from bot.core.areas.suggestion import Origin
 from bot.core.language.timespans import WEEK
 
 # A commit to more files says little about where its tag belongs.
-SWEEP = 60
+_SWEEP = 30
 _MOST_LABELS = 80
 _MIN_USES = 3
 # A tag that names no place must be a habit: this many uses, over this long.
 _HABIT_USES, _HABIT_TIME = 8, 4 * WEEK
 _MIN_CHECKED = 5
 _MIN_F1 = 0.35
+# A generic word such as `util` is a name only where it is a habit that fits this well.
+_GENERIC_F1 = 0.25
 
 
 @dataclass
@@ -32,31 +34,39 @@ class Draft:
     fit: Fit | None = None
     check: Fit | None = None
     owner: str | None = None
+    # Places that have its name explain half its commits.
+    is_at_home: bool = False
 
 
-def tag_drafts(footprints: Footprints, labels: Sequence[Label]) -> Iterator[Draft]:
-    """The most used first. A habit that no paths explain gives a draft without rules."""
-    count = len(footprints.commits)
-    tagged = union(label.commits for label in labels)
-    lesson = _lesson(footprints, tagged)
-    later = _newest(count // 4)
-    earlier = Lesson(lesson.among & ~later, _newest(count // 2))
-    in_use = _newest(max(count // 2, 100))
-    usual = [label for label in labels if label.commits.bit_count() >= _MIN_USES and label.commits & in_use]
-    usual.sort(key=lambda it: (-it.commits.bit_count() - lesson.weight(it.commits), -len(it.spelling), it.spelling))
-    names = sorted({label.spelling.lower() for label in usual[:30]})
-    for label in usual[:_MOST_LABELS]:
-        learner = Learner(footprints, label.spelling, label.commits & lesson.among, names)
+def in_use(footprints: Footprints, labels: Iterable[Label]) -> dict[str, Label]:
+    """By their keys, the most used first."""
+    lately = _newest(max(len(footprints.commits) // 2, 100))
+    usual = [label for label in labels if label.commits.bit_count() >= _MIN_USES and label.commits & lately]
+    usual.sort(key=lambda label: (-label.commits.bit_count(), -len(label.spelling), label.spelling))
+    return {key_of(label.spelling): label for label in usual}
+
+
+def tag_drafts(footprints: Footprints, labels: Sequence[Label], tagged: int) -> Iterator[Draft]:
+    """A habit that no paths explain gives a draft without rules. `tagged` are the commits that bear any label."""
+    lesson = tagged & union(1 << number for number, it in enumerate(footprints.commits) if len(it.paths) <= _SWEEP)
+    later = _newest(len(footprints.commits) // 4)
+    earlier = lesson & ~later
+    names = sorted({label.spelling.lower() for label in labels[:30]})
+    for label in labels[:_MOST_LABELS]:
+        named = label.commits
+        learner = Learner(footprints, label.spelling, named & lesson, names)
         rules = learner.rules(lesson)
-        fit, check = Fit.of(rules, label.commits, tagged), None
-        if min((label.commits & part).bit_count() for part in (later, earlier.among)) >= _MIN_CHECKED:
-            check = Fit.of(learner.rules(earlier), label.commits, tagged & later)
-        at_home = Fit.of(filter(learner.has_the_name, rules), label.commits, tagged)
+        fit, check = Fit.of(found_by(rules), named, tagged), None
+        if min((named & part).bit_count() for part in (later, earlier)) >= _MIN_CHECKED:
+            check = Fit.of(found_by(learner.rules(earlier)), named, tagged & later)
+        is_at_home = 2 * (found_by(filter(learner.has_the_name, rules)) & named).bit_count() >= fit.named
         is_habit = _is_habit(footprints, label) and not is_fixture(label.spelling + "/")
-        if at_home.both >= at_home.named / 2 or (is_habit and (fit.f1 + (check or fit).f1) / 2 >= _MIN_F1):
-            yield Draft(_name(label, rules), "tag", rules, label.commits, _tags(label), fit, check)
-        elif is_habit:
-            yield Draft(label.spelling, "tag", [], label.commits, _tags(label))
+        fits = is_habit and (fit.f1 + (check or fit).f1) / 2 >= _MIN_F1
+        is_a_name = is_fit(key_of(label.spelling)) or (is_habit and fit.f1 >= _GENERIC_F1)
+        if fits or (is_at_home and is_a_name):
+            yield Draft(_name(label, rules), "tag", rules, named, tags_of(label), fit, check, is_at_home=is_at_home)
+        elif is_habit and is_a_name:
+            yield Draft(label.spelling, "tag", [], named, tags_of(label))
 
 
 def team_drafts(footprints: Footprints, labels: Iterable[Label]) -> Iterator[Draft]:
@@ -71,11 +81,6 @@ def _newest(count: int) -> int:
     return (1 << count) - 1
 
 
-def _lesson(footprints: Footprints, labelled: int) -> Lesson:
-    sweeps = union(1 << number for number, commit in enumerate(footprints.commits) if len(commit.paths) > SWEEP)
-    return Lesson(labelled & ~sweeps, _newest(len(footprints.commits) // 3))
-
-
 def _is_habit(footprints: Footprints, label: Label) -> bool:
     times = [footprints.commits[number].landed for number in members(label.commits)]
     history = footprints.commits[0].landed - footprints.commits[-1].landed
@@ -88,7 +93,7 @@ def _name(label: Label, rules: Iterable[Rule]) -> str:
     return next((stem for stem in stems if key_of(stem) == key_of(label.spelling)), label.spelling)
 
 
-def _tags(label: Label) -> list[str]:
+def tags_of(label: Label) -> list[str]:
     """The name's own spellings, and the longer tags that often hold it."""
     own = key_of(label.spelling)
     return [tag for tag, uses in label.tags.most_common() if key_of(tag) == own or uses >= _MIN_USES][:MAX_RULES]

@@ -13,7 +13,7 @@ from bot.core.commits.commit import Commit
 from bot.core.commits.paths import folded
 
 # What a glob reads as itself.
-_GLOB_WORD = re.compile(r"[a-z0-9_-]{3,50}")
+_GLOB_WORD = re.compile(r"[a-z0-9_-]{2,50}")
 _GLOB_FOLDER = re.compile(r"(?:[\w@][\w/.@-]{0,200})?")
 _STRAYS = 0.1
 _SAMPLE = 10_000
@@ -31,7 +31,9 @@ class Rule(NamedTuple):
         if not self.is_glob:
             return f"{other.text}/".startswith(f"{self.text}/")
         folder, _, word = self.text.rpartition("**/")
-        return other.text.startswith(folder) and word.strip("*") in other.text[len(folder) :].lower()
+        # `*word*` holds `word*`, and not the other way round.
+        start = word.strip("*") if word.startswith("*") else "/" + word.strip("*")
+        return other.text.startswith(folder) and start in "/" + other.text[len(folder) :].lower()
 
 
 def union(sets: Iterable[int]) -> int:
@@ -79,15 +81,15 @@ class Footprints:
         # A glob is tried on the files that commits touch, and on a sample of the others.
         sample = islice(sorted(files), 0, None, 1 + len(files) // _SAMPLE)
         self._files = {file: folded(file) for file in (*sample, *self.of_file)}
-        self._present = set(files)
+        self.present = set(files)
         self._globs: dict[str, list[Rule]] = {}
 
     def prefix(self, place: str) -> Rule:
         return Rule(place, self._touching.get(place, 0))
 
     def prefixes_in(self, commits: int) -> list[Rule]:
-        """The files and folders that these commits touch."""
-        files = {file for number in members(commits) for file in self.commits[number].paths}
+        """The files of these commits that are still there, and their folders."""
+        files = {file for number in members(commits) for file in self.commits[number].paths} & self.present
         places = files.union(*map(folders_above, files))
         return [self.prefix(place) for place in sorted(places & self.places)]
 
@@ -98,31 +100,34 @@ class Footprints:
         return [place for place in ends if key in _keys_of_ends(place)]
 
     def globs(self, word: str) -> list[Rule]:
-        """`*word*`, anywhere and then within each folder, where that is several files and few of them are strays."""
+        """`*word*` and `word*`, anywhere and within each folder, where that is several files and few are strays."""
         if word not in self._globs:
-            self._globs[word] = self._find_globs(word) if _GLOB_WORD.fullmatch(word) else []
+            files = [it for it, path in self._files.items() if word in path] if _GLOB_WORD.fullmatch(word) else []
+            within = list(self._find_globs(word, "*", files)) if len(word) > 2 else []
+            self._globs[word] = [*within, *self._find_globs(word, "", files)]
         return self._globs[word]
 
-    def _find_globs(self, word: str) -> list[Rule]:
+    def _find_globs(self, word: str, before: str, files: Iterable[str]) -> Iterator[Rule]:
         commits: dict[str, int] = defaultdict(int)
         present: Counter[str] = Counter()
         strays: Counter[str] = Counter()
-        as_a_word = re.compile(rf"(?i:(?<!\.){word})(?:s?[^a-z]|s?$)")
-        for file in [file for file, path in self._files.items() if word in path]:
-            path = self._files[file]
-            up_to_name = path[: path.find("/", path.find(word)) + 1] or path
+        as_a_word = re.compile(rf"(?:(?<![A-Za-z.])|(?=[A-Z]))(?i:{word})(?:s?[^a-z]|s?$)")
+        text = word if before else "/" + word
+        for file in files:
+            path = "/" + self._files[file]
+            if (first := path.find(text)) < 0:
+                continue
+            up_to_name = path[: path.find("/", first + 1) + 1] or path
             # A stray has the word by chance or as its extension, or is a fixture that borrows the name.
             is_stray = not as_a_word.search(file) or is_fixture(up_to_name)
-            for folder in ("", *folders_above(file[: path.rfind(word) + 1])):
+            for folder in ("", *folders_above(file[: path.rfind(text)])):
                 commits[folder] |= self.of_file.get(file, 0)
-                if file in self._present:
+                if file in self.present:
                     (strays if is_stray else present)[folder] += 1
-        return [
-            Rule(f"{folder}/**/*{word}*" if folder else f"*{word}*", commits[folder], is_glob=True)
-            for folder, count in sorted(present.items())
-            if count > 1 and strays[folder] <= _STRAYS * count and _GLOB_FOLDER.fullmatch(folder)
-            if word not in folded(folder) and not is_fixture(folder + "/")
-        ]
+        for folder, count in sorted(present.items()):
+            is_plain = _GLOB_FOLDER.fullmatch(folder) and word not in folded(folder) and not is_fixture(folder + "/")
+            if is_plain and count > 1 and strays[folder] <= _STRAYS * count:
+                yield Rule(f"{folder}/**/{before}{word}*" if folder else f"{before}{word}*", commits[folder], True)
 
 
 def _keys_of_ends(place: str) -> Iterator[str]:

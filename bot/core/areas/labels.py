@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from bot.core.areas.footprints import Footprints
-from bot.core.areas.names import folders_above, is_fit, key_of
+from bot.core.areas.names import can_be_tag, folders_above, is_fit, key_of
 from bot.core.commits.conventions import title_tags
 from bot.core.commits.paths import PathPattern, folded
 from bot.core.commits.robots import is_bot
 
-_TAG = re.compile(r"[\w .:/-]+")
+_TAG = re.compile(r"[\w .:/@`-]+")
 # A file is named with and without its extension.
 _EXTENSION = re.compile(r"\.[a-z]{1,2}$")
+_NEARLY_ALWAYS = 0.85
 
 
 @dataclass(eq=False)
@@ -37,21 +38,30 @@ class Label:
 def tag_labels(footprints: Footprints) -> list[Label]:
     """`[Engine:Sound Mixer]` bears `Engine`, `Sound Mixer`, `Sound`, `Mixer` and the whole."""
     labels: dict[str, Label] = defaultdict(Label)
-    is_path = cache(lambda tag: "/" in tag and bool(footprints.homes(_EXTENSION.sub("", tag))))
+    is_path = cache(lambda tag: "/" in tag and bool(footprints.homes(_bare(tag))))
     for number, commit in enumerate(footprints.commits):
         tags = [] if is_bot(commit.author) else [tag for tag in title_tags(commit.title) if _TAG.fullmatch(tag)]
         # `net/http/cookies` names one place, and neither `http` nor any other `cookies`.
         for tag in list(filter(is_path, tags)) or tags:
             for name in dict.fromkeys([tag, *re.split(r"\s*:+\s*", tag), *re.split(r"[\s:]+", tag)]):
-                name = _EXTENSION.sub("", name)
-                if is_fit(key := key_of(name)):
+                name = _bare(name)
+                if can_be_tag(key := key_of(name)):
                     label = labels[key]
                     label.commits |= 1 << number
                     label.spellings[name] += 1
                     label.tags[folded(tag)] += 1
-    # A word that only ever stands in one longer tag says no more than that tag.
-    keys = {key for key, it in labels.items() if len(it.tags) > 1 or key_of(_EXTENSION.sub("", min(it.tags))) == key}
+    keys = {key for key, it in labels.items() if not _is_fragment(key, it)}
     return [it for key, it in labels.items() if key in keys and not _only_joins(it.spelling, keys, footprints)]
+
+
+def _bare(tag: str) -> str:
+    return _EXTENSION.sub("", tag.strip("`@"))
+
+
+def _is_fragment(key: str, label: Label) -> bool:
+    """A word that never stands alone, and nearly always in one longer tag, says no more than that tag."""
+    wholes = Counter(key_of(_bare(tag)) for tag in label.tags.elements())
+    return key not in wholes and max(wholes.values()) >= _NEARLY_ALWAYS * wholes.total()
 
 
 def _only_joins(name: str, keys: set[str], footprints: Footprints) -> bool:

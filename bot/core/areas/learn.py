@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
-from bot.core.areas.drafts import SWEEP, Draft, tag_drafts, team_drafts
-from bot.core.areas.footprints import Footprints, found_by
-from bot.core.areas.labels import owners_of, tag_labels, team_labels
-from bot.core.areas.layout import units
+from bot.core.areas.drafts import Draft, in_use, tag_drafts, tags_of, team_drafts
+from bot.core.areas.footprints import Footprints, found_by, union
+from bot.core.areas.labels import Label, owners_of, tag_labels, team_labels
+from bot.core.areas.layout import Unit, units
 from bot.core.areas.names import as_name, is_fit, is_primary, key_of
 from bot.core.areas.suggestion import Suggestion
 from bot.core.commits.commit import Commit
@@ -15,6 +15,8 @@ from bot.core.language.timespans import WEEK
 MAX_AREAS = 30
 # The other places are kept for parts that nobody tags, such as a quiet back end.
 _LABELLED_FIRST = 24
+_MANY_USES = 10
+_FEWEST_IMPORTED = 60  # files
 # Two areas that share more of their commits are one.
 _SAME = 0.95
 
@@ -24,46 +26,69 @@ def suggest_areas(
 ) -> list[Suggestion]:
     """The busiest first. `files` are those that exist now; `owned` is from `owned_paths`."""
     # An import says nothing of any part, and the first commit of a shallow clone looks like one.
-    most_files = max(SWEEP, min(1000, len(files) // 2))
+    most_files = max(_FEWEST_IMPORTED, min(1000, len(files) // 2))
     changes = [commit for commit in commits if not commit.is_merge and len(commit.paths) <= most_files]
     changes.sort(key=lambda commit: -commit.landed)
     footprints = Footprints(changes, files)
     owners = owners_of(footprints, owned)
-    tags = tag_drafts(footprints, tag_labels(footprints))
+    labels = tag_labels(footprints)
+    usual = in_use(footprints, labels)
+    tags = tag_drafts(footprints, list(usual.values()), union(label.commits for label in labels))
     teams = team_drafts(footprints, team_labels(footprints, owners))
 
     lesser: list[Draft] = []
-    labelled = _about_code(chain.from_iterable(zip_longest(tags, teams)), lesser)
+    labelled = _weighty(chain.from_iterable(zip_longest(tags, teams)), lesser)
     chosen: dict[str, Draft] = {}
     _fill(chosen, labelled, _LABELLED_FIRST)
-    _fill(chosen, (Draft(unit.name, "layout", unit.rules) for unit in units(footprints, owners)), MAX_AREAS)
-    _fill(chosen, chain(labelled, lesser), MAX_AREAS)
+    rules = [rule for draft in chosen.values() for rule in draft.rules]
+    heard = found_by(rule for rule in rules if rule.text not in footprints.present)  # a single file covers no part
+    taken = {key_of(tag) for draft in chosen.values() for tag in draft.tags}
+    parts = (unit for unit in units(footprints, owners) if key_of(unit.name) not in taken)
+    corners: list[Draft] = []
+    _fill(chosen, _missing(parts, usual, heard, corners), MAX_AREAS)
+    _fill(chosen, chain(labelled, corners, lesser), MAX_AREAS)
 
     weeks = max(1, (changes[0].landed - changes[-1].landed) / WEEK) if changes else 1
     areas = [_suggestion(draft, weeks, owners) for draft in chosen.values()]
     return sorted(areas, key=lambda area: (-area.commits_per_week, area.name.lower()))
 
 
-def _about_code(drafts: Iterable[Draft | None], others: list[Draft]) -> Iterator[Draft]:
-    """Those that have no paths, or only tests and docs, go to `others`."""
+def _weighty(drafts: Iterable[Draft | None], others: list[Draft]) -> Iterator[Draft]:
+    """Those that have no paths, or only tests and docs and few uses, go to `others`."""
     for draft in filter(None, drafts):
-        if draft.origin == "team" or any(is_primary(rule.text + "/") for rule in draft.rules):
+        is_about_code = any(is_primary(rule.text + "/") for rule in draft.rules)
+        if draft.owner or is_about_code or (draft.rules and draft.named.bit_count() >= _MANY_USES):
+            yield draft
+        else:
+            others.append(draft)
+
+
+def _missing(parts: Iterable[Unit], labels: Mapping[str, Label], heard: int, others: list[Draft]) -> Iterator[Draft]:
+    """Parts that nobody tags or owns, and most of whose commits the chosen areas have, go to `others`."""
+    for unit in parts:
+        draft = Draft(unit.name, "layout", unit.rules)
+        if label := labels.get(key_of(unit.name)):
+            draft.named, draft.tags = label.commits, tags_of(label)
+        is_heard = 2 * (unit.commits & heard).bit_count() > unit.commits.bit_count()
+        if label or unit.is_collected or unit.has_owners or not is_heard:
             yield draft
         else:
             others.append(draft)
 
 
 def _fill(chosen: dict[str, Draft], drafts: Iterator[Draft], most: int) -> None:
-    """A draft that repeats a chosen one only lends it its tags."""
+    """Of two drafts that are alike, one only lends its tags. A tag that names its place is kept."""
     while len(chosen) < most and (draft := next(drafts, None)):
         short = _shortened(draft.name)
         draft.name = as_name(draft.name if key_of(short) in chosen else short)
         twin = chosen.get(key_of(draft.name)) or next((it for it in chosen.values() if _are_alike(it, draft)), None)
         if twin:
+            if draft.is_at_home and twin.origin == "tag" and not twin.is_at_home:
+                draft, twin = chosen.pop(key_of(twin.name)), draft
             twin.tags += [tag for tag in draft.tags if tag not in twin.tags]
             twin.named |= draft.named
-        else:
-            chosen[key_of(draft.name)] = draft
+        kept = twin or draft
+        chosen[key_of(kept.name)] = kept
 
 
 def _shortened(name: str) -> str:

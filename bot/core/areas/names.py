@@ -4,50 +4,54 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from bot.core.language.phrases import word_set
 from bot.core.language.vocabulary import QUERY_WORDS
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 # What is inside these is no part of the product, whatever it is called.
-_FIXTURES = _words(
+_FIXTURES = word_set(
     "fixtures fixture testfixtures testdata playground playgrounds snapshots mocks example examples samples demos"
     " thirdparty 3rdparty vendor nodemodules"
 )
 # What is inside these belongs to an area elsewhere.
-_TESTS_AND_DOCS = _words(
+_TESTS_AND_DOCS = word_set(
     "test tests testing unittests e2e spec specs benchmarks doc docs documentation sample external buildtools"
     " externals testutil testutils"
 )
 _SUPPORTING = _FIXTURES | _TESTS_AND_DOCS
 # Each folder in these is a unit.
-_COLLECTIONS = _words(
+_COLLECTIONS = word_set(
     "backend backends target targets driver drivers plugin plugins platforms arch packages crates services apps"
     " components providers extensions"
 )
-_GENERIC = _TESTS_AND_DOCS | _words(
+_GENERIC = _TESTS_AND_DOCS | word_set(
     "src source sources lib libs include inc internal pkg cmd bin main java kotlin com org util utils common base misc"
     " shared helper helpers impl detail scripts tools build cmake bazel dist out resources assets static public private"
     " experimental modules backends target targets drivers plugins platforms packages crates services apps components"
     " readme changelog changes license contributing init index projects csrc configs extras"
 )
-_KINDS_OF_CHANGE = _words(
+_KINDS_OF_CHANGE = word_set(
     "feat feature fix fixes fixup bug bugfix hotfix chore refactor style perf ci deps depsdev nfc nfci wip rfc revert"
     " reland reapply rollback merge bump update cleanup minor skip skipci ciskip integrate lint typo automated pr"
     " backport breaking"
 )
 _UNFIT = _GENERIC | _KINDS_OF_CHANGE | QUERY_WORDS
+# As tags, these name a kind of change or the whole project.
+_NO_PLACE = word_set("test tests testing doc docs build src source main readme changelog changes misc")
+_GENERIC_TAGS = _GENERIC - _NO_PLACE - QUERY_WORDS
 _VERSION_OR_SHA = re.compile(r"v\d+x?|[0-9a-f]{7,}")
-_NOT_LITERAL = re.compile(r"[*?\\]")
+_NOT_LITERAL = re.compile(r"[*?\\]|(?:^|/)\.\.?(?:/|$)")
 _GAP = re.compile(r"[\W_]+")
 
 
 @lru_cache(1 << 16)
 def key_of(name: str) -> str:
-    """`SPIR-V` and `spirv` are one."""
+    """`Wi-Fi` and `wifi` are one."""
     return _GAP.sub("", name).casefold()
+
+
+def can_be_tag(key: str) -> bool:
+    """A generic word is a name all the same where people use it as one."""
+    return is_fit(key) or key in _GENERIC_TAGS
 
 
 def is_fit(key: str) -> bool:
@@ -79,8 +83,8 @@ def is_fixture(path: str) -> bool:
 
 
 def is_primary(path: str) -> bool:
-    """Not among tests, docs or fixtures."""
-    return _SUPPORTING.isdisjoint(map(key_of, path.split("/")[:-1]))
+    """Not hidden, and not among tests, docs or fixtures."""
+    return "/." not in f"/{path}" and _SUPPORTING.isdisjoint(map(key_of, path.split("/")[:-1]))
 
 
 def is_collected(path: str) -> bool:
@@ -90,5 +94,5 @@ def is_collected(path: str) -> bool:
 
 
 def can_be_prefix(path: str) -> bool:
-    """Not hidden, and nothing that the configuration would refuse or change."""
-    return len(path) <= 300 and path == path.strip() and not ("/." in f"/{path}" or _NOT_LITERAL.search(path))
+    """Nothing that the configuration would refuse or change."""
+    return len(path) <= 300 and path == path.strip() and not _NOT_LITERAL.search(path)

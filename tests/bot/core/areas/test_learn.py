@@ -65,6 +65,60 @@ def test_a_scattered_back_end_is_one_glob():
     assert suggested(commits)["Metal"].rules == {"globs": ["*metal*"], "tags": ["metal"]}
 
 
+def test_a_glob_leaves_the_main_folder_a_prefix_so_that_it_follows_a_move():
+    files = ["src/metal/draw.c", "ci/metal.sh", "build/metal.cmake", ".github/workflows/test_metal.yml"]
+    commits = [commit for path in files for commit in weekly(5, path, title="[Metal] Port")]
+    commits += weekly(30, "src/draw.c", "ci/all.sh", "build/all.cmake", ".github/workflows/a.yml", title="[Core] Do")
+    assert suggested(commits)["metal"].rules == {"prefixes": ["src/metal"], "globs": ["*metal*"], "tags": ["metal"]}
+
+
+def test_a_name_that_other_words_hold_is_matched_at_the_start_of_a_name():
+    commits = [commit for n in range(6) for commit in weekly(2, f"src/time_{n}.c", title="time: Tick")]
+    commits += [commit for n in range(6) for commit in weekly(2, f"src/runtime_{n}.c", title="runtime: Run")]
+    assert suggested(commits)["time"].rules == {"globs": ["time*"], "tags": ["time"]}
+
+
+def test_a_generic_word_is_a_name_where_it_is_a_habit_that_fits():
+    commits = [
+        *weekly(12, "cmake/find.txt", title="cmake: Find"),
+        *weekly(3, "utils/a.c", title="utils: Help"),
+        *(change(f"internal/{n}.c", title="internal: Tidy", day=70 * n) for n in range(9)),
+        *weekly(90, "internal/audio/a.c", title="audio: Mix"),
+    ]
+    assert {name: area.prefixes for name, area in suggested(commits).items()} == {
+        "cmake": ("cmake",),
+        "audio": ("internal/audio",),
+    }
+
+
+def test_a_tag_may_name_a_hidden_folder_or_stand_in_backticks():
+    commits = weekly(12, ".github/a.yml", title="github: Run") + weekly(12, "rules/naming/a.rs", title="[`naming`] Do")
+    assert {name: area.rules for name, area in suggested(commits).items()} == {
+        "github": {"prefixes": [".github"], "tags": ["github"]},
+        "naming": {"prefixes": ["rules/naming"], "tags": ["`naming`"]},
+    }
+
+
+def test_of_two_tags_for_the_same_work_the_one_that_names_the_place_names_the_area():
+    commits = [*weekly(20, "src/relay/a.c", title="[Nextgen] Do"), *weekly(12, "src/relay/a.c", title="[Relay] Do")]
+    assert {name: area.tags for name, area in suggested(commits).items()} == {"relay": ("relay", "nextgen")}
+
+
+def test_a_word_that_nearly_always_stands_in_one_longer_tag_is_no_area():
+    commits = [
+        *weekly(20, "sound_mixer/a.c", title="[Sound Mixer] Do"),
+        *weekly(3, "paint/a.c", title="[Colour Mixer] Do"),
+    ]
+    assert [name for name, area in suggested(commits).items() if area.tags] == ["sound_mixer"]
+
+
+def test_the_last_places_go_to_parts_that_no_area_has_and_keep_their_tags():
+    commits = [it for n in range(26) for it in weekly(12, f"part{n}/corner{n}/a.c", title=f"part{n}: Do")]
+    commits += [*changes(5, "ledger/a.c"), *changes(3, "part0/mixer/a.c", title="mixer: Tune", day=77)]
+    areas = suggested(commits)
+    assert (areas["ledger"].origin, areas["mixer"].tags) == ("layout", ("mixer",))
+
+
 def test_a_playground_is_neither_an_area_nor_its_home():
     commits = [
         *weekly(12, "src/server/reload.ts", "playground/reload/page.ts", title="fix(reload): Mend"),
