@@ -12,7 +12,8 @@ MAX_PARTS = 14  # more than any name has, and fewer than base64 does
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _ASCII_SEPARATORS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s$)[a-z])")
+# A plural such as APIs has none, in a token alone or within a text.
+_HUMP = re.compile(rf"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s(?![^\W_{_UNSPACED}]))[a-z])")
 
 
 def tokens(text: str) -> list[str]:

@@ -66,3 +66,7 @@ def test_no_message_is_read_for_two_common_words(context, monkeypatch):
 
 def test_the_words_of_a_phrase_are_whole_words():
     assert [phrase("in to").is_in(text, ()) for text in ("in, to", "InTo", "into")] == [True, True, False]
+
+
+def test_the_plural_of_an_acronym_ends_in_no_word():
+    assert [phrase("is not").is_in(text, ()) for text in ("It is the APIs, not the ABI", "APIIsNot")] == [False, True]
