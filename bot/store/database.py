@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from functools import lru_cache
 from itertools import chain, islice
@@ -151,10 +151,11 @@ def _backend(url: str, waits: Waits) -> _Backend:
     return PostgreSQL(url, waits)
 
 
-def fetch(connection: Connection, statement: Executable, **values: Any) -> Iterator[Any]:
+def fetch(connection: Connection, statement: Executable, **values: Any) -> Generator[Any, None, None]:
     """The rows of a SELECT that is used again and again, as tuples straight from the driver.
 
     SQLAlchemy only compiles it: its way of running a small lookup takes longer than the database does.
+    Close it if it may be left half read: until then SQLite shows that moment to the connection's next users too.
     """
     dialect, driver = connection.dialect, _driver_of(connection)
     text, constants, lists = _compiled(statement, dialect)
@@ -163,7 +164,7 @@ def fetch(connection: Connection, statement: Executable, **values: Any) -> Itera
     try:
         yield from driver.execute(text, constants | values)
     except dialect.loaded_dbapi.Error as error:
-        raise _wrapped(error, dialect) from None
+        raise _wrapped(error, connection) from None
 
 
 def fetch_value(connection: Connection, statement: Executable, **values: Any) -> Any:
@@ -184,9 +185,11 @@ def _driver_of(connection: Connection) -> Any:
     return connection.connection.driver_connection
 
 
-def _wrapped(error: Exception, dialect: Dialect) -> Exception:
-    """As SQLAlchemy would have raised it."""
-    return DBAPIError.instance(None, None, error, dialect.loaded_dbapi.Error)
+def _wrapped(error: Exception, connection: Connection) -> Exception:
+    """As SQLAlchemy would have raised it, having given up a connection that is lost."""
+    if getattr(_driver_of(connection), "closed", False):
+        connection.invalidate()
+    return DBAPIError.instance(None, None, error, connection.dialect.loaded_dbapi.Error)
 
 
 def insert_rows(connection: Connection, table: Table, rows: Iterable[Sequence[object]], with_ids: bool = False) -> None:
@@ -207,7 +210,7 @@ def insert_rows(connection: Connection, table: Table, rows: Iterable[Sequence[ob
                     for row in some:
                         copy.write_row(row)
     except connection.dialect.loaded_dbapi.Error as error:
-        raise _wrapped(error, connection.dialect) from None
+        raise _wrapped(error, connection) from None
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:

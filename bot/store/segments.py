@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
@@ -172,9 +173,10 @@ def touching(
     )
     values = {"segments": among_segments, "names": wanted, "like": like, "folder": folder}
     is_exact = not has_wildcard("".join(pattern.folders)) and statement is _PATHS_NAMED
-    found, rest = [NOTHING], fetch(connection, statement, **values)
-    while wanted and (rows := list(islice(rest, 5000))):
-        check_time()
-        kept = [ids for folder, name, ids in rows if is_exact or pattern.matches(f"{folder}/{name}"[1:])]
-        found.append(union(map(BitMap.deserialize, kept)))
+    found = [NOTHING]
+    with closing(fetch(connection, statement, **values)) as rest:
+        while wanted and (rows := list(islice(rest, 5000))):
+            check_time()
+            kept = [ids for folder, name, ids in rows if is_exact or pattern.matches(f"{folder}/{name}"[1:])]
+            found.append(union(map(BitMap.deserialize, kept)))
     return union(found)

@@ -4,11 +4,13 @@ from contextlib import ExitStack
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from pyroaring import BitMap
 
-from bot.core.errors import CommitcastError, StoreError
+from bot.core.commits.paths import path_pattern
+from bot.core.errors import CommitcastError, QuestionError, StoreError
 from bot.services.context import Context
 from bot.services.intake import ingest
-from bot.store import schema, upgrade, writer
+from bot.store import commits, schema, upgrade, writer
 from bot.store.database import Database
 from tests.support.bot import make_config
 from tests.support.history import NOW, ask, store
@@ -87,3 +89,30 @@ def test_a_crowd_of_readers_does_not_keep_the_writer_waiting(context):
             readers.enter_context(context.database.read())
         store(context, record("Work", "a.c", when=NOW))
     assert ask(context, "work").total == 1
+
+
+def test_a_search_that_is_stopped_leaves_no_old_view_behind(context, monkeypatch):
+    monkeypatch.setattr(writer, "SEAL_AT", 1)
+    store(context, record("Wide", *(f"{number}/a.c" for number in range(5100)), when=NOW))
+    checks = iter([None])
+
+    def check_time():
+        if next(checks, True):
+            raise QuestionError("too long")
+
+    with pytest.raises(QuestionError) as still_being_reported, context.reading() as history:
+        history.check_time = check_time
+        history.path(path_pattern("*/a.c"), BitMap([1]))
+    with Context.open(context.config) as other:
+        store(other, record("Zebra", "b.c", when=NOW))
+    assert (ask(context, "zebra").total, str(still_being_reported.value)) == (1, "too long")
+
+
+def test_a_connection_that_is_lost_in_a_lookup(tmp_path, postgres, caplog):
+    with Context.open(make_config(tmp_path, database=postgres.new_database())) as context:
+        with pytest.raises(StoreError, match="unavailable"), context.database.read() as connection:
+            process = connection.connection.driver_connection.info.backend_pid
+            with context.database.read() as other:
+                other.exec_driver_sql(f"SELECT pg_terminate_backend({process}, 5000)")
+            commits.by_id(connection, [1])
+        assert (ask(context, "work").total, caplog.text) == (0, "")
