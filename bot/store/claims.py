@@ -32,6 +32,10 @@ def count_try(connection: Connection, key: str) -> int:
     return connection.scalar(counted.returning(claims.c.tries)) or 0
 
 
+def tries(connection: Connection, key: str) -> int:
+    return connection.scalar(select(claims.c.tries).filter_by(key=key)) or 0
+
+
 def finish(connection: Connection, key: str) -> None:
     connection.execute(update(claims).filter_by(key=key).values(work=None))
 

@@ -2,15 +2,17 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from functools import partial
 
-from bot.core.errors import QuestionError
+from bot.core.errors import QuestionError, StoreError
 from bot.core.language.typed_question import TypedQuestion
 from bot.render import sharing
 from bot.render.blocks import Json
 from bot.services.asking.access import Place
 from bot.services.asking.once import Duty
-from handlers.slack.conversation import Conversation
+from bot.slack.failures import SlackError
+from handlers.slack.conversation import Conversation, Said
 from handlers.slack.replies import SETTLING_SECONDS, Origin, Replies
 
 # The others are edits, deletions, joins and the like.
@@ -41,23 +43,32 @@ async def answer(conversation: Conversation, replies: Replies, duty: Duty, tries
     """`tries` counts this one. A process died during each of the others."""
     origin, slack = origin_of(duty), conversation.slack
     if origin.user_id == (us := (await slack.identity()).user_id):
-        return None
+        return
     text = re.sub(rf"<@{re.escape(us)}(?:\|[^<>]*)?>[:,]?", " ", duty.work["text"]).strip()
     place, is_first = Place(origin.user_id, origin.channel_id), tries == 1
     is_direct = await conversation.is_own_dm(place)
     thread = origin.thread if is_direct else origin.thread or duty.work["ts"]
-    if not is_first:
+
+    async def copies() -> list[str]:
         await asyncio.sleep(SETTLING_SECONDS)
-        if await slack.find_posts(place.channel_id, duty.key, thread, float(duty.work["ts"])):
-            return None
+        return await slack.find_posts(place.channel_id, duty.key, thread, float(duty.work["ts"]))
+
+    if not is_first and await copies():
+        return
     if tries > _MOST_TRIES:
         raise QuestionError("I was stopped twice while answering that, and have given up. Ask again.")
+    typed = TypedQuestion(text, asked_by=None if is_direct else place.user_id)
     if is_direct:
-        message = await conversation.answer(place, TypedQuestion(text), may_act=is_first)
-        return await replies.post(place.channel_id, thread, sharing.in_place(message), key=duty.key)
-    typed = TypedQuestion(text, asked_by=place.user_id)
-    message, is_for_everyone = await conversation.answer_aloud(place, typed, may_act=is_first)
-    if not is_for_everyone:
-        return await replies.privately(origin, message)
-    afresh = partial(conversation.for_everyone, place, typed)
-    return await replies.post(place.channel_id, thread, message, afresh, duty.key)
+        said = Said(sharing.in_place(await conversation.answer(place, typed, may_act=is_first)))
+    else:
+        said = await conversation.answer_aloud(place, typed, may_act=is_first)
+    if not (is_direct or said.is_for_everyone):
+        await replies.privately(origin, said.message)
+        return
+    afresh = None if is_direct else partial(conversation.for_everyone, place, typed)
+    await replies.post(place.channel_id, thread, said.message, afresh, duty.key)
+    # The process that was taken for dead may only have been frozen. The answer is out, so a failure is no news.
+    with suppress(SlackError, StoreError):
+        if await duty.tries(conversation.context) > 1:
+            for ts in sorted(await copies(), key=float)[1:]:
+                await slack.delete(place.channel_id, ts)

@@ -82,6 +82,26 @@ async def test_a_question_outlives_its_process(workspace, tmp_path, team, monkey
     assert [whispered in reading(each.body) for each in team.ephemerals] == [True] * bool(whispered)
 
 
+async def test_the_answer_of_a_replica_that_froze_is_deleted_as_a_repeat(workspace, tmp_path, team, monkeypatch):
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 0.3)
+    monkeypatch.setattr(app, "LOOK_FOR_LEFTOVERS_SECONDS", 0.05)
+    monkeypatch.setattr(written, "SETTLING_SECONDS", 0)
+    workspace.retry_after = 1
+    write_config(tmp_path)
+    async with Server(tmp_path, workspace) as server:
+        workspace.bot_url = f"{server.url}/slack/events"
+        workspace.faults.append("rate-limit")
+        await workspace.write("@commitcast help", team)
+        await until(lambda: not workspace.faults)
+        server.send(signal.SIGSTOP)
+        async with running_bot(workspace, tmp_path) as bot:
+            await until(lambda: not unfinished_duties(bot.context))
+        (first,) = team.messages
+        server.send(signal.SIGCONT)
+        await until(lambda: workspace.calls["chat.delete"] and len(team.messages) == 1)
+    assert team.messages == [first]
+
+
 class Killing(deque):
     """Kills the bot as Slack takes the call that it refuses."""
 

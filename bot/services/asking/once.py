@@ -31,6 +31,15 @@ class Duty(NamedTuple):
             finally:
                 await asyncio.to_thread(context.leases.release, lease)
 
+    async def tries(self, context: Context) -> int:
+        """More than a process was told, if it froze for so long that another took over."""
+
+        def read() -> int:
+            with context.database.read() as connection:
+                return claims.tries(connection, self.key)
+
+        return await asyncio.to_thread(read)
+
 
 def unfinished_duties(context: Context) -> list[Duty]:
     with context.database.read() as connection:
