@@ -62,7 +62,7 @@ class Generation:
             return self.context.leases.is_outdated(connection)
         return False
 
-    def note_refusal(self, problem: str) -> None:
+    def note_refusal(self, problem: str | None) -> None:
         """Any process that takes a configuration clears the note, so one that has refused its own keeps making it."""
         with suppress(StoreError):
             _note_refusal(self.context, problem)

@@ -136,6 +136,8 @@ class Running:
             for task in self._tasks:
                 task.cancel()
             await self._slack_app.close()
+            if self._refusal:  # its older configuration is in force no longer
+                await asyncio.to_thread(self._current.note_refusal, None)
             self._current.close()
 
 

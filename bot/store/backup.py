@@ -17,7 +17,7 @@ from bot.store.database import Database, insert_rows
 
 _ROWS_AT_ONCE = 500
 # What some process was doing at that moment.
-_PASSING = {schema.delivery.leases.name, schema.delivery.holds.name}
+_PASSING = {schema.delivery.leases.name, schema.delivery.holds.name, schema.delivery.troubles.name}
 _DERIVED = {table.name for table in vars(schema.derived).values() if isinstance(table, Table)}
 
 

@@ -1,12 +1,16 @@
 """`doctor` fails wherever a channel would hear nothing without anyone being at fault."""
 
 import os
+import signal
 
 from bot.services.context import Context
+from bot.services.intake import routing
+from bot.services.posting import dispatcher
+from bot.store import backup, unrouted
 from tests.support.bot import AREAS, make_config, running_bot, until
 from tests.support.history import store
 from tests.support.observing import status, stuck
-from tests.support.process import commitcast, write_config
+from tests.support.process import Server, commitcast, write_config
 from tests.support.records import record
 
 
@@ -71,3 +75,28 @@ async def test_the_queue_of_a_removed_repository_until_it_is_dropped(workspace, 
     assert "`commitcast drop quill`" in problem
     assert (await commitcast(tmp_path, "drop", "quill")).output == "Dropped 1 waiting.\n"
     assert await problems(tmp_path, workspace) == []
+
+
+def test_commits_that_waited_for_a_rebuild_are_dropped_too(tmp_path):
+    with Context.open(make_config(tmp_path)) as context:
+        store(context, record("Work", "cpu/a"))
+        with context.database.write() as connection:
+            unrouted.add(connection, [1], {}, "all")
+    with Context.open(make_config(tmp_path, repo={"name": "other"})) as context:
+        assert dispatcher.drop(context, "quill") == 1
+    with Context.open(make_config(tmp_path)) as context:
+        assert not routing.route_waiting(context)
+
+
+async def test_a_refused_reload_outlives_neither_its_process_nor_a_restore(workspace, tmp_path):
+    write_config(tmp_path)
+    with Context.open(make_config(tmp_path)) as context:
+        async with Server(tmp_path, workspace) as server:
+            (tmp_path / "commitcast.toml").write_text("[")
+            server.send(signal.SIGHUP)
+            await until(lambda: status(context).refused_reload)
+            backup.back_up(context.config.database_url, tmp_path / "saved")
+            await server.stop(signal.SIGTERM)
+        assert not status(context).refused_reload
+        backup.restore(context.config.database_url, tmp_path / "saved", replace=True)
+        assert not status(context).refused_reload

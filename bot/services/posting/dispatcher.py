@@ -20,7 +20,7 @@ from bot.services.posting.watches import Lookout
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
-from bot.store import holds, outbox
+from bot.store import holds, outbox, unrouted
 from bot.store.holds import Hold, HoldTimer
 from bot.store.leases import LeaseLostError
 
@@ -53,7 +53,10 @@ def drop(context: Context, repo: str) -> int:
         addresses = {part.address for part in outbox.backlog(connection) if repo in (part.repo, part.waits_for)}
         for channel in {channel_of.get(address, address) for address in addresses}:
             outbox.take_back(connection, channel, even_if_attempted=False)
-        return outbox.drop_repo(connection, repo)
+        groups = [group for group in unrouted.load(connection) if group.repo == repo]
+        for group in groups:
+            unrouted.remove(connection, group)
+        return outbox.drop_repo(connection, repo) + sum(len(group.rows) for group in groups)
 
 
 class Dispatcher:

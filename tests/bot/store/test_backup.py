@@ -32,7 +32,7 @@ def titles_in(folder, url):
 
 def kept_rows(url):
     derived = [table for table in vars(schema.derived).values() if hasattr(table, "columns")]
-    passing = [schema.delivery.leases, schema.delivery.holds, schema.delivery.restores]
+    passing = [schema.delivery.leases, schema.delivery.holds, schema.delivery.restores, schema.delivery.troubles]
     with closing(Database(url)) as database, database.read() as connection:
         return {
             # A restore clears when each source was last tried.
