@@ -126,6 +126,7 @@ def _files(scope: Scope, repo: str, lines: Sequence[BitMap], only: BitMap | None
     layout, unstored = scope.history.layout(repo)
     changed = unstored.tree.changed if unstored else {}
     for path, folder in chain((each for each in layout.all_folders() if each[0] not in changed), changed.items()):
+        scope.check_time()
         for name, events in folder.files.items():
             if only is None or any(abs(event) in only for event in events):
                 yield f"{path}/{name}".lstrip("/"), any(added_by(events, line) for line in lines)

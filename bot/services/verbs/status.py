@@ -1,5 +1,6 @@
 """`status`: how far each source lags, and what is waiting for Slack."""
 
+from bot.core.errors import QuestionError
 from bot.core.language.verb_words import Usage, VerbWords
 from bot.core.reports.status import Status
 from bot.render.blocks import Json
@@ -13,8 +14,11 @@ from bot.services.verbs.verb import ReadingVerb
 def answer(question: Question, *_: object) -> Status:
     found = current_status(question.scope, in_full=not question.asker.addresses)
     for repo in () if found.is_for_guests else question.scope.repos:
-        if stopped := [rule for rule in stale_rules(question.scope, repo) if rule.is_worrying]:
-            found.stale_rules[repo] = [f"area {rule.area}: {rule}" for rule in stopped]
+        try:
+            if stopped := [rule for rule in stale_rules(question.scope, repo) if rule.is_worrying]:
+                found.stale_rules[repo] = [f"area {rule.area}: {rule}" for rule in stopped]
+        except QuestionError:  # the time is up, and the rest must not wait for this
+            found.stale_rules[repo] = ["its areas' rules could not be checked in time; `commitcast doctor` checks them"]
     return found
 
 
