@@ -3,6 +3,7 @@
 import random
 import shutil
 from contextlib import ExitStack
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import delete, event
@@ -15,6 +16,7 @@ from bot.render.blocks import as_text
 from bot.services.admin import doctor_rules
 from bot.services.context import Context
 from bot.services.history.scope import Scope
+from bot.services.intake import routing
 from bot.services.posting.digest_schedule import queue_due
 from bot.store import derivations, subscriptions, upkeep, writer
 from bot.store.schema.derived import area_postings
@@ -139,6 +141,25 @@ async def test_what_landed_between_the_steps_is_posted_once_with_the_last(repo, 
         assert heard(workspace, channel) == short(both, between, last) and first[:7] not in heard(workspace, channel)
         (notice,) = repo.notices(channel)
         assert "while the move was under way" in reading(notice)
+
+
+async def test_what_a_branch_missed_is_posted_also_if_the_last_step_waits_for_a_rebuild(repo, workspace, monkeypatch):
+    repo.commit("Add", *under("gpu/amd"))
+    repo.move("gpu/amd/loads.c", "rocm/loads.c")
+    await repo.tell()
+    with repo.context.database.write() as connection:
+        wish = only("path", "gpu/amd/"), only("branch", "main")
+        subscriptions.add(connection, Subscription("#general", wish, "live"))
+    between = repo.commit("Between", "rocm/loads.c")
+    await repo.tell()
+    repo.git("mv", *under("gpu/amd", NAMES[1:]), "rocm")
+    last = repo.commit("Move the rest")
+    with monkeypatch.context() as patch:
+        patch.setattr(writer.CommitWriter, "atlas", Mock(side_effect=RebuildingError("folder moves", 0, 1)))
+        await repo.tell()
+    assert routing.route_waiting(repo.context)
+    await repo.tell()
+    assert heard(workspace, "general") == short(between, last)
 
 
 async def test_the_next_digest_has_what_landed_in_the_new_place_before_the_move_was_known(tmp_path, workspace):

@@ -15,7 +15,7 @@ from bot.core.links.story import Web
 from bot.services.context import Context
 from bot.services.intake.arrivals import Arrivals
 from bot.services.intake.move_notices import tell_of_moves
-from bot.store import batches, outbox, unrouted
+from bot.store import ancestry, batches, outbox, unrouted
 from bot.store.outbox import Item
 from bot.store.writer import Added, CommitWriter
 
@@ -68,8 +68,10 @@ def _route_waiting(context: Context, writer: CommitWriter) -> None:
     for group in unrouted.load(writer.connection):
         if group.repo in context.repos:
             ids = BitMap(group.commit_ids)
+            # A move's last step may bring up earlier commits, whose branches then count too.
+            reach = ids | ancestry.ancestors(writer.connection, group.repo, ids) if group.branches else ids
             for landed in batches.by_id(writer.connection, ids):
-                _queue(context, writer, landed, dict.fromkeys(group.branches, ids), cast("Wanted", group.wanted))
+                _queue(context, writer, landed, dict.fromkeys(group.branches, reach), cast("Wanted", group.wanted))
                 mark_originals(writer, Added(landed, writer.findings().links([commit.id for commit in landed])))
             unrouted.remove(writer.connection, group)
 
