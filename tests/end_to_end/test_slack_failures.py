@@ -52,7 +52,7 @@ async def test_a_bug_is_logged_and_told_wherever_it_is_met(bot, workspace, monke
 async def test_a_bug_before_the_ack_is_logged_and_told(bot, workspace, monkeypatch):
     bug = ValueError("odd")
     monkeypatch.setattr(app, "Place", failing(bug))
-    monkeypatch.setattr(app.events, "on_event", failing(bug))
+    monkeypatch.setattr(app.written, "is_question", failing(bug))
     with structlog.testing.capture_logs() as logged:
         told = [await workspace.command("amd", "general")]
         await workspace.write("amd", workspace.you.id)
