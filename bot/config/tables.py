@@ -38,8 +38,8 @@ from bot.core.commits.kinds import Habits
 from bot.core.commits.paths import folded
 from bot.core.commits.releases import is_final
 from bot.core.errors import InputError
+from bot.core.language.keywords import RESERVED_NAMES
 from bot.core.language.schedule import WEEKDAYS, Cadence, Schedule
-from bot.core.language.vocabulary import VERBS
 
 GIT_REMOTE = re.compile(r"[A-Za-z][\w+.-]*://|[^/]+:")
 
@@ -67,7 +67,7 @@ class Area(_Table):
 
     @model_validator(mode="after")
     def _can_be_used(self) -> Self:
-        if verbs := [name for name in (self.name, *self.aliases) if name.casefold() in VERBS]:
+        if verbs := [name for name in (self.name, *self.aliases) if name.casefold() in RESERVED_NAMES]:
             raise ValueError(f"{verbs[0]!r} is a verb of /commits, so nobody could ask for this area; rename it")
         if not (self.prefixes or self.globs or self.owners or self.tags):
             raise ValueError(f"area {self.name!r} can match nothing; give it prefixes, globs, owners or tags")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from bot.core.language.keywords import QUERY_WORDS
 from bot.core.language.phrases import word_set
-from bot.core.language.vocabulary import QUERY_WORDS
 
 # What is inside these is no part of the product, whatever it is called.
 _FIXTURES = word_set(

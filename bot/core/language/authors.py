@@ -11,11 +11,11 @@ from bot.core.language.chat_words import (
     PLURAL_NOUNS,
     SINGULAR_NOUNS,
 )
+from bot.core.language.keywords import KEYWORDS
 from bot.core.language.phrases import Phrases, skip, word_set
 from bot.core.language.query import Term
 from bot.core.language.sentence import NAMES, QUOTED, Sentence
 from bot.core.language.typed_text import SLACK_USER
-from bot.core.language.vocabulary import KEYWORDS
 
 # How many commits a person must have written for each that uses their name as a plain word, such as `max`.
 _ODDS_ALONE = 3.0

@@ -9,8 +9,9 @@ from bot.core.errors import QuestionError
 from bot.core.language.clauses import filter_of
 from bot.core.language.fault_scope import read_fault_scope
 from bot.core.language.query import Query
-from bot.core.language.sentence import Sentence, Vocabulary
+from bot.core.language.sentence import Sentence
 from bot.core.language.typed_text import MAX_QUESTION_LENGTH, Word, as_typed, split_words, without_punctuation
+from bot.core.language.vocabulary import Vocabulary
 
 MAX_FREE_TEXT_LENGTH = 40_000
 

@@ -14,8 +14,9 @@ from bot.core.language.free_text import parse_free_text
 from bot.core.language.pointing import refuse_pointing
 from bot.core.language.query import Clause, Query, Term
 from bot.core.language.respelling import respelt
-from bot.core.language.sentence import Reader, Sentence, Vocabulary
+from bot.core.language.sentence import Reader, Sentence
 from bot.core.language.typed_text import Word
+from bot.core.language.vocabulary import Vocabulary
 
 # At each word, the first reader that reads something has it.
 _CERTAIN: tuple[Reader, ...] = (

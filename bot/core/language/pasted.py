@@ -2,7 +2,7 @@
 
 import re
 
-from bot.core.language.sentence import Vocabulary
+from bot.core.language.vocabulary import Vocabulary
 
 _FILE_NAME = re.compile(r".*\.[^\W\d]\w*")
 # After a file: `:212:3`, `#L212-L215`, `(212)`, `::TestA::test_b[x]`.

@@ -1,15 +1,16 @@
-"""A question while it is being read, and what its readers may ask of the history."""
+"""A question while it is being read."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any
 
 from bot.core.language.chat_words import COULD_BE_CHAT, SIGNS_OF_TALK
 from bot.core.language.phrases import skip
 from bot.core.language.query import Query, Term
 from bot.core.language.typed_text import Word
 from bot.core.language.verb_words import VerbWords
+from bot.core.language.vocabulary import Vocabulary
 
 # Past either end there are only empty keys, so that a reader may look around without counting.
 _MARGIN = 12
@@ -17,57 +18,6 @@ QUOTED = '"'
 # The marks of what is certainly a part of the repository.
 PLACES = frozenset(("AREA", "OWNER", "PATH", "REPO", "BRANCH"))
 NAMES = PLACES | {"AUTHOR", "COMMIT", "FLAG", "TEXT"}
-
-
-class Vocabulary(Protocol):
-    """What the history that the asker may see says of a word."""
-
-    @property
-    def verbs(self) -> Sequence[VerbWords]: ...
-
-    def area(self, name: str) -> str | None:
-        """The proper name of the area that answers to this."""
-
-    def repo(self, name: str) -> str | None: ...
-
-    def is_branch(self, name: str) -> bool: ...
-
-    def is_person(self, name: str) -> bool: ...
-
-    def is_path(self, name: str) -> bool: ...
-
-    def is_commit(self, reference: str) -> bool: ...
-
-    def is_tag(self, name: str) -> bool:
-        """Also true of a release's bare version, and of whatever else can end a range."""
-
-    def has_kind(self, name: str) -> bool: ...
-
-    def release_before(self, name: str) -> str | None: ...
-
-    def link(self, url: str) -> Term | None:
-        """The path or range that a link into one of the repositories shows."""
-
-    def slack_user(self, user_id: str | None) -> str:
-        """`Name <address>` of a mentioned user, or for None of the asker."""
-
-    def uses(self, word: str) -> int:
-        """How many commits have the word."""
-
-    def names_a_part(self, word: str) -> bool:
-        """Whether files or folders that are often changed are named with it."""
-
-    def names_a_file(self, word: str) -> bool:
-        """Whether any file or folder is named with it, as few are with an everyday word."""
-
-    def is_phrase(self, text: str) -> bool:
-        """Whether commits that have these words often have them in a row."""
-
-    def odds_of_a_name(self, word: str) -> float:
-        """The commits by someone of this name, for each that uses it as a plain word."""
-
-    def mended(self, word: str) -> str | None:
-        """The keyword, area or person that it is a slip for."""
 
 
 @dataclass

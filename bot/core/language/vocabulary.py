@@ -1,19 +1,58 @@
-"""The fixed words of `/commits`, for those who must avoid or suggest them. Each reader has its own tables."""
+"""What the readers of a question may ask of the history."""
 
-from bot.core.language import chat_words
-from bot.core.language.commit_kinds import KIND_WORDS
-from bot.core.language.schedule import WEEKDAYS
-from bot.core.language.timespans import MONTHS
+from collections.abc import Sequence
+from typing import Protocol
 
-# No area may take these names. The list never grows: an area that is named as any other verb keeps its name.
-VERBS = ("who", "digest", "subscribe", "unsubscribe", "subscriptions", "areas", "status", "help", "--help", "-h")
+from bot.core.language.query import Term
+from bot.core.language.verb_words import VerbWords
 
-# What a typo may have been meant as.
-KEYWORDS = (
-    *VERBS, *KIND_WORDS, *WEEKDAYS, *MONTHS, "last", "past", "since", "today", "yesterday", "this", "week", "weeks",
-    "month", "months", "days", "hours", "release", "unreleased", "mine", "between", "before", "after", "live", "weekly",
-    "daily", "commits", "changes", "changed", "latest", "recent", "please", "landed",
-)  # fmt: skip
 
-# An area with one of these names would change what everyday questions mean.
-QUERY_WORDS = frozenset((*KEYWORDS, *chat_words.ALWAYS_CHAT, *chat_words.NEGATIONS, "area", "repo", "branch", "my"))
+class Vocabulary(Protocol):
+    """What the history that the asker may see says of a word."""
+
+    @property
+    def verbs(self) -> Sequence[VerbWords]: ...
+
+    def area(self, name: str) -> str | None:
+        """The proper name of the area that answers to this."""
+
+    def repo(self, name: str) -> str | None: ...
+
+    def is_branch(self, name: str) -> bool: ...
+
+    def is_person(self, name: str) -> bool: ...
+
+    def is_path(self, name: str) -> bool: ...
+
+    def is_commit(self, reference: str) -> bool: ...
+
+    def is_tag(self, name: str) -> bool:
+        """Also true of a release's bare version, and of whatever else can end a range."""
+
+    def has_kind(self, name: str) -> bool: ...
+
+    def release_before(self, name: str) -> str | None: ...
+
+    def link(self, url: str) -> Term | None:
+        """The path or range that a link into one of the repositories shows."""
+
+    def slack_user(self, user_id: str | None) -> str:
+        """`Name <address>` of a mentioned user, or for None of the asker."""
+
+    def uses(self, word: str) -> int:
+        """How many commits have the word."""
+
+    def names_a_part(self, word: str) -> bool:
+        """Whether files or folders that are often changed are named with it."""
+
+    def names_a_file(self, word: str) -> bool:
+        """Whether any file or folder is named with it, as few are with an everyday word."""
+
+    def is_phrase(self, text: str) -> bool:
+        """Whether commits that have these words often have them in a row."""
+
+    def odds_of_a_name(self, word: str) -> float:
+        """The commits by someone of this name, for each that uses it as a plain word."""
+
+    def mended(self, word: str) -> str | None:
+        """The keyword, area or person that it is a slip for."""

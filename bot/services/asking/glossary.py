@@ -6,10 +6,10 @@ from pyroaring import BitMap
 
 from bot.core.commits.words import phrase, tokens
 from bot.core.index.postings import IN_A_PATH, union
+from bot.core.language.keywords import KEYWORDS
 from bot.core.language.near_misses import nearest
 from bot.core.language.query import RELEASE_BEFORE, Term, only
 from bot.core.language.verb_words import VerbWords
-from bot.core.language.vocabulary import KEYWORDS
 from bot.services.history.names import find_people, written_by
 from bot.services.history.references import lookup
 from bot.services.history.scope import Scope

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from bot.core.commits.commit import Identity
 from bot.core.errors import QuestionError
+from bot.core.language.keywords import QUERY_WORDS
 from bot.core.language.typed_question import TypedQuestion
-from bot.core.language.vocabulary import QUERY_WORDS
 from bot.core.reports.card import Card
 from bot.core.reports.results import Help
 from bot.core.reports.status import Status

@@ -5,10 +5,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from bot.core.language.keywords import RESERVED_NAMES
 from bot.core.language.query import only
 from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.verb_words import VerbWords
-from bot.core.language.vocabulary import VERBS
 from bot.services.asking.question import Asker, open_question
 from bot.services.context import Context
 from bot.services.verbs import table
@@ -30,7 +30,7 @@ def context(tmp_path_factory):
 
 def test_no_two_verbs_share_a_name_or_a_spelling():
     assert len({verb.name for verb in table.WORDS}) == len(table.WORDS)
-    assert len(dict(SPELLINGS)) == len(SPELLINGS) and set(VERBS) <= dict(SPELLINGS).keys()
+    assert len(dict(SPELLINGS)) == len(SPELLINGS) and set(RESERVED_NAMES) <= dict(SPELLINGS).keys()
 
 
 @pytest.mark.parametrize(("spelling", "verb"), SPELLINGS, ids=dict(SPELLINGS))
