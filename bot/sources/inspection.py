@@ -1,13 +1,9 @@
 """A look at a git repository as it is now, without reading all of its history."""
 
-from contextlib import suppress
 from pathlib import Path
 
-from bot.core.areas.codeowners import PLACES
 from bot.core.commits.commit import Identity
-from bot.core.errors import SourceError
 from bot.sources.git_command import Git
-from bot.sources.git_mirror import remote_settings
 
 _TIMEOUT = 120
 _RECENT = 2 * 365 * 86400
@@ -50,18 +46,3 @@ def before_recent(folder: Path, tip: str) -> set[str]:
     start = int(rows[0][0]) - _RECENT
     recent = rows[: max(_FEWEST_RECENT, sum(int(time) >= start for time, *_ in rows))]
     return {parent for _, _, *parents in recent for parent in parents} - {sha for _, sha, *_ in recent}
-
-
-def codeowners_at(folder: Path, sha: str, remote: str | None = None) -> str:
-    """Empty if there is no such file or its contents cannot be had. With `remote`, the folder is its mirror."""
-    settings = remote_settings(remote, None) if remote else {}
-    git = Git(folder, settings | {"fetch.negotiationAlgorithm": "noop"}, _TIMEOUT)
-    entries = [line.split() for line in git.run("ls-tree", "--full-tree", sha, "--", *PLACES).splitlines()]
-    blobs = {path: blob for _, kind, blob, path in entries if kind == "blob"}
-    if blob := next((blobs[place] for place in PLACES if place in blobs), None):
-        with suppress(SourceError):
-            if remote:
-                with git.alone():
-                    git.run("fetch", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", "origin", blob)
-            return git.run("cat-file", "blob", blob)
-    return ""

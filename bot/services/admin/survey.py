@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bot.config import GIT_REMOTE, build_config
-from bot.core.areas.codeowners import owned_paths
+from bot.core.areas.codeowners import PLACES, owned_paths
 from bot.core.areas.learn import suggest_areas
 from bot.core.areas.relocation import relocated
 from bot.core.areas.suggestion import Suggestion
@@ -18,7 +18,7 @@ from bot.core.commits.hosts import Host
 from bot.core.commits.records import parse_records
 from bot.core.errors import InputError, SourceError
 from bot.sources.git import GitSource
-from bot.sources.inspection import before_recent, codeowners_at, files_at, origin_of, repository_around
+from bot.sources.inspection import before_recent, files_at, origin_of, repository_around
 
 _MOST_RECORD_FILES = 10_000
 _NAMES_OF_ANY_REPOSITORY = ("repo", "repository", "bare", ".bare")
@@ -98,9 +98,16 @@ def _areas_in_git(folder: Path, remote: str | None = None) -> tuple[Suggestion, 
             return ()
         tip = refs.branches[refs.default_branch or min(refs.branches)]
         commits = [commit for batch in source.commits(tip, before_recent(folder, tip)) for commit in batch]
-    owned = owned_paths(codeowners_at(folder, tip, remote))
+        owned = owned_paths(_codeowners(source, tip))
     files = files_at(folder, tip)
     return tuple(suggest_areas(relocated(commits, files), files, owned))
+
+
+def _codeowners(source: GitSource, tip: str) -> str:
+    """Empty if there is no such file or its contents cannot be had."""
+    with suppress(SourceError):
+        return next(filter(None, (source.file(tip, place) for place in PLACES)), "")
+    return ""
 
 
 def _survey_records(path: Path, pattern: str) -> Survey:
