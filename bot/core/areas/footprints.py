@@ -1,6 +1,7 @@
 """Which commits each possible rule would find. A set of commits is a number, with a bit for each, the newest lowest."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import reduce
@@ -80,7 +81,10 @@ class Footprints:
             self.named[key_of(stem_of(place))].append(place)
         # A glob is tried on the files that commits touch, and on a sample of the others.
         sample = islice(sorted(files), 0, None, 1 + len(files) // _SAMPLE)
-        self._files = {file: folded(file) for file in (*sample, *self.of_file)}
+        self._files = list(dict.fromkeys([*sample, *self.of_file]))
+        # One search of all their paths is far quicker than one of each.
+        paths = [folded(file) + "\n" for file in self._files]
+        self._listing, self._ends = "".join(paths), list(accumulate(map(len, paths)))
         self.present = set(files)
         self._globs: dict[str, list[Rule]] = {}
 
@@ -102,10 +106,17 @@ class Footprints:
     def globs(self, word: str) -> list[Rule]:
         """`*word*` and `word*`, anywhere and within each folder, where that is several files and few are strays."""
         if word not in self._globs:
-            files = [it for it, path in self._files.items() if word in path] if _GLOB_WORD.fullmatch(word) else []
+            files = list(self._files_with(word)) if _GLOB_WORD.fullmatch(word) else []
             within = list(self._find_globs(word, "*", files)) if len(word) > 2 else []
             self._globs[word] = [*within, *self._find_globs(word, "", files)]
         return self._globs[word]
+
+    def _files_with(self, word: str) -> Iterator[str]:
+        start = 0
+        while (found := self._listing.find(word, start)) >= 0:
+            number = bisect_right(self._ends, found)
+            yield self._files[number]
+            start = self._ends[number]
 
     def _find_globs(self, word: str, before: str, files: Iterable[str]) -> Iterator[Rule]:
         commits: dict[str, int] = defaultdict(int)
@@ -114,7 +125,7 @@ class Footprints:
         as_a_word = re.compile(rf"(?:(?<![A-Za-z.])|(?=[A-Z]))(?i:{word})(?:s?[^a-z]|s?$)")
         text = word if before else "/" + word
         for file in files:
-            path = "/" + self._files[file]
+            path = "/" + folded(file)
             if (first := path.find(text)) < 0:
                 continue
             up_to_name = path[: path.find("/", first + 1) + 1] or path

@@ -118,7 +118,7 @@ def _unit(footprints: Footprints, key: str, mentioning: int, focused: int, owned
 
 def _gather(unit: Unit, footprints: Footprints, mentioning: int) -> None:
     """A scattered unit becomes `*name*`, if the commits which that adds often mention it too."""
-    if unit.mentions < _MIN_MENTIONS:
+    if min(unit.mentions, (mentioning & ~unit.commits).bit_count()) < _MIN_MENTIONS:
         return
     for glob in (glob for glob in footprints.globs(unit.name.lower()) if "/" not in glob.text):
         added = glob.commits & ~unit.commits
