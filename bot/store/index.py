@@ -20,7 +20,7 @@ from bot.core.areas.tree import Tree
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern, has_wildcard, longest_literal
 from bot.core.commits.people import People
-from bot.core.commits.words import Phrase, has_word
+from bot.core.commits.words import Phrase, has_part
 from bot.core.errors import QuestionError
 from bot.core.index.names import Names
 from bot.core.index.postings import (
@@ -208,7 +208,7 @@ class History:
         found = {
             name
             for name, written in self.names().having(longest_literal(pattern.name))
-            if pattern.matches_name(name) and not (without_word and has_word(written, without_word))
+            if pattern.matches_name(name) and not (without_word and has_part(written, without_word))
         }
         return list(found)
 

@@ -40,8 +40,10 @@ def words_of(token: str) -> tuple[str, ...]:
     return tuple({whole, *runs})
 
 
-def has_word(text: str, word: str) -> bool:
-    return any(word in words_of(token) for token in tokens(text))
+def has_part(name: str, word: str) -> bool:
+    """A quick way to be sure that a name is indexed under a word. False proves nothing."""
+    parts = parts_of(" ".join(tokens(name))) if len(name) <= MAX_WORD_LENGTH else []
+    return word in parts and len(parts) <= MAX_PARTS
 
 
 class Phrase:

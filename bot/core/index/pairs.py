@@ -15,7 +15,7 @@ VERSION = 1
 # The commits whose pairs are known. No label but these has a space.
 PAIRED = f"{VERSION} "
 # For a pair of words, a search then reads at most one message in this many.
-_ONE_IN = 128
+_ONE_IN = 256
 
 _Pair = tuple[str, str]
 

@@ -11,8 +11,8 @@ import pytest
 PINNED = {
     "bot.core.areas.moves": (7, "8276981aad07"),
     "bot.core.areas.rules": (3, "f3f58e1c38df"),
-    "bot.core.index.pairs": (1, "da6ed19bc20b"),
-    "bot.core.index.postings": (1, "950e708b82e5"),
+    "bot.core.index.pairs": (1, "5be589ad2eb6"),
+    "bot.core.index.postings": (1, "ab588ba6ea4b"),
     "bot.core.links.examine": (2, "17cf141c3c5b"),
 }
 ROOT = Path(__file__).parents[3]
