@@ -13,7 +13,7 @@ from bot.store.writer import CommitWriter
 
 _TOUCH_SECONDS = derivations.UNUSED_SECONDS / 6
 # What one step has learnt of the paths serves all its segments, but a process that is stopping waits for the step.
-_AREAS_SECONDS = 2
+_AREAS_SECONDS = 8
 
 
 def rebuild_step(database: Database, cache: IndexCache) -> bool:
