@@ -1,6 +1,7 @@
 """Keeps what is derived from the commits up to date."""
 
 import asyncio
+import ctypes
 import time
 from collections.abc import Callable
 
@@ -44,12 +45,14 @@ async def _rebuild(context: Context, on_queued: Callable[[], None]) -> None:
                 await _repeat(context, upkeep.areas_step)
                 await asyncio.to_thread(_load_index, context)
                 is_warm = True
+                _return_freed_memory()
             if await asyncio.to_thread(routing.route_waiting, context):
                 on_queued()
             if time.monotonic() - tidied > _TIDY_EVERY_SECONDS:
                 tidied = time.monotonic()
                 await _repeat(context, upkeep.areas_step)
                 await _repeat(context, upkeep.tidy_step)
+                _return_freed_memory()
         except Exception as error:
             report("cannot bring the index up to date", error)
             await asyncio.sleep(4 * _LOOK_EVERY_SECONDS)
@@ -64,6 +67,12 @@ async def _repeat(context: Context, step: Callable[..., bool]) -> int:
     if steps > 1:
         log.info("upkeep done", work=step.__name__, steps=steps)
     return steps
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what large jobs have freed, unless it is asked. Other C libraries have no such call."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _load_index(context: Context) -> None:
