@@ -15,6 +15,7 @@ from bot.services.posting import digest_schedule
 from bot.services.posting.dispatcher import Dispatcher
 from bot.slack.client import Slack
 from bot.store import troubles
+from bot.store.upkeep import areas_step
 from handlers.http import health, intake
 from handlers.metrics import Metrics
 from handlers.slack.conversation import Conversation
@@ -55,6 +56,11 @@ class Generation:
             opened = cls(context, slack, metrics)
             stack.pop_all()
             return opened
+
+    async def apply_rules(self) -> None:
+        """To all history, so that no question has to wait for one that has changed."""
+        while await asyncio.to_thread(areas_step, self.context.database, self.context.cache):
+            pass
 
     def is_outdated(self) -> bool:
         """Whether the database has been restored under it. Whatever else is wrong there is reported by others."""

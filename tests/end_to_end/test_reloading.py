@@ -6,8 +6,14 @@ import signal
 
 import pytest
 
+from bot.config import load_config
+from bot.store import segments, writer
+from handlers import generation
 from handlers.preview.workspace import reading
+from handlers.server import running
+from handlers.timers import upkeep
 from tests.support.bot import AREAS, until
+from tests.support.history import store
 from tests.support.observing import heard, short
 from tests.support.process import Server, commitcast, write_config
 from tests.support.records import record
@@ -102,3 +108,21 @@ async def test_no_request_is_refused_and_no_post_lost_or_repeated_meanwhile(work
         await reloads
         await until(lambda: short(pushed[-1])[0] in heard(workspace, "cpu"), 60)
     assert heard(workspace, "cpu") == short(*pushed)
+
+
+async def test_changed_rules_are_applied_to_all_history_before_they_are_in_force(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "SEAL_AT", 1)
+    monkeypatch.setattr(generation, "_REBUILD_SECONDS", 0)
+    monkeypatch.setattr(upkeep, "keep_up", lambda *_: asyncio.Event().wait())
+    write_config(tmp_path)
+    for name, value in workspace.environment().items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("COMMITCAST_LISTEN", "127.0.0.1:0")
+    async with running(load_config(tmp_path / "commitcast.toml")) as bot:
+        store(bot.context, record("Explain", "docs/a.md"))
+        write_config(tmp_path, {"areas": [*AREAS, DOCS]})
+        await bot.reload(load_config(tmp_path / "commitcast.toml"))
+        with bot.context.reading() as history:
+            (rule,) = bot.context.rules_named("Manual")
+            assert not segments.rules_missing(history.connection, history.versions.words.id, [rule])
+            assert segments.listed(history.connection, history.versions.words.id)

@@ -248,5 +248,6 @@ async def test_without_git_the_stored_commits_show_rules_and_files_that_are_amis
     Path("commitcast.toml").write_text(REPO + 'inbox = "records"\n' + area('prefixes = ["engine/adio"]'))
     with Context.open(load_config()) as context:
         inboxes.read_inbox(context, "game", "records")
-    notes = [line for line in (await doctor(None)).lines("note") if "COMMITCAST_" not in line]
-    assert_says(notes, ["broken.json"], ["Sound", "engine/adio"])
+    report = await doctor(None)
+    assert_says([line for line in report.lines("note") if "COMMITCAST_" not in line], ["Sound", "engine/adio"])
+    assert_says(report.lines("problem"), ["broken.json"])
