@@ -15,9 +15,9 @@ from sqlalchemy import Connection, bindparam, select
 from bot.core.commits.commit import Commit
 from bot.store import commits
 from bot.store.bitmaps import packed
-from bot.store.database import fetch, insert_rows, upsert
 from bot.store.schema.facts import commits as commit_rows
 from bot.store.schema.facts import joints
+from bot.store.statements import fetch, insert_rows, upsert
 
 # One joint in so many keeps its ancestors, so that no walk is long.
 _SHORTCUT_EVERY = 16

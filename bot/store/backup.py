@@ -13,7 +13,8 @@ from sqlalchemy import Connection, MetaData, Table, delete, func, inspect, liter
 
 from bot.core.errors import InputError, StoreError
 from bot.store import backup_file, restores, schema, sqlite, upgrade
-from bot.store.database import Database, insert_rows
+from bot.store.database import Database
+from bot.store.statements import insert_rows
 
 _ROWS_AT_ONCE = 500
 # What some process was doing at that moment.

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, func, select
 from bot.core.commits.commit import Commit
 from bot.core.commits.weight import in_batches
 from bot.store import commits
-from bot.store.database import among
 from bot.store.schema.facts import commits as rows
+from bot.store.statements import among
 
 _AT_ONCE = 10_000
 _WEIGHT = func.length(rows.c.message) + func.length(rows.c.paths) + func.length(rows.c.parents)

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from sqlalchemy import Connection, Table, delete, exists, select, update
 
 from bot.store import holds, outbox, sent
-from bot.store.database import among, upsert
 from bot.store.schema import delivery
 from bot.store.schema.delivery import addresses, archived, digest_marks, messages
 from bot.store.schema.facts import state
 from bot.store.schema.wishes import subscriptions
+from bot.store.statements import among, upsert
 
 
 def save_addresses(connection: Connection, channels: Mapping[str, str]) -> None:

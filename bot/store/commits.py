@@ -8,9 +8,9 @@ from sqlalchemy import Connection, Select, bindparam, case, func, null, select, 
 
 from bot.core.commits.commit import Commit, Identity, title_of
 from bot.core.commits.words import Phrase
-from bot.store.database import among, fetch, insert_rows
 from bot.store.heavy import HEAVIEST_HELD, HeavyCommit
 from bot.store.schema.facts import authors, commits
+from bot.store.statements import among, fetch, insert_rows
 
 # A commit that only a tag has is stored apart, so that it can still land on a branch later, as news.
 # No repository's name has a slash.

@@ -14,9 +14,9 @@ from bot.core.errors import RebuildingError, rebuild_progress
 from bot.core.index import postings
 from bot.core.links import examine
 from bot.core.links.examine import Customs
-from bot.store.database import fetch
 from bot.store.schema.derived import derivations
 from bot.store.schema.facts import commits, state
+from bot.store.statements import fetch
 
 Part = Literal["words", "moves", "findings"]
 _WORDING: dict[Part, str] = {

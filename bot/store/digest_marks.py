@@ -10,9 +10,9 @@ from bot.core.index.postings import union
 from bot.core.language.schedule import Cadence
 from bot.store import outbox, restores
 from bot.store.bitmaps import packed, unpacked
-from bot.store.database import fetch_value, upsert
 from bot.store.outbox import Item
 from bot.store.schema.delivery import digest_marks, news
+from bot.store.statements import fetch_value, upsert
 
 # The repository of a mark of format 0001.
 EVERY_REPO = ""

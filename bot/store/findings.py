@@ -12,9 +12,9 @@ from bot.core.index.postings import union
 from bot.core.links.ledger import Found, clue
 from bot.core.links.link import Link, LinkKind
 from bot.store import ancestry, commits
-from bot.store.database import among, fetch, insert_rows, upsert
 from bot.store.derivations import Derivation
 from bot.store.schema.derived import awaiting, clues, kinds, links
+from bot.store.statements import among, fetch, insert_rows, upsert
 
 _BLOCK_BITS = 14
 _CLEARED_AT_ONCE = 50_000

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, delete, select, update
 
-from bot.store.database import among, upsert
 from bot.store.schema.delivery import holds
+from bot.store.statements import among, upsert
 
 # The name of the hold that stops every channel.
 EVERY_CHANNEL = "*"

@@ -15,8 +15,8 @@ from bot.core.areas.tree import Folder, Tree
 from bot.core.commits.commit import Commit
 from bot.core.commits.weight import in_batches
 from bot.store import ancestry, commits
-from bot.store.database import among, fetch, fetch_value, upsert
 from bot.store.schema.derived import folders, layouts
+from bot.store.statements import among, fetch, fetch_value, upsert
 
 _CLEARED_AT_ONCE = 20_000
 

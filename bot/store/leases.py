@@ -15,8 +15,9 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 
 from bot.core.errors import CommitcastError, StoreError
 from bot.store import restores
-from bot.store.database import Database, among, upsert
+from bot.store.database import Database
 from bot.store.schema.delivery import leases
+from bot.store.statements import among, upsert
 
 LEASE_SECONDS = 6.0
 

@@ -14,9 +14,9 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, union_all, update
 
 from bot.core.language.schedule import Cadence
-from bot.store.database import among, fetch, insert_rows, upsert
 from bot.store.schema.delivery import addresses, heard, messages, outbox, topics
 from bot.store.schema.facts import commits
+from bot.store.statements import among, fetch, insert_rows, upsert
 
 # "gone" and "back": a force push has removed the commit, or returned it.
 ItemKind = Literal["commit", "edit", "gone", "back", "digest", "notice"]

@@ -8,10 +8,11 @@ from sqlalchemy import Connection, select
 from bot.core.index.pairs import PAIRED, is_common, pair_label, pairs_of
 from bot.core.index.postings import NOTHING
 from bot.store import batches, segments
-from bot.store.database import Database, among, insert_rows
+from bot.store.database import Database
 from bot.store.memory import IndexCache
 from bot.store.schema.derived import term_postings
 from bot.store.segments import Segment
+from bot.store.statements import among, insert_rows
 
 _PAIRED = select(term_postings.c.segment).where(
     among(term_postings.c.segment, "segments"), term_postings.c.term == PAIRED

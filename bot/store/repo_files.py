@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
-from bot.store.database import among, fetch, upsert
 from bot.store.schema.facts import repo_files, state
+from bot.store.statements import among, fetch, upsert
 
 MAILMAP, SUBMODULES = ".mailmap", ".gitmodules"
 # Wherever the repository keeps it.

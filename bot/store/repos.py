@@ -9,9 +9,9 @@ from pyroaring import BitMap
 from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from bot.store.bitmaps import packed, unpacked
-from bot.store.database import among, fetch, fetch_value, upsert
 from bot.store.schema.facts import state
 from bot.store.schema.sources import inbox_files, refs, repos, unannounced
+from bot.store.statements import among, fetch, fetch_value, upsert
 
 # Besides the source's own: how far a read or a second reading has got on a branch, the commit of an annotated tag's id,
 # and a commit at which a shallow clone ends.

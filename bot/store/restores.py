@@ -4,9 +4,9 @@ import time
 
 from sqlalchemy import Connection, select, update
 
-from bot.store.database import fetch_value, upsert
 from bot.store.schema.delivery import news, restores
 from bot.store.schema.sources import repos
+from bot.store.statements import fetch_value, upsert
 
 _AT = select(restores.c.at)
 

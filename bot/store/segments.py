@@ -13,8 +13,8 @@ from bot.core.areas.rules import AreaRule, Areas
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern, as_like, has_wildcard
 from bot.core.index.postings import NOTHING, Postings, area_members, union
-from bot.store.database import among, fetch, insert_rows, upsert
 from bot.store.schema.derived import area_postings, derivations, names, path_postings, segments, term_postings
+from bot.store.statements import among, fetch, insert_rows, upsert
 
 MAX_NAME_LENGTH = 255  # what file systems allow, and within what PostgreSQL can index
 # Past this many lookups, one pass over the paths is quicker.

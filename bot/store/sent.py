@@ -10,10 +10,10 @@ from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from bot.store import digest_marks, outbox
 from bot.store.bitmaps import packed
-from bot.store.database import among, fetch, upsert
 from bot.store.outbox import Item, Outgoing
 from bot.store.schema import delivery
 from bot.store.schema.delivery import doubts, heard, messages, recalled
+from bot.store.statements import among, fetch, upsert
 
 # In place of a message's key, for a commit that left the history before the channel's turn came, or that it was spared.
 MISSED = ""

@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection, bindparam, delete, select
 
-from bot.store.database import upsert
 from bot.store.schema.delivery import troubles
+from bot.store.statements import upsert
 
 RELOAD = "reload"
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from pyroaring import BitMap
 from sqlalchemy import Connection, delete, func, select
 
-from bot.store.database import among, insert_rows
 from bot.store.schema.facts import commits, unrouted
+from bot.store.statements import among, insert_rows
 
 _ALL = select(unrouted, commits.c.repo).join(commits, commits.c.id == unrouted.c.commit_id).order_by(unrouted.c.id)
 _COUNTS = (

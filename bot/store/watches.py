@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, select
 
-from bot.store.database import upsert
 from bot.store.schema.delivery import topics
+from bot.store.statements import upsert
 
 
 def known(connection: Connection, prefix: str) -> dict[str, set[str]]:

@@ -17,12 +17,12 @@ from bot.core.index.postings import repo_label
 from bot.core.links.examine import examine
 from bot.core.links.link import Link
 from bot.store import ancestry, batches, commits, derivations, findings, layouts, repo_files, segments
-from bot.store.database import insert_rows
 from bot.store.derivations import Derivation
 from bot.store.findings import Findings
 from bot.store.layouts import Layout
 from bot.store.memory import IndexCache
 from bot.store.schema.facts import authors, state
+from bot.store.statements import insert_rows
 
 # Until there are this many, the latest commits are indexed in each reader's memory.
 SEAL_AT = 512
