@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Literal, NamedTuple
 
@@ -16,7 +17,7 @@ from bot.core.commits.paths import folded, longest_literal
 from bot.core.errors import RebuildingError
 from bot.core.index.postings import repo_label
 from bot.services.history.scope import Scope
-from bot.store import commits
+from bot.store import ancestry, commits
 
 _Key = Literal["prefixes", "globs", "owners", "branches"]
 _Part = tuple[_Key, str]
@@ -125,11 +126,24 @@ def _files(scope: Scope, repo: str, lines: Sequence[BitMap], only: BitMap | None
     """Each, or those that the commits in `only` added or removed, and whether one of the lines has it."""
     layout, unstored = scope.history.layout(repo)
     changed = unstored.tree.changed if unstored else {}
+
+    @lru_cache(64)
+    def ancestors(ids: tuple[int, ...]) -> BitMap:
+        return ancestry.ancestors(scope.connection, repo, ids)
+
+    def has(line: BitMap, events: list[int]) -> bool:
+        if added_by(events, line):
+            return True
+        # A history that was merged in may have had, and removed, a file of its own at the same path.
+        added = [event for event in events if event > 0 and event in line]
+        removed = tuple(-event for event in events if event < 0 and -event in line)
+        return len(added) > len(removed) and not all(event in ancestors(removed) for event in added)
+
     for path, folder in chain((each for each in layout.all_folders() if each[0] not in changed), changed.items()):
         scope.check_time()
         for name, events in folder.files.items():
             if only is None or any(abs(event) in only for event in events):
-                yield f"{path}/{name}".lstrip("/"), any(added_by(events, line) for line in lines)
+                yield f"{path}/{name}".lstrip("/"), any(has(line, events) for line in lines)
 
 
 def _unmatched(atlas: Atlas, files: Iterator[tuple[str, bool]]) -> dict[_Part, bool]:
