@@ -57,6 +57,8 @@ def _add(source: str | None, config: Path) -> None:
 
 def _print_areas(found: Survey, *, were_written: bool) -> None:
     if not found.areas:
+        if were_written and (found.git or found.inbox):
+            print("\nNo tag, team or folder suggests an area. Write your own, or set fallback_channel.")
         return
     width = max(len(area.name) for area in found.areas)
     print("\nSuggested areas:" if were_written else "\nSuggested areas, which were not written:")

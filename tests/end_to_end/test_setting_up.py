@@ -101,6 +101,28 @@ async def test_what_init_writes_passes_doctor(commitcast, doctor):
     assert any("channels" in line for line in examined.lines("note"))
 
 
+async def test_init_says_that_it_has_no_area_to_suggest(commitcast):
+    Repository(Path("flat").resolve()).commit("Start", "README")
+    assert "No tag, team or folder suggests an area" in (await commitcast("init", "flat")).said
+
+
+async def test_a_file_is_not_gone_because_a_merged_history_removed_its_own(commitcast):
+    host, guest = (Repository(Path(name).resolve()) for name in ("host", "guest"))
+    for _ in range(3):
+        host.commit("lexer: Read", "lexer.py")
+    guest.commit("Start", "lexer.py", "README")
+    guest.git("mv", "lexer.py", "guest.py")
+    guest.git("commit", "-m", "Make room")
+    host.git("pull", "--no-rebase", "--no-edit", "--allow-unrelated-histories", str(guest.folder))
+    await commitcast("init", "host")
+    await commitcast("sync")
+    assert "matches no file" not in (await commitcast("query", "status")).said
+    host.git("rm", "lexer.py")
+    host.git("commit", "-m", "Drop it")
+    await commitcast("sync")
+    assert "lexer.py matches no file" in (await commitcast("query", "status")).said
+
+
 async def test_init_with_a_public_url_asks_for_the_signing_secret(commitcast):
     made = await commitcast("init", "game", "--public-url", "https://bot.example.org", "--config", "etc/bot.toml")
     assert ("SLACK_SIGNING_SECRET" in made.said, "SLACK_APP_TOKEN" in made.said) == (True, False)

@@ -77,9 +77,12 @@ class Codeowners:
         lines = _lines(text)
         is_gitlab = is_gitlab or any(line.section for line in lines)
         self._sections: dict[str, list[Rule]] = defaultdict(list)
+        # The owners of something less than everything, each as it is written.
+        self.of_parts: dict[str, str] = {}
         for line in lines:
             if is_gitlab or not line.is_exclusion:  # GitHub skips such a line
-                self._sections[line.section].append(Rule(line, is_gitlab))
+                self._sections[line.section].append(rule := Rule(line, is_gitlab))
+                self.of_parts |= {owner_name(owner): owner for owner in line.owners if not rule.is_everything}
         for rules in self._sections.values():
             rules.sort(key=lambda rule: rule.is_exclusion)  # no later line undoes one
         self.owners = frozenset(owner for rules in self._sections.values() for rule in rules for owner in rule.owners)

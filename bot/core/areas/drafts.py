@@ -29,13 +29,16 @@ class Draft:
     name: str
     origin: Origin
     rules: list[Rule]
-    named: int = 0
     tags: list[str] = field(default_factory=list)
-    fit: Fit | None = None
-    check: Fit | None = None
+    # What the paths that were learnt without the newest commits find. None where too few commits bear its tag.
+    foreseen: int | None = None
     owner: str | None = None
     # Places that have its name explain half its commits.
     is_at_home: bool = False
+
+    def named(self, footprints: Footprints) -> int:
+        """The commits that its tags route."""
+        return union(footprints.of_tag[tag] for tag in self.tags)
 
 
 def in_use(footprints: Footprints, labels: Iterable[Label]) -> dict[str, Label]:
@@ -49,32 +52,41 @@ def in_use(footprints: Footprints, labels: Iterable[Label]) -> dict[str, Label]:
 def tag_drafts(footprints: Footprints, labels: Sequence[Label], tagged: int) -> Iterator[Draft]:
     """A habit that no paths explain gives a draft without rules. `tagged` are the commits that bear any label."""
     lesson = tagged & union(1 << number for number, it in enumerate(footprints.commits) if len(it.paths) <= _SWEEP)
-    later = _newest(len(footprints.commits) // 4)
+    later = newest_quarter(footprints)
     earlier = lesson & ~later
     names = sorted({label.spelling.lower() for label in labels[:30]})
     for label in labels[:_MOST_LABELS]:
         named = label.commits
         learner = Learner(footprints, label.spelling, named & lesson, names)
         rules = learner.rules(lesson)
-        fit, check = Fit.of(found_by(rules), named, tagged), None
+        fit, check, foreseen = Fit.of(found_by(rules), named, tagged), None, None
         if min((named & part).bit_count() for part in (later, earlier)) >= _MIN_CHECKED:
-            check = Fit.of(found_by(learner.rules(earlier)), named, tagged & later)
+            foreseen = found_by(learner.rules(earlier))
+            check = Fit.of(foreseen, named, tagged & later)
         is_at_home = 2 * (found_by(filter(learner.has_the_name, rules)) & named).bit_count() >= fit.named
         is_habit = _is_habit(footprints, label) and not is_fixture(label.spelling + "/")
         fits = is_habit and (fit.f1 + (check or fit).f1) / 2 >= _MIN_F1
         is_a_name = is_fit(key_of(label.spelling)) or (is_habit and fit.f1 >= _GENERIC_F1)
         if fits or (is_at_home and is_a_name):
-            yield Draft(_name(label, rules), "tag", rules, named, tags_of(label), fit, check, is_at_home=is_at_home)
+            yield Draft(_name(label, rules), "tag", rules, tags_of(label), foreseen, is_at_home=is_at_home)
         elif is_habit and is_a_name:
-            yield Draft(label.spelling, "tag", [], named, tags_of(label))
+            yield Draft(label.spelling, "tag", [], tags_of(label))
 
 
 def team_drafts(footprints: Footprints, labels: Iterable[Label]) -> Iterator[Draft]:
     """The busiest first. A team's area names it as the owner; its paths only tell it apart from other drafts."""
     for label in sorted(labels, key=lambda label: -label.commits.bit_count()):
         listed = set(label.places)
-        rules = [footprints.prefix(place) for place in label.places if listed.isdisjoint(folders_above(place))]
+        prefixes = [footprints.prefix(place) for place in label.places if listed.isdisjoint(folders_above(place))]
+        # Later lines take files away, and a line such as `*.ts` gives files in no one place.
+        rules = [Rule(rule.text, rule.commits & label.commits) for rule in prefixes]
+        if elsewhere := label.commits & ~found_by(rules):
+            rules.append(Rule(label.spelling, elsewhere, is_glob=True))
         yield Draft(label.spelling, "team", rules, owner=label.owner)
+
+
+def newest_quarter(footprints: Footprints) -> int:
+    return _newest(len(footprints.commits) // 4)
 
 
 def _newest(count: int) -> int:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from bot.core.areas.names import can_be_prefix, folders_above, is_fixture, is_primary, key_of, stem_of
 from bot.core.commits.commit import Commit
+from bot.core.commits.conventions import title_tags
 from bot.core.commits.paths import folded
 
 # What a glob reads as itself.
@@ -68,6 +69,10 @@ class Footprints:
             bit = 1 << number
             for file in commit.paths:
                 self.of_file[file] |= bit
+        self.of_tag: dict[str, int] = defaultdict(int)
+        for number, commit in enumerate(commits):
+            for tag in title_tags(commit.title):
+                self.of_tag[folded(tag)] |= 1 << number
         self._touching: dict[str, int] = defaultdict(int, self.of_file)
         for file, touching in self.of_file.items():
             for folder in folders_above(file):
@@ -79,11 +84,11 @@ class Footprints:
         self.named: dict[str, list[str]] = defaultdict(list)
         for place in sorted(self.places):
             self.named[key_of(stem_of(place))].append(place)
-        # A glob is tried on the files that commits touch, and on a sample of the others.
+        # A pattern is tried on the files that commits touch, and on a sample of the others.
         sample = islice(sorted(files), 0, None, 1 + len(files) // _SAMPLE)
-        self._files = list(dict.fromkeys([*sample, *self.of_file]))
+        self.tried = list(dict.fromkeys([*sample, *self.of_file]))
         # One search of all their paths is far quicker than one of each.
-        paths = [folded(file) + "\n" for file in self._files]
+        paths = [folded(file) + "\n" for file in self.tried]
         self._listing, self._ends = "".join(paths), list(accumulate(map(len, paths)))
         self.present = set(files)
         self._globs: dict[str, list[Rule]] = {}
@@ -115,7 +120,7 @@ class Footprints:
         start = 0
         while (found := self._listing.find(word, start)) >= 0:
             number = bisect_right(self._ends, found)
-            yield self._files[number]
+            yield self.tried[number]
             start = self._ends[number]
 
     def _find_globs(self, word: str, before: str, files: Iterable[str]) -> Iterator[Rule]:

@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from bot.core.areas.codeowners import Codeowners
 from bot.core.areas.footprints import Footprints
-from bot.core.areas.names import can_be_tag, folders_above, is_fit, key_of
+from bot.core.areas.names import can_be_tag, is_fit, key_of
 from bot.core.commits.conventions import title_tags
 from bot.core.commits.paths import PathPattern, folded
 from bot.core.commits.robots import is_bot
+from bot.core.language.query import owner_name
 
 _TAG = re.compile(r"[\w .:/@`-]+")
 # A file is named with and without its extension.
@@ -85,16 +87,20 @@ def owners_of(footprints: Footprints, owned: Mapping[str, Sequence[str]]) -> dic
     return owners
 
 
-def team_labels(footprints: Footprints, owners: Mapping[str, Sequence[str]]) -> list[Label]:
-    """The commits to the files of each `@org/team`. A person is no area."""
-    teams: dict[str, Label] = {}
+def team_labels(footprints: Footprints, codeowners: Codeowners, owners: Mapping[str, Sequence[str]]) -> list[Label]:
+    """The commits to the files of each `@org/team` that has some now. A person is no area."""
+    teams = {
+        owner: Label(spellings=Counter([name]), owner=written)
+        for owner, written in codeowners.of_parts.items()
+        if "/" in owner and is_fit(key_of(name := written.rpartition("/")[2]))
+    }
     for place, names in owners.items():
-        for owner in names:
-            if "/" in owner and is_fit(key_of(name := owner.rpartition("/")[2])):
-                teams.setdefault(owner, Label(spellings=Counter([name]), owner=owner)).places.append(place)
-    order = {place: number for number, place in enumerate(owners)}
-    for file, commits in footprints.of_file.items() if teams else ():
-        if listed := [place for place in (file, *folders_above(file)) if place in order]:
-            for owner in teams.keys() & owners[max(listed, key=order.__getitem__)]:  # the last line wins
-                teams[owner].commits |= commits
-    return list(teams.values())
+        for owner in teams.keys() & map(owner_name, names):
+            teams[owner].places.append(place)
+    with_files = set[str]()
+    for file in footprints.tried if teams else ():
+        for owner in teams.keys() & codeowners.of(file):
+            teams[owner].commits |= footprints.of_file.get(file, 0)
+            if file in footprints.present:
+                with_files.add(owner)
+    return [team for owner, team in teams.items() if owner in with_files]

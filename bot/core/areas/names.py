@@ -1,6 +1,7 @@
 """What the names of folders, files and tags say about them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -41,12 +42,22 @@ _GENERIC_TAGS = _GENERIC - _NO_PLACE - QUERY_WORDS
 _VERSION_OR_SHA = re.compile(r"v\d+x?|[0-9a-f]{7,}")
 _NOT_LITERAL = re.compile(r"[*?\\]|(?:^|/)\.\.?(?:/|$)")
 _GAP = re.compile(r"[\W_]+")
+_LONE_UNDERSCORE = re.compile(r"(?<=[^\W_])_(?=[^\W_])")
+
+
+def _with_gaps(text: str, gap: str) -> str:
+    """A combining mark, as in Hindi, is part of its word, although `\\w` does not match it."""
+    if text.isascii():
+        return _GAP.sub(gap, text)
+    letters = unicodedata.normalize("NFC", text)
+    spaced = "".join(it if it.isalnum() or unicodedata.category(it)[0] == "M" else " " for it in letters)
+    return re.sub(" +", gap, spaced)
 
 
 @lru_cache(1 << 16)
 def key_of(name: str) -> str:
     """`Wi-Fi` and `wifi` are one."""
-    return _GAP.sub("", name).casefold()
+    return _with_gaps(name, "").casefold()
 
 
 def can_be_tag(key: str) -> bool:
@@ -61,11 +72,11 @@ def is_fit(key: str) -> bool:
 
 def as_name(text: str) -> str:
     """One word, as it is typed in a question."""
-    return _GAP.sub(lambda gap: gap[0] if gap[0] == "_" else "-", text).strip("-_")[:64]
+    return "_".join(_with_gaps(part, "-") for part in _LONE_UNDERSCORE.split(text)).strip("-_")[:64]
 
 
 def words_of(text: str) -> list[str]:
-    return _GAP.sub(" ", text).split()
+    return _with_gaps(text, " ").split()
 
 
 def stem_of(path: str) -> str:

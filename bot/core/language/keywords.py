@@ -28,4 +28,7 @@ KEYWORDS = (
 )  # fmt: skip
 
 # An area with one of these names would change what everyday questions mean.
-QUERY_WORDS = frozenset((*KEYWORDS, *chat_words.ALWAYS_CHAT, *chat_words.NEGATIONS, "area", "repo", "branch", "my"))
+QUERY_WORDS = frozenset((
+    *KEYWORDS, *chat_words.ALWAYS_CHAT, *chat_words.NEGATIONS,
+    "area", "repo", "branch", "my", "notes", "relnotes", "suspects",
+))  # fmt: skip

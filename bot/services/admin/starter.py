@@ -112,7 +112,9 @@ def verdict(areas: Sequence[Suggestion]) -> str | None:
     meaning = "Precision is among tagged commits, so it is low where work in an area often bears another tag."
     if (check := overall_check(areas)) is None:
         return f"Too few commits are tagged to check the paths on later ones. {meaning}"
-    return f"Paths learnt without the newest quarter of commits found {_shares(check, 'later tags')}. {meaning}"
+    checked = f"Enough commits are tagged to check {sum(bool(area.check) for area in areas)} of these {len(areas)}."
+    found = _shares(check, "later tags")
+    return f"{checked} Paths learnt without the newest quarter of commits found {found}. {meaning}"
 
 
 def _shares(fit: Fit, things: str) -> str:

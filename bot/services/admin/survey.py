@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bot.config import GIT_REMOTE, build_config
-from bot.core.areas.codeowners import PLACES, owned_paths
+from bot.core.areas.codeowners import PLACES
 from bot.core.areas.learn import suggest_areas
 from bot.core.areas.relocation import relocated
 from bot.core.areas.suggestion import Suggestion
@@ -66,7 +66,7 @@ def _survey_remote(url: str, mirrors: Path) -> Survey:
     mirror = mirrors / f"{found.name}.git"
     is_new = not mirror.exists()
     try:
-        return replace(found, areas=_areas_in_git(mirror, url))
+        return replace(found, areas=_areas_in_git(mirror, url, remote=url))
     except SourceError:
         if is_new:
             shutil.rmtree(mirror, ignore_errors=True)
@@ -83,7 +83,7 @@ def _survey_path(path: Path) -> Survey:
             return _survey_records(path, "*")
     url = origin_url(root)
     folder = root.parent if root.name.removesuffix(".git") in _NAMES_OF_ANY_REPOSITORY else root
-    return Survey(_name_from(url or folder.name), git=str(root), url=url, areas=_areas_in_git(root))
+    return Survey(_name_from(url or folder.name), git=str(root), url=url, areas=_areas_in_git(root, url))
 
 
 def origin_url(root: Path) -> str | None:
@@ -91,16 +91,16 @@ def origin_url(root: Path) -> str | None:
     return Host.of(re.sub(r"(?i)^(https?://)[^/]*@|[?#].*", r"\1", origin_of(root))).url
 
 
-def _areas_in_git(folder: Path, remote: str | None = None) -> tuple[Suggestion, ...]:
+def _areas_in_git(folder: Path, url: str | None, remote: str | None = None) -> tuple[Suggestion, ...]:
     with closing(GitSource(remote or folder, folder)) as source:
         refs = source.refs()
         if not refs.branches:
             return ()
         tip = refs.branches[refs.default_branch or min(refs.branches)]
         commits = [commit for batch in source.commits(tip, before_recent(folder, tip)) for commit in batch]
-        owned = owned_paths(_codeowners(source, tip))
+        codeowners = _codeowners(source, tip)
     files = files_at(folder, tip)
-    return tuple(suggest_areas(relocated(commits, files), files, owned))
+    return tuple(suggest_areas(relocated(commits, files), files, codeowners, Host.of(url).kind == "gitlab"))
 
 
 def _codeowners(source: GitSource, tip: str) -> str:
@@ -122,7 +122,7 @@ def _survey_records(path: Path, pattern: str) -> Survey:
             complaints.append(f"{file.name}: {error}")
     if not commits:
         raise InputError("; ".join([f"{path} is not a git repository and holds no records", *complaints[:1]]))
-    areas = suggest_areas(commits.values(), {file for commit in commits.values() for file in commit.paths}, {})
+    areas = suggest_areas(commits.values(), {file for commit in commits.values() for file in commit.paths})
     return Survey(_name_from(path.stem if path.is_file() else path.name), inbox=str(path), areas=tuple(areas))
 
 

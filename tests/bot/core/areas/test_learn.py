@@ -24,9 +24,9 @@ def weekly(weeks, *paths, start=0, **details):
     return [change(*paths, day=7 * week, **details) for week in range(start, start + weeks)]
 
 
-def suggested(commits, files=None, owned=None):
+def suggested(commits, files=None, codeowners=""):
     files = {path for commit in commits for path in commit.paths} if files is None else files
-    return {area.name: area for area in suggest_areas(commits, files, owned or {})}
+    return {area.name: area for area in suggest_areas(commits, files, codeowners)}
 
 
 def test_folders_and_tags_of_one_name_are_one_area():
@@ -160,8 +160,8 @@ def test_a_habit_that_no_paths_explain_is_an_area_by_its_tag():
 def test_a_team_of_codeowners_is_an_area_that_it_owns():
     ledgers = [f"shop/money/ledger{n}.py" for n in range(9)]
     commits = [commit for path in [*ledgers, "shop/cart.py", "www/a.js"] for commit in changes(3, path)]
-    owned = {f"/{path}": ["@org/billing", "@ada"] for path in ledgers} | {"/www": ["@org/front-end"]}
-    teams = {name: area.rules for name, area in suggested(commits, owned=owned).items() if area.origin == "team"}
+    owned = "".join(f"/{path} @org/billing @ada\n" for path in ledgers) + "/www @org/front-end"
+    teams = {name: area.rules for name, area in suggested(commits, codeowners=owned).items() if area.origin == "team"}
     assert teams == {"billing": {"owners": ["@org/billing"]}, "front-end": {"owners": ["@org/front-end"]}}
 
 
@@ -188,7 +188,7 @@ def test_generic_names_and_words_of_questions_are_not_used():
 def test_a_quiet_folder_with_a_sign_outranks_busy_ones():
     busy = [commit for n in range(40) for commit in changes(20, f"part{n}/file")]
     quiet = [change("drivers/floppy/a.c"), change("legal/a.txt"), *changes(3, "mixer/a.c", title="mixer: Tune")]
-    areas = suggested(busy + quiet, owned={"/legal": ["@ada"]})
+    areas = suggested(busy + quiet, codeowners="/legal @ada")
     assert len(areas) == MAX_AREAS
     assert {"floppy", "legal", "mixer"} <= areas.keys()
     assert [name for name, area in areas.items() if area.has_owners] == ["legal"]
@@ -207,6 +207,38 @@ def test_scopes_in_a_flat_repository_name_files_and_types_name_nothing():
         change("main.py", title="Note: once"),
     ]
     assert {name: area.prefixes for name, area in suggested(commits).items()} == {"lexer": ("lexer.py",)}
+
+
+def test_figures_count_every_commit_that_the_written_tags_route():
+    commits = [
+        *weekly(21, "net/socket.c", title="net: Connect"),
+        *weekly(2, "net/dns/lookup.c", title="net/dns: Look up", start=19),
+        change("README", title="net/dns: Say how", day=140),
+    ]
+    area = suggested(commits)["net"]
+    assert (area.tags, area.fit, area.commits_per_week) == (("net",), Fit(24, 23, 23), 24 / 20)
+
+
+def test_figures_count_the_tags_that_a_twin_lends():
+    commits = [*weekly(15, "locale/de.po", title="locale: Add"), *weekly(15, "locale/de.po", title="i18n: Translate")]
+    area = suggested([*commits, *weekly(30, "net/socket.c", title="net: Connect")])["locale"]
+    assert (area.tags, area.fit) == (("locale", "i18n"), Fit(30, 30, 30))
+
+
+def test_a_team_has_just_the_files_that_codeowners_leaves_it():
+    commits = [*changes(2, "www/a.css"), *changes(5, "www/a.ts"), *changes(3, "www/free.css"), change("cpp/a.cc")]
+    lines = ["* @org/staff", "/www @Org/Web", "/cpp @org/native", "/cpp/a.cc @b/web", "*.ts @org/front"]
+    lines.append("/www/free.css")
+    areas = suggested(commits, codeowners="\n".join(lines)).values()
+    rates = {area.owner: area.commits_per_week for area in areas if area.owner}
+    assert rates == {"@org/front": 5, "@Org/Web": 2, "@b/web": 1}
+
+
+def test_combining_marks_are_part_of_a_name():
+    commits = [*changes(3, "हिन्दी/a.c"), *changes(3, "cafe\u0301/a.c"), *changes(3, "İzmir/a.c", title="[İzmir] Add")]
+    areas = suggested(commits)
+    assert set(areas) == {"हिन्दी", "caf\u00e9", "İzmir"}
+    assert areas["İzmir"].fit == Fit(3, 3, 3)
 
 
 def test_without_history_the_layout_decides():

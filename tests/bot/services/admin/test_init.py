@@ -8,6 +8,7 @@ from bot.config import build_config, load_config
 from bot.core.errors import InputError, SourceError
 from bot.services.admin.init import write_starter
 from bot.services.admin.survey import survey
+from bot.services.verbs.table import VERBS
 from bot.sources import inspection
 from tests.support.repository import Repository
 
@@ -53,6 +54,13 @@ def test_the_file_says_how_well_learnt_paths_fit(game, config_file):
     write_starter(str(game.folder), config_file)
     assert "its paths find 20 of 20 tagged commits, at 100% precision" in config_file.read_text()
     assert "found 5 of 5 later tagged ones" in config_file.read_text()
+    assert "to check 1 of these 3." in config_file.read_text()
+
+
+def test_no_area_hides_a_verb(game):
+    words = [spelling for verb in VERBS for spelling in verb.words.spellings if " " not in spelling]
+    game.commit("Add", *(f"{word}/a.c" for word in words))
+    assert names(survey(str(game.folder), game.folder).areas) == ["audio", "video"]
 
 
 def test_every_commented_setting_is_valid(game, config_file):
