@@ -49,6 +49,7 @@ class Postgres:
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k {self._folder} -c fsync={'on' if self._durable else 'off'}"
+        options += " -c max_connections=400"  # several bots may share it, each with replicas
         self._run("pg_ctl", "--wait", "--log=server.log", "-o", options, "start")
 
     def stop(self):

@@ -15,7 +15,12 @@ def measure(bench):
         before = cpu_seconds(server.pid)
         time.sleep(_SECONDS)
         share = (cpu_seconds(server.pid) - before) / _SECONDS
-        yield Row("Idle", f"{share:.2%} of a core, {megabytes(memory(server.pid).resident)}", target="1% and 120 MB")
+        yield Row("Idle", f"{share:.2%} of a core, {_memory_of(server)}", target="1% and 120 MB")
         for question in bench.questions:
             server.ask(question.text)
-        yield Row(f"Idle after {len(bench.questions):,} questions", megabytes(memory(server.pid).resident))
+        yield Row(f"Idle after {len(bench.questions):,} questions", _memory_of(server))
+
+
+def _memory_of(server):
+    used = memory(server.pid)
+    return f"{megabytes(used.resident)} ({megabytes(used.anonymous)} without mapped files)"
