@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, MetaData, Table, delete, func, inspect, literal, select, text, update
 
 from bot.core.errors import InputError, StoreError
-from bot.store import backup_file, restores, schema, sqlite, upgrade
+from bot.store import backup_file, restores, schema, sent, sqlite, upgrade
 from bot.store.database import Database
 from bot.store.statements import insert_rows
 
@@ -69,7 +69,9 @@ def restore(url: str, file: Path, replace: bool) -> Restored:
                 raise InputError(f"the database {database.name} is not empty; add --replace to overwrite it")
             upgrade.bring_up_to_date(target, database.name)
             counters = target.execute(select(schema.facts.state)).one()._asdict()
+            channels = sent.channels_known(source) | sent.channels_known(target)
             _replace_rows(source, target, schema.metadata.sorted_tables, _PASSING | _DERIVED)
+            sent.mark_unread(target, channels)
             _keep_counting_up(target, counters)
             restores.note(target)
             return Restored(_contents(target), database.name, set_aside)

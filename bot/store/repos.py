@@ -60,6 +60,11 @@ class RepoState:
     unheard: BitMap | None = None
     lacks_evidence: bool = False
 
+    @property
+    def is_current(self) -> bool:
+        """Whether its last read worked. After a restore there has been none."""
+        return bool(self.tried_at and not self.problem)
+
 
 def load(connection: Connection, name: str) -> RepoState:
     return _state(connection.execute(_REPO, {"name": name}).first())

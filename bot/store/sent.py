@@ -17,10 +17,13 @@ from bot.store.statements import among, fetch, upsert
 
 # In place of a message's key, for a commit that left the history before the channel's turn came, or that it was spared.
 MISSED = ""
+# Among the tokens of a channel whose posts have not been read since a restore.
+UNREAD = "?"
 
 _OF_THESE = among(heard.c.commit_id, "ids"), heard.c.channel == bindparam("of")
 _HEARD, _MARK = select(heard).where(*_OF_THESE), update(heard).where(*_OF_THESE)
 _RECALLED = select(recalled.c.token, recalled.c.message).where(recalled.c.channel == bindparam("of"))
+_CHANNELS_RECALLED = select(recalled.c.channel).distinct()
 _DOUBTS = select(doubts)
 
 
@@ -109,6 +112,18 @@ def recall(connection: Connection, forgotten: Outgoing, tokens: Iterable[str]) -
     outbox.add_messages(connection, [forgotten], {})
     rows = [{"channel": forgotten.channel, "token": token, "message": forgotten.key} for token in tokens]
     upsert(connection, recalled, rows)
+
+
+def channels_known(connection: Connection) -> set[str]:
+    return {*connection.scalars(select(messages.c.channel).distinct()), *outbox.load_addresses(connection).values()}
+
+
+def mark_unread(connection: Connection, channels: Iterable[str]) -> None:
+    upsert(connection, recalled, [{"channel": channel, "token": UNREAD, "message": MISSED} for channel in channels])
+
+
+def channels_recalled(connection: Connection) -> list[str]:
+    return list(connection.scalars(_CHANNELS_RECALLED))
 
 
 def load_recalled(connection: Connection, channel: str) -> dict[str, str]:

@@ -80,6 +80,31 @@ async def test_a_channel_that_was_told_of_a_removal_is_told_of_the_return(
     assert (notices(workspace), heard(workspace, "cpu")) == (["gone", "back"], short(tip, newer))
 
 
+@pytest.mark.parametrize("is_removed_before_the_restore", [False, True])
+async def test_a_channel_that_was_replaced_since_still_hears_of_force_pushes(
+    workspace, tmp_path, source, database_url, is_removed_before_the_restore
+):
+    async with running_bot(workspace, tmp_path, repo=POLLED, database=database_url) as bot:
+        await has_read(bot, source.first)
+        await back_up(bot, tmp_path)
+        tip = source.commit("Work", "cpu/a")
+        await until(lambda: heard(workspace, "cpu"))
+        if is_removed_before_the_restore:
+            source.git("reset", "--hard", source.first)
+            await until(lambda: notices(workspace))
+    await restore(bot, tmp_path)
+    moved = POLLED | {"areas": [AREAS[1] | {"channels": ["#general"]}]}
+    async with running_bot(workspace, tmp_path, repo=moved, database=database_url) as bot:
+        if not is_removed_before_the_restore:
+            await has_read(bot, tip)
+            source.git("reset", "--hard", source.first)
+            await until(lambda: notices(workspace))
+        source.git("reset", "--hard", tip)
+        await until(lambda: notices(workspace)[1:])
+        await bot.settled()
+    assert (notices(workspace), heard(workspace, "cpu")) == (["gone", "back"], short(tip))
+
+
 async def test_a_channel_that_took_over_since_is_not_sent_older_commits(workspace, tmp_path, source):
     moved = POLLED | {"areas": [AREAS[1] | {"channels": ["#general"]}]}
     async with running_bot(workspace, tmp_path, repo=POLLED) as bot:

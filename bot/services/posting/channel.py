@@ -100,6 +100,30 @@ class ChannelSender:
                 self._has_joined = False
             raise
 
+    async def look_back(self) -> None:
+        """Reads a channel that has nothing waiting. It is not joined for that, nor held if it cannot be read."""
+        try:
+            await self._recall()
+        except SlackError as error:
+            log.warning("cannot read a former channel", channel=self._channel, error=error.code)
+            if error.remedy == "fix channel":
+                await self._note_read()
+            else:
+                await asyncio.sleep(error.retry_after or SECOND_LOOK_SECONDS)
+
+    async def _recall(self) -> None:
+        restored_at = self._context.leases.restored_at
+        # What was posted just before a restore may not show in the history yet.
+        if restored_at and 0 <= (age := time.time() - restored_at) < SECOND_LOOK_SECONDS:
+            await asyncio.sleep(SECOND_LOOK_SECONDS - age)
+        await recall(self._context, self._slack, self._channel, self.lease)
+        if restored_at:
+            await self._note_read()
+        self._has_recalled = True
+
+    async def _note_read(self) -> None:
+        await self._write(lambda connection: sent.spend_recalled(connection, self._channel, [sent.UNREAD]))
+
     async def _take_turn(self) -> bool:
         """Says whether there may be more to do."""
         # Whatever lands during the wait joins the same list.
@@ -111,11 +135,7 @@ class ChannelSender:
             await self._slack.join(self._channel)
             self._has_joined = True
         if not self._has_recalled:
-            # What was posted just before a restore may not show in the history yet.
-            if 0 <= (age := time.time() - (self._context.leases.restored_at or 0)) < SECOND_LOOK_SECONDS:
-                await asyncio.sleep(SECOND_LOOK_SECONDS - age)
-            await recall(self._context, self._slack, self._channel, self.lease)
-            self._has_recalled = True
+            await self._recall()
             return True
         if work.strays:
             await asyncio.to_thread(self._adopt, work.strays)

@@ -150,8 +150,7 @@ class Composer:
                     for number in [number for number, item in items.items() if item.commit_id == commit.id]:
                         del items[number]
                 heard = self._heard.get(commit.id) or sent.heard_by(self._connection, plan.channel, [commit.id])
-                state = scope.repos[commit.repo].state
-                if heard and state.tried_at and not state.problem:  # the source has been read since the restore
+                if heard and scope.repos[commit.repo].state.is_current:
                     plan.spend(tokens.of_each(what, [commit]))
                     plan.told_gone[commit.id] = what == "gone"
                     plan.added.append(Item(plan.channel, "back" if commit.id in scope.stored else "gone", commit.id))

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +11,7 @@ import structlog
 from bot.core.errors import InputError, RebuildingError, StoreError
 from bot.render.wording import Wording
 from bot.services.context import Context
+from bot.services.posting import former
 from bot.services.posting.channel import ChannelSender, Shared
 from bot.services.posting.directory import Directory
 from bot.services.posting.lapses import tell_lapses
@@ -166,7 +167,7 @@ class Dispatcher:
             elif channel.startswith("#"):
                 unknown.append(channel)
             else:
-                self._start(channel, self._work(channel))
+                self._start(channel, self._work(channel, ChannelSender.drain))
         if unknown:
             self._start(_DIRECTORY, self._directory.look_up(unknown))
         return wait
@@ -207,7 +208,7 @@ class Dispatcher:
             else:
                 self.wake()
 
-    async def _work(self, channel: str) -> None:
+    async def _work(self, channel: str, job: Callable[[ChannelSender], Awaitable[None]]) -> None:
         if channel not in self._senders:
             self._senders[channel] = ChannelSender(self._shared, channel)
         sender, leases = self._senders[channel], self._context.leases
@@ -216,7 +217,7 @@ class Dispatcher:
             self._ask_again_at = min(self._ask_again_at, time.monotonic() + _LOOK_EVERY_SECONDS)
             return
         try:
-            await sender.drain()
+            await job(sender)
         except SlackError as error:
             await asyncio.to_thread(self._directory.hold, [channel], error)
             if error.code in ("channel_not_found", "is_archived"):
@@ -228,6 +229,11 @@ class Dispatcher:
         await asyncio.to_thread(self._tell_lost_branches)
         if await asyncio.to_thread(self._lookout.look):
             self.wake()
+        if self._context.leases.restored_at:
+            for channel in await asyncio.to_thread(former.unread, self._context):
+                self._start(channel, self._work(channel, ChannelSender.look_back))
+            if await asyncio.to_thread(former.take_note, self._context):
+                self.wake()
         if (hour := time.time() // _HOUR) != self._hour:
             self._hour = hour
             await asyncio.to_thread(self._directory.relieve)

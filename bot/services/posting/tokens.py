@@ -24,6 +24,10 @@ def of_commit(commit: Commit) -> str:
     return commit.sha[:_SHA_LENGTH]
 
 
+def is_of_commit(token: str) -> bool:
+    return token.isalnum() and len(token) <= _SHA_LENGTH
+
+
 def of_each(what: str, told: Iterable[Commit]) -> str:
     """`what` is said of each: "gone", "back", or the cadence of the digest that it is in."""
     return " ".join(f"{what}/{of_commit(commit)}" for commit in told)

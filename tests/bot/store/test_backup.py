@@ -9,7 +9,7 @@ from sqlalchemy import delete, insert, select
 
 from bot.core.errors import InputError
 from bot.services.context import Context
-from bot.store import backup, schema
+from bot.store import backup, schema, sent
 from bot.store.database import Database
 from tests.support.bot import make_config
 from tests.support.history import NOW, ask, store, titles
@@ -55,7 +55,9 @@ def test_every_table_comes_through_both_databases_unchanged(tmp_path, postgres):
     for origin, destination in pairwise(urls):
         backup.back_up(origin, tmp_path / "saved")
         backup.restore(destination, tmp_path / "saved", replace=False)
-        assert kept_rows(destination) == kept_rows(urls[0])
+        expected = kept_rows(urls[0])
+        expected["recalled"] |= {(channel, sent.UNREAD, sent.MISSED) for _, channel in expected["addresses"]}
+        assert kept_rows(destination) == expected
         with closing(Database(destination)) as database, database.read() as connection:
             assert not connection.execute(select(schema.delivery.leases)).all()
 

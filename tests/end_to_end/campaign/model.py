@@ -33,8 +33,6 @@ class Commit:
     is_gone: bool = False
     # It came and went between a backup and its restore, so that nothing can tell the bot of it.
     is_untraceable: bool = False
-    # The bot may then have forgotten who was told so. It finds out from each channel with that channel's next post.
-    was_gone_at_a_restore: bool = False
 
 
 class Model:
@@ -89,5 +87,4 @@ class Model:
 
     def restore(self):
         for commit in self.commits.values():
-            commit.was_gone_at_a_restore |= commit.is_gone
             commit.is_untraceable |= commit.is_gone and commit.sha not in self.backed_up

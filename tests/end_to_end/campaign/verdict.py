@@ -74,10 +74,9 @@ def _posts(verdict, model, channel):
                 if later := [sha for sha in told_gone if commit.sha in model.commits[sha].ancestors]:
                     verdict.faults["out of order"].append(f"{what}, after {later[0]}")
                 told_gone[commit.sha] = False
-    is_replaced = any(channel in team.former for team in model.teams)
     for sha, is_told_gone in told_gone.items():
         commit = model.commits[sha]
-        is_spared = channel.archived or commit.is_untraceable or (is_replaced and commit.was_gone_at_a_restore)
+        is_spared = channel.archived or commit.is_untraceable
         if is_told_gone != commit.is_gone and not is_spared:
             verdict.faults["lost"].append(
                 f"the {'removal' if commit.is_gone else 'return'} of {sha} in #{channel.name}"
