@@ -16,10 +16,12 @@ from bot.store.statements import among, upsert
 
 def save_addresses(connection: Connection, channels: Mapping[str, str]) -> None:
     """What waits under a name that has passed to another channel goes with the name."""
-    known = outbox.load_addresses(connection).items()
-    for old, new in {(old, channels[name]) for name, old in known if channels.get(name, old) != old}:
+    passed = {name: old for name, old in outbox.load_addresses(connection).items() if channels.get(name, old) != old}
+    connection.execute(update(delivery.outbox).where(delivery.outbox.c.address.in_(passed)).values(message=None))
+    for old, new in {(old, channels[name]) for name, old in passed.items()}:
         sent.pass_over(connection, old, new)
-        outbox.take_back(connection, old, even_if_attempted=True)
+        # A message that Slack may have stays if it also tells what was addressed to the channel itself.
+        outbox.take_back(connection, old, even_if_attempted=False)
         at = outbox.addresses_of(connection, old)
         outbox.release(connection, at, outbox.awaited(connection, at))
     upsert(connection, addresses, [{"address": address, "channel": channel} for address, channel in channels.items()])

@@ -25,6 +25,19 @@ BREAKAGES = {
 }
 
 
+@pytest.mark.parametrize(("addresses", "is_kept"), [(["#cpu"], False), (["COLD"], True), (["#cpu", "COLD"], True)])
+def test_a_post_in_doubt_is_still_looked_for_when_its_channel_loses_a_name(context, addresses, is_kept):
+    with context.database.write() as connection:
+        channels.save_addresses(connection, {"#cpu": "COLD"})
+        outbox.enqueue(connection, [outbox.notice_item(address, {"text": "News"}, []) for address in addresses])
+        attempt = outbox.Outgoing("COLD", "key", "notice", "{}", waiting_since=1, attempted_at=1)
+        outbox.add_messages(connection, [attempt], {"key": outbox.queued(connection, addresses)})
+        channels.save_addresses(connection, {"#cpu": "CNEW"})
+        assert outbox.waiting(connection, "COLD") == ([attempt] if is_kept else [])
+        assert [item.address for item in outbox.told_by(connection, attempt).values()] == (["COLD"] if is_kept else [])
+        assert len(outbox.queued(connection, outbox.addresses_of(connection, "CNEW"))) == addresses.count("#cpu")
+
+
 @pytest.mark.parametrize("how", BREAKAGES)
 async def test_a_broken_channel_holds_up_no_other_and_drains_by_itself(workspace, tmp_path, how):
     breakage, mended, code = BREAKAGES[how]
