@@ -86,8 +86,10 @@ class Server:
                 self.url = json.loads(line)["url"]
 
     def send(self, number):
+        # `send_signal` would reap a process that has just died, and asyncio would then not learn its status.
         with suppress(ProcessLookupError):
-            self.process.send_signal(number)
+            if self.process.returncode is None:
+                os.kill(self.process.pid, number)
 
     async def ended(self):
         """Its exit status."""
