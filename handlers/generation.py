@@ -14,8 +14,8 @@ from bot.services.intake.batching import Intake
 from bot.services.posting import digest_schedule
 from bot.services.posting.dispatcher import Dispatcher
 from bot.slack.client import Slack
-from bot.store import troubles
-from bot.store.upkeep import areas_step
+from bot.store.delivery import troubles
+from bot.store.derived.upkeep import areas_step
 from handlers.http import health, intake
 from handlers.metrics import Metrics
 from handlers.slack.conversation import Conversation

@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 
-from bot.core.reports.status import SourceStatus, Status
+from bot.core.reports.status_report import SourceStatus, Status
 
 # No repository can have this name.
 _UNNAMED = "(private)"

@@ -11,7 +11,7 @@ from bot.config import Area, Config, Digest, Repo, build_config
 from bot.core.commits.commit import Identity
 from bot.core.commits.records import parse_records
 from bot.core.reports.results import Listing
-from bot.core.reports.status import SourceStatus, Status
+from bot.core.reports.status_report import SourceStatus, Status
 from bot.services.context import Context
 from bot.services.intake import sync
 from bot.services.verbs import table

@@ -39,7 +39,7 @@ from bot.core.commits.paths import folded
 from bot.core.commits.releases import is_final
 from bot.core.errors import InputError
 from bot.core.language.keywords import RESERVED_NAMES
-from bot.core.language.schedule import WEEKDAYS, Cadence, Schedule
+from bot.core.query.schedule import WEEKDAYS, Cadence, Schedule
 
 GIT_REMOTE = re.compile(r"[A-Za-z][\w+.-]*://|[^/]+:")
 

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from bot.core.areas.rules import check_glob
-from bot.core.language.query import owner_name
+from bot.core.query.query import owner_name
 
 _CHANNEL_ID = re.compile(r"[CGD][A-Z0-9]{8,}")
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from bot.core.language.timespans import Window
-from bot.core.language.typed_question import PAGE_SIZE, TypedQuestion
+from bot.core.query.timespans import Window
+from bot.core.query.typed_question import PAGE_SIZE, TypedQuestion
 from bot.core.reports.results import Experts, Listing, Restatement
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from bot.core.language.typed_question import MAX_BUTTON_VALUE, TypedQuestion
+from bot.core.query.typed_question import MAX_BUTTON_VALUE, TypedQuestion
 
 Json = dict[str, Any]
 Inline = list[Json]

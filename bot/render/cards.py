@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from bot.core.language.typed_question import TypedQuestion
 from bot.core.links.link import LINKS
 from bot.core.links.statements import undoing
 from bot.core.links.story import Step
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.card import Card, Reason
 from bot.core.reports.entry import Entry
 from bot.render import blocks as b

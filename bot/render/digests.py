@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from bot.core.commits.commit import Commit
-from bot.core.language.timespans import DAY, WEEK
+from bot.core.query.timespans import DAY, WEEK
 from bot.core.reports.digest import Change, Digest, Group, Reversal
 from bot.core.reports.entry import Entry
 from bot.core.reports.relevance import Routine

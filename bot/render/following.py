@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import Filter, terms_of
-from bot.core.language.schedule import Cadence
-from bot.core.language.typed_question import TypedQuestion
-from bot.core.reports.following import Doubt, Following, Subscribed
+from bot.core.query.query import Filter, terms_of
+from bot.core.query.schedule import Cadence
+from bot.core.query.typed_question import TypedQuestion
+from bot.core.reports.subscription_list import Doubt, Following, Subscribed
 from bot.render import blocks as b
 from bot.render.blocks import Json
 from bot.render.phrases import MAX_NAME, quoted, some

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.core.commits.breaking import breaking_footer
 from bot.core.commits.conventions import without_review
 from bot.core.commits.stock_merges import has_stock_title
-from bot.core.reports.notes import Chore, Note, Notes, Section
+from bot.core.reports.note_sections import Chore, Note, Notes, Section
 from bot.render import blocks as b
 from bot.render import markdown
 from bot.render.blocks import Inline, Json

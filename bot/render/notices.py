@@ -42,17 +42,17 @@ def headed(heading: str, explanation: str) -> Json:
     return b.message(heading, b.rich(b.line(b.text(heading, bold=True) + b.text(f"\n{explanation}"))))
 
 
-def lapsed(terms: str, reason: str, is_whole: bool) -> Json:
-    heading = f"The subscription to {b.clip(terms, 200)} {_lapse(is_whole)}"
+def dead_end_notice(terms: str, reason: str, is_whole: bool) -> Json:
+    heading = f"The subscription to {b.clip(terms, 200)} {_outlook(is_whole)}"
     return headed(heading, f"That is because {b.clip(reason, 600)}. {_WHAT_NOW}")
 
 
-def lapsed_discreetly(is_whole: bool) -> Json:
+def discreet_dead_end_notice(is_whole: bool) -> Json:
     """For a shared channel, where the name of what is gone may be private."""
-    return headed(f"A subscription here {_lapse(is_whole)}", f"Something that it names is gone. {_WHAT_NOW}")
+    return headed(f"A subscription here {_outlook(is_whole)}", f"Something that it names is gone. {_WHAT_NOW}")
 
 
-def _lapse(is_whole: bool) -> str:
+def _outlook(is_whole: bool) -> str:
     return "can no longer match anything" if is_whole else "now matches less than it did"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from bot.core.language.timespans import DAY, MONTHS
+from bot.core.query.timespans import DAY, MONTHS
 from bot.render.blocks import clip
 
 MAX_NAME = 60

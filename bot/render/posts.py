@@ -5,7 +5,7 @@ from itertools import groupby
 
 from bot.core.commits.commit import Commit
 from bot.core.commits.stock_merges import has_stock_title
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.entry import Announcement, Upstream
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json

@@ -1,6 +1,6 @@
 """The lines above an answer that say how its question was taken."""
 
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.results import Remarks
 from bot.render import blocks as b
 from bot.render.blocks import Json

@@ -1,6 +1,6 @@
 """Sources, and messages that are waiting."""
 
-from bot.core.reports.status import SourceStatus, Status
+from bot.core.reports.status_report import SourceStatus, Status
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import count, duration

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.core.commits.robots import is_ai_tool
 from bot.core.reports.entry import Upstream
-from bot.core.reports.suspects import SHORT_LIST, Suspect, Suspects
+from bot.core.reports.suspect_list import SHORT_LIST, Suspect, Suspects
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import count, day, quoted, some

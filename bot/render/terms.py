@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 
 from bot.core.commits.kinds import KINDS
-from bot.core.language.query import Clause, Filter, Term, has_kind
+from bot.core.query.query import Clause, Filter, Term, has_kind
 from bot.core.reports.results import Restatement
 from bot.render.blocks import clip
 from bot.render.phrases import day

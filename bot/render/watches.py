@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import assert_never
 
-from bot.core.language.query import Filter
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.query import Filter
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.watch import Development, Landed, Released, Rewrite, Sequel
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json

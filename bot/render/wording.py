@@ -12,9 +12,9 @@ from bot.core.commits.long_lists import chosen
 from bot.core.commits.paths import has_wildcard
 from bot.core.commits.prose import without_marks
 from bot.core.commits.stock_merges import has_stock_title, request_title
-from bot.core.language.query import Filter
 from bot.core.links.link import LINKS, Link, LinkKind
 from bot.core.links.statements import bare, reasons
+from bot.core.query.query import Filter
 from bot.core.reports.entry import Entry
 from bot.core.reports.files import is_build_file, is_test, source_files
 from bot.render.blocks import Inline, Json, clip, joined, prose, small_link, text

@@ -10,18 +10,19 @@ from typing import Self
 from bot.config import Config, Repo
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.index.subscriptions import Subscription, Subscriptions
-from bot.core.language.query import only
-from bot.core.links.examine import Customs
+from bot.core.links.examine import LinkSettings
+from bot.core.query.query import only
 from bot.core.reports.relevance import Muting
-from bot.store import repos, upkeep
-from bot.store import subscriptions as stored_subscriptions
-from bot.store.database import Database
-from bot.store.derivations import Recipe
-from bot.store.index import History
-from bot.store.leases import Leases
-from bot.store.memory import IndexCache
-from bot.store.upgrade import upgrade
-from bot.store.writer import CommitWriter
+from bot.store.database.connections import Database
+from bot.store.database.leases import Leases
+from bot.store.database.upgrade import upgrade
+from bot.store.delivery import subscriptions as stored_subscriptions
+from bot.store.derived import upkeep
+from bot.store.derived.derivations import Recipe
+from bot.store.derived.index import History
+from bot.store.derived.memory import IndexCache
+from bot.store.derived.writer import CommitWriter
+from bot.store.facts import repos
 
 
 class Context:
@@ -44,9 +45,9 @@ class Context:
         self._configured = [subscription for repo in config.repos for subscription in _configured_subscriptions(repo)]
         self._subscriptions = -1, Subscriptions([])
         self.database, self.leases = database, Leases(database)
-        customs = {repo.name: Customs(repo.habits, repo.site.slug) for repo in config.repos}
+        link_settings = {repo.name: LinkSettings(repo.habits, repo.site.slug) for repo in config.repos}
         on_gitlab = {name for name, host in self.hosts.items() if host.kind == "gitlab"}
-        self.cache = IndexCache(Recipe(self.areas, customs, on_gitlab))
+        self.cache = IndexCache(Recipe(self.areas, link_settings, on_gitlab))
 
     @classmethod
     def open(cls, config: Config, patience: float = math.inf) -> Self:

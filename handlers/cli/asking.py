@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from bot.config import load_config
 from bot.core.commits.commit import Identity
 from bot.core.errors import InputError, QuestionError
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.render.wording import Wording
 from bot.services.asking.question import Asker, open_question
 from bot.services.asking.remarks import unread_repos

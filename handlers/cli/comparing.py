@@ -24,16 +24,16 @@ def _lines(wording: Wording, found: Difference) -> Iterator[str]:
         yield ""
         yield from _channel(wording, change)
     notes = [
-        f"The subscription of {lapse.subscription.address} to “{wording.filter(lapse.subscription.filter)}” would "
-        f"{'stop' if lapse.is_whole else 'match less'}: {lapse.reason}."
-        for lapse in found.lapses
+        f"The subscription of {each.subscription.address} to “{wording.filter(each.subscription.filter)}” would "
+        f"{'stop' if each.is_whole else 'match less'}: {each.reason}."
+        for each in found.dead_ends
     ]
     notes += [f"In {rule.repo}, area {rule.area}: {rule}." for rule in found.stale]
     notes += [f"{old} becomes {new}, and keeps its history and subscriptions." for old, new in found.renamed.items()]
     notes += [f"No commit is stored under the name {repo}, so none is counted for it." for repo in found.unread]
     notes += [f"Branches of {repo} that are not followed yet are not counted." for repo in found.widened]
     yield ""
-    yield from notes if found.lapses else ["No subscription would stop.", *notes]
+    yield from notes if found.dead_ends else ["No subscription would stop.", *notes]
 
 
 def _channel(wording: Wording, change: ChannelChange) -> Iterator[str]:

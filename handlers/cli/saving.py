@@ -5,17 +5,17 @@ from pathlib import Path
 from bot.config import load_config
 from bot.render.phrases import count
 from bot.services.context import Context
-from bot.store import backup
+from bot.store.backup import copying
 
 
 def back_up(config_file: Path | None, file: Path) -> None:
-    contents = backup.back_up(load_config(config_file).database_url, file)
+    contents = copying.back_up(load_config(config_file).database_url, file)
     print(f"Saved {_described(contents)} in {file}.")
 
 
 def restore(config_file: Path | None, file: Path, replace: bool) -> None:
     config = load_config(config_file)
-    restored = backup.restore(config.database_url, file, replace)
+    restored = copying.restore(config.database_url, file, replace)
     if restored.set_aside:
         print(f"The database was damaged, and is kept as {restored.set_aside}. Restart the bot if it is running.")
     # Opening it rebuilds what a backup leaves out.
@@ -23,5 +23,5 @@ def restore(config_file: Path | None, file: Path, replace: bool) -> None:
         print(f"Restored {_described(restored.contents)} into {restored.database}.")
 
 
-def _described(contents: backup.Contents) -> str:
+def _described(contents: copying.Contents) -> str:
     return f"{count(contents.commits, 'commit')} and {count(contents.subscriptions, 'subscription')}"

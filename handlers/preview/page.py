@@ -11,10 +11,10 @@ from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ValidationError
 
 from bot.slack.manifest import FIND_SUSPECTS
+from handlers.preview.fake_slack import Channel, Ephemeral, Message, NoAnswer, Workspace
+from handlers.preview.fake_slack.model import BOT_USER_ID, Json
 from handlers.preview.past import Past
 from handlers.preview.tour import Stop
-from handlers.preview.workspace import Channel, Ephemeral, Message, NoAnswer, Workspace
-from handlers.preview.workspace.model import BOT_USER_ID, Json
 
 _MORE_LANDINGS = 30
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from pyroaring import BitMap
 
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.schedule import Cadence
-from bot.core.language.timespans import DAY, WEEK, Window
+from bot.core.query.schedule import Cadence
+from bot.core.query.timespans import DAY, WEEK, Window
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.history.scope import Scope
@@ -20,12 +20,13 @@ from bot.services.intake import move_notices, routing
 from bot.services.posting.clearance import Clearance
 from bot.services.posting.compose import Composer
 from bot.services.posting.compose_digests import compose_digests
-from bot.services.posting.following import filters_of
 from bot.services.posting.plan import Plan
-from bot.store import commits, outbox
-from bot.store.outbox import Item
-from handlers.preview.workspace import Channel, Message, Workspace
-from handlers.preview.workspace.model import Json
+from bot.services.subscriptions.filters import filters_of
+from bot.store.delivery import outbox
+from bot.store.delivery.outbox import Item
+from bot.store.facts import commits
+from handlers.preview.fake_slack import Channel, Message, Workspace
+from handlers.preview.fake_slack.model import Json
 
 _DIGEST_LENGTHS: dict[Cadence, int] = {"weekly": WEEK, "daily": DAY}
 

@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 from bot.core.commits.commit import Commit
 from bot.core.commits.records import parse_records
 from bot.core.errors import CommitcastError
-from bot.core.language.timespans import WEEK
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.timespans import WEEK
+from bot.core.query.typed_question import TypedQuestion
 from bot.services.admin.live import Specimen
 from bot.services.asking.question import Asker, open_question
 from bot.services.context import Context
@@ -21,12 +21,13 @@ from bot.services.history.references import lookup
 from bot.services.history.scope import Scope
 from bot.services.intake import ingest, routing
 from bot.services.verbs import table
-from bot.store import commits, outbox
+from bot.store.delivery import outbox
+from bot.store.facts import commits
 from handlers import server
 from handlers.preview import run, setup
+from handlers.preview.fake_slack import Workspace
+from handlers.preview.fake_slack.model import Json, objects_in
 from handlers.preview.sample import SAMPLE_AREAS, isolated_git
-from handlers.preview.workspace import Workspace
-from handlers.preview.workspace.model import Json, objects_in
 
 _PATIENCE_SECONDS = 90
 _LISTED = 120

@@ -16,10 +16,10 @@ from bot.services.history.scope import Scope
 from bot.services.intake import inboxes, sync
 from handlers import server
 from handlers.preview import tour
+from handlers.preview.fake_slack import Workspace
 from handlers.preview.page import About, make_page
 from handlers.preview.past import Past
 from handlers.preview.setup import Stage
-from handlers.preview.workspace import Workspace
 
 _USUAL_PORT = 3001
 

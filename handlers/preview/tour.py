@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from bot.config import Config
 from bot.core.commits.conventions import review_of
-from bot.core.language.timespans import WEEK
+from bot.core.query.timespans import WEEK
 from bot.services.history.scope import Scope
-from bot.store import commits
-from handlers.preview.workspace import Workspace
-from handlers.preview.workspace.model import Json
+from bot.store.facts import commits
+from handlers.preview.fake_slack import Workspace
+from handlers.preview.fake_slack.model import Json
 
 _FAILURE = (
     "Made-up failure: attention_unaligned on gfx950 ```FAILED attention, sequence length 100: wrong results\n"

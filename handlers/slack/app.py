@@ -15,11 +15,11 @@ from slack_bolt.context.ack.async_ack import AsyncAck
 from slack_bolt.error import BoltUnhandledRequestError
 
 from bot.core.errors import CommitcastError, QuestionError, StoreError
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.render import answers
 from bot.render.blocks import Json, dumps, fitted, has_chart
 from bot.services.asking.access import Place
-from bot.services.asking.once import Duty, unfinished_duties
+from bot.services.asking.once import SavedWork, unfinished_work
 from bot.slack.client import Slack
 from bot.slack.manifest import FIND_SUSPECTS
 from handlers.metrics import Metrics
@@ -44,7 +44,7 @@ class SlackApp:
     def __init__(self, slack: Slack, conversation: Conversation, metrics: Metrics) -> None:
         self.conversation, self._replies, self._metrics = conversation, Replies(slack), metrics
         self._background: set[asyncio.Task[None]] = set()
-        self._duties: set[str] = set()  # the keys of those under way here
+        self._under_way: set[str] = set()  # the keys of those under way here
         self.bolt = AsyncApp(
             name="commitcast",
             client=slack.web,
@@ -116,8 +116,8 @@ class SlackApp:
             return
 
         async def take_on() -> None:
-            if duty := await written.take_on(self.conversation, origin, event):
-                self._carry_out(duty)
+            if saved := await written.take_on(self.conversation, origin, event):
+                self._carry_out(saved)
 
         # The ack follows once the question is stored.
         await asyncio.wait([self._start(self._telling(origin, take_on()))], timeout=_ACK_SECONDS)
@@ -126,26 +126,26 @@ class SlackApp:
         """For as long as it runs, answers the questions whose process died, here or on another replica."""
         while True:
             with suppress(StoreError):
-                for duty in await asyncio.to_thread(unfinished_duties, self.conversation.context):
-                    self._carry_out(duty)
+                for saved in await asyncio.to_thread(unfinished_work, self.conversation.context):
+                    self._carry_out(saved)
             await asyncio.sleep(LOOK_FOR_LEFTOVERS_SECONDS)
 
-    def _carry_out(self, duty: Duty) -> None:
+    def _carry_out(self, saved: SavedWork) -> None:
         conversation = self.conversation
 
         async def answer(tries: int) -> None:
-            await self._telling(written.origin_of(duty), written.answer(conversation, self._replies, duty, tries))
+            await self._telling(written.origin_of(saved), written.answer(conversation, self._replies, saved, tries))
 
         async def run() -> None:
             try:
-                await duty.carry_out(conversation.context, answer)
+                await saved.carry_out(conversation.context, answer)
             except StoreError as error:
                 log.error("a question waits for the database", error=str(error))
             finally:
-                self._duties.remove(duty.key)
+                self._under_way.remove(saved.key)
 
-        if duty.key not in self._duties:
-            self._duties.add(duty.key)
+        if saved.key not in self._under_way:
+            self._under_way.add(saved.key)
             self._start(run())
 
     async def _failed(self, error: Exception, body: Json) -> BoltResponse:

@@ -1,7 +1,7 @@
 """What each button does."""
 
 from bot.core.errors import QuestionError
-from bot.core.language.typed_question import OUT_OF_DATE, TypedQuestion
+from bot.core.query.typed_question import OUT_OF_DATE, TypedQuestion
 from bot.render.blocks import Json, action_of
 from bot.slack.failures import SlackError
 from handlers.slack.apologies import apology

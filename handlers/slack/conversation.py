@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from bot.core.errors import QuestionError
-from bot.core.language.query import Query
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.query import Query
+from bot.core.query.typed_question import TypedQuestion
 from bot.render import cards, overview, sharing
 from bot.render.blocks import Json
 from bot.render.following import PERSONAL
@@ -16,16 +16,16 @@ from bot.render.wording import Wording
 from bot.services.asking.access import Access, Place, narrowed
 from bot.services.asking.once import Once
 from bot.services.asking.question import Asker, Question
-from bot.services.asking.visit import Visit
+from bot.services.asking.slack_request import SlackRequest
 from bot.services.context import Context
 from bot.services.history.cards import card
 from bot.services.history.references import lookup
 from bot.services.verbs import areas, help, table
-from bot.services.verbs.following import Subscriber
+from bot.services.verbs.subscription_changes import Subscriber
 from bot.services.verbs.verb import ActingVerb, ReadingVerb
 from bot.slack.client import Slack
 from bot.slack.ids import is_direct
-from bot.store import channels
+from bot.store.delivery import channels
 
 _MAX_UNFURLS = 5
 
@@ -47,8 +47,8 @@ class Conversation:
         self.context, self.slack, self._wording, self._wake = context, slack, wording, wake
         self._access = Access(context, slack)
 
-    def _visit(self, place: Place, typed: TypedQuestion | None = None) -> Visit:
-        return Visit(self.context, self.slack, self._wording, table.WORDS, place, typed or TypedQuestion())
+    def _visit(self, place: Place, typed: TypedQuestion | None = None) -> SlackRequest:
+        return SlackRequest(self.context, self.slack, self._wording, table.WORDS, place, typed or TypedQuestion())
 
     def once(self, *names: str) -> Once:
         return Once(self.context, *names)
@@ -58,13 +58,13 @@ class Conversation:
 
     async def answer(self, place: Place, typed: TypedQuestion, may_act: bool = True) -> Json:
         """For the asker alone."""
-        visit = self._visit(place, typed)
-        return (await self._run(visit, await visit.asker(), self._for_the_asker, may_act)).message
+        request = self._visit(place, typed)
+        return (await self._run(request, await request.asker(), self._for_the_asker, may_act)).message
 
     async def answer_aloud(self, place: Place, typed: TypedQuestion, may_act: bool = True) -> Said:
         """For the whole channel if it could be shared there, and otherwise for the asker."""
-        visit = self._visit(place, typed)
-        asker = await visit.asker()
+        request = self._visit(place, typed)
+        asker = await request.asker()
         everyone = await self._access.everyone_in(place, asker)
 
         def reply(verb: ReadingVerb[Any], question: Question, query: Query) -> Said:
@@ -77,12 +77,12 @@ class Conversation:
                 return Said(sharing.with_note(message, f"Only you see this. {refusal}"))
             return Said(self._in_public(verb, public, query), is_for_everyone=True)
 
-        return await self._run(visit, asker, reply, may_act)
+        return await self._run(request, asker, reply, may_act)
 
     async def for_everyone(self, place: Place, typed: TypedQuestion) -> Json:
         """Refuses what cannot be shared there."""
-        visit = self._visit(place, typed)
-        asker = await visit.asker()
+        request = self._visit(place, typed)
+        asker = await request.asker()
         everyone = await self._access.everyone_in(place, asker)
 
         def reply(question: Question) -> Json:
@@ -91,22 +91,26 @@ class Conversation:
                 raise QuestionError("That cannot be shared.")
             return self._in_public(verb, narrowed(question, query, everyone), query)
 
-        return await visit.read(asker, reply)
+        return await request.read(asker, reply)
 
     async def share(self, place: Place, typed: TypedQuestion) -> Json:
         return sharing.shared(await self.for_everyone(place, typed), await self._visit(place).name())
 
     async def _run(
-        self, visit: Visit, asker: Asker, reply: Callable[[ReadingVerb[Any], Question, Query], Said], may_act: bool
+        self,
+        request: SlackRequest,
+        asker: Asker,
+        reply: Callable[[ReadingVerb[Any], Question, Query], Said],
+        may_act: bool,
     ) -> Said:
         """Unless it `may_act`, an earlier try was cut off. Acting again could stop a second subscription."""
 
         def read(question: Question) -> Said | Callable[[], Awaitable[Json]]:
             query = question.parse(question.words)
             verb = table.verb_of(query)
-            return partial(verb.act, visit, query) if isinstance(verb, ActingVerb) else reply(verb, question, query)
+            return partial(verb.act, request, query) if isinstance(verb, ActingVerb) else reply(verb, question, query)
 
-        if isinstance(found := await visit.read(asker, read), Said):
+        if isinstance(found := await request.read(asker, read), Said):
             return found
         if not may_act:
             raise QuestionError("I was stopped in the middle of that, so it may not have been done.", "subscriptions")
@@ -136,8 +140,8 @@ class Conversation:
 
     async def stop_watch(self, user_id: str, value: str) -> None:
         subscriber = await self._at_home(user_id)
-        visit = subscriber.visit
-        found = await visit.read(subscriber.asker, lambda question: subscriber.stop(question.scope, _ids_in(value)))
+        request = subscriber.request
+        found = await request.read(subscriber.asker, lambda question: subscriber.stop(question.scope, _ids_in(value)))
         if found.note:
             raise QuestionError(found.note)
 
@@ -148,7 +152,7 @@ class Conversation:
             watches = subscriber.followed(question.scope)
             return overview.home(self._wording, areas.activity(question), watches, help.answer(question))
 
-        return await subscriber.visit.read(subscriber.asker, view)
+        return await subscriber.request.read(subscriber.asker, view)
 
     async def _at_home(self, user_id: str) -> Subscriber:
         return await Subscriber.of(self._visit(await self._access.in_private(user_id)))
@@ -166,8 +170,8 @@ class Conversation:
         owners = {url: name for url in urls for name, host in self.context.hosts.items() if host.owns(url)}
         if not owners:
             return {}
-        visit = self._visit(place)
-        everyone = await self._access.everyone_in(place, await visit.asker())
+        request = self._visit(place)
+        everyone = await self._access.everyone_in(place, await request.asker())
         urls = [url for url, name in owners.items() if everyone.repos is None or name in everyone.repos][:_MAX_UNFURLS]
 
         def unfurl(question: Question) -> dict[str, Json]:
@@ -182,7 +186,7 @@ class Conversation:
                 if ids
             }
 
-        return await visit.read(everyone, unfurl) if urls else {}
+        return await request.read(everyone, unfurl) if urls else {}
 
 
 def _ids_in(value: str) -> list[int | None]:

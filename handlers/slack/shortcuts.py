@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterator
 
 from bot.core.errors import QuestionError
-from bot.core.language.free_text import MAX_FREE_TEXT_LENGTH
-from bot.core.language.timespans import WEEK, Window
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.language.faults.free_text import MAX_FREE_TEXT_LENGTH
+from bot.core.query.timespans import WEEK, Window
+from bot.core.query.typed_question import TypedQuestion
 from bot.render.blocks import Json
 from bot.render.sharing import with_note
 from handlers.slack.conversation import Conversation

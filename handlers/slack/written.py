@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import partial
 
 from bot.core.errors import QuestionError, StoreError
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.render import sharing
 from bot.render.blocks import Json
 from bot.services.asking.access import Place
-from bot.services.asking.once import Duty
+from bot.services.asking.once import SavedWork
 from bot.slack.failures import SlackError
 from handlers.slack.conversation import Conversation, Said
 from handlers.slack.replies import SETTLING_SECONDS, Origin, Replies
@@ -29,29 +29,29 @@ def is_question(origin: Origin, event: Json) -> bool:
             return False
 
 
-async def take_on(conversation: Conversation, origin: Origin, event: Json) -> Duty | None:
+async def take_on(conversation: Conversation, origin: Origin, event: Json) -> SavedWork | None:
     """None if it has come before. It goes by the message, since one can be both a mention and a direct message."""
     once = conversation.once("message", origin.channel_id, event["ts"])
     return await once.take_on({"origin": origin, "ts": event["ts"], "text": event.get("text") or ""})
 
 
-def origin_of(duty: Duty) -> Origin:
-    return Origin(*duty.work["origin"])
+def origin_of(saved: SavedWork) -> Origin:
+    return Origin(*saved.work["origin"])
 
 
-async def answer(conversation: Conversation, replies: Replies, duty: Duty, tries: int) -> None:
+async def answer(conversation: Conversation, replies: Replies, saved: SavedWork, tries: int) -> None:
     """`tries` counts this one. A process died during each of the others."""
-    origin, slack = origin_of(duty), conversation.slack
+    origin, slack = origin_of(saved), conversation.slack
     if origin.user_id == (us := (await slack.identity()).user_id):
         return
-    text = re.sub(rf"<@{re.escape(us)}(?:\|[^<>]*)?>[:,]?", " ", duty.work["text"]).strip()
+    text = re.sub(rf"<@{re.escape(us)}(?:\|[^<>]*)?>[:,]?", " ", saved.work["text"]).strip()
     place, is_first = Place(origin.user_id, origin.channel_id), tries == 1
     is_direct = await conversation.is_own_dm(place)
-    thread = origin.thread if is_direct else origin.thread or duty.work["ts"]
+    thread = origin.thread if is_direct else origin.thread or saved.work["ts"]
 
     async def copies() -> list[str]:
         await asyncio.sleep(SETTLING_SECONDS)
-        return await slack.find_posts(place.channel_id, duty.key, thread, float(duty.work["ts"]))
+        return await slack.find_posts(place.channel_id, saved.key, thread, float(saved.work["ts"]))
 
     if not is_first and await copies():
         return
@@ -66,9 +66,9 @@ async def answer(conversation: Conversation, replies: Replies, duty: Duty, tries
         await replies.privately(origin, said.message)
         return
     afresh = None if is_direct else partial(conversation.for_everyone, place, typed)
-    await replies.post(place.channel_id, thread, said.message, afresh, duty.key)
+    await replies.post(place.channel_id, thread, said.message, afresh, saved.key)
     # The process that was taken for dead may only have been frozen. The answer is out, so a failure is no news.
     with suppress(SlackError, StoreError):
-        if await duty.tries(conversation.context) > 1:
+        if await saved.tries(conversation.context) > 1:
             for ts in sorted(await copies(), key=float)[1:]:
                 await slack.delete(place.channel_id, ts)

@@ -10,7 +10,7 @@ import structlog
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.intake import routing
-from bot.store import pairs, upkeep
+from bot.store.derived import pairs, upkeep
 from handlers.timers.failures import report
 
 _LOOK_EVERY_SECONDS = 1.0

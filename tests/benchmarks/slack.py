@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
-from handlers.preview.workspace import Workspace
+from handlers.preview.fake_slack import Workspace
 from tests.benchmarks.client import request
 from tests.benchmarks.processes import wait_for
 

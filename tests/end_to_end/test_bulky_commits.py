@@ -6,7 +6,7 @@ import pytest
 
 from bot.core.commits import bulk
 from bot.sources import git_command, git_log
-from bot.store import segments, writer
+from bot.store.derived import segments, writer
 from tests.support.followed import Followed
 from tests.support.observing import heard, short
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from handlers.preview.workspace import Workspace
-from handlers.preview.workspace.model import Message
+from handlers.preview.fake_slack import Workspace
+from handlers.preview.fake_slack.model import Message
 from tests.end_to_end.campaign import acts
 from tests.end_to_end.campaign.model import Model
 from tests.end_to_end.campaign.run import run

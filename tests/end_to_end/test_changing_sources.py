@@ -11,13 +11,14 @@ from sqlalchemy import update
 
 from bot.core.errors import SourceError, StoreError
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import only
+from bot.core.query.query import only
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.history.stale_rules import stale_rules
 from bot.services.intake import inboxes, pacing, renames, rereading, sync
 from bot.sources.git import GitSource
-from bot.store import commits, subscriptions
+from bot.store.delivery import subscriptions
+from bot.store.facts import commits
 from bot.store.schema import facts, sources
 from tests.support.bot import running_bot, until
 from tests.support.followed import Followed, crash_after_a_batch

@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.core.language.timespans import DAY, WEEK
+from bot.core.query.timespans import DAY, WEEK
 from bot.services.context import Context
 from bot.services.posting import broken, dispatcher
 from bot.services.posting.digest_schedule import queue_due
-from bot.store import channels, holds, outbox
-from bot.store.holds import Hold
-from handlers.preview.workspace import reading
+from bot.store.delivery import channels, holds, outbox
+from bot.store.delivery.holds import Hold
+from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, make_config, running_bot, until
 from tests.support.history import store
 from tests.support.observing import heard, short, status, stuck

@@ -5,15 +5,15 @@ import time
 
 import pytest
 
-from bot.core.language.timespans import WEEK
+from bot.core.query.timespans import WEEK
 from bot.render import notices
 from bot.services.context import Context
 from bot.services.posting import channel as sending
 from bot.services.posting import digest_schedule, dispatcher
 from bot.services.posting.clearance import missing_consent
 from bot.services.posting.directory import Directory
-from bot.store import outbox
-from handlers.preview.workspace import reading
+from bot.store.delivery import outbox
+from handlers.preview.fake_slack import reading
 from tests.support.bot import make_config, running_bot, until
 from tests.support.observing import heard, short, status, stuck
 from tests.support.records import record

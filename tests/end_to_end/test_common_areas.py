@@ -10,11 +10,11 @@ import pytest
 from bot.config import build_config, load_config
 from bot.core.errors import InputError
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import only
+from bot.core.query.query import only
 from bot.services.admin.addition import add_repository
 from bot.services.context import Context
 from bot.services.intake import sync
-from bot.store import subscriptions
+from bot.store.delivery import subscriptions
 from handlers.cli import comparing
 from tests.support.history import DAY, ask, store, titles
 from tests.support.records import record

@@ -12,10 +12,10 @@ from bot.services.posting import compose
 from bot.services.posting.channel import ChannelSender, Shared
 from bot.slack import client
 from bot.slack.pace import Pace
-from bot.store import holds, outbox
-from bot.store.holds import HoldTimer
-from bot.store.leases import LeaseLostError, Leases
-from handlers.preview.workspace import buttons, reading
+from bot.store.database.leases import LeaseLostError, Leases
+from bot.store.delivery import holds, outbox
+from bot.store.delivery.holds import HoldTimer
+from handlers.preview.fake_slack import buttons, reading
 from tests.support.bot import make_config, running_bot, shas_in, until
 from tests.support.history import store
 from tests.support.observing import heard, refuse, short, status, stuck
@@ -220,7 +220,7 @@ def test_a_lease_passes_on_when_it_stands_still_and_its_old_holder_can_write_no_
     stalled.close()
     with monkeypatch.context() as patch:
         clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
-        patch.setattr("bot.store.leases.time", clock)  # which has no wall clock to go by
+        patch.setattr("bot.store.database.leases.time", clock)  # which has no wall clock to go by
         assert stalled.take("work")
         assert not other.take("work")
         clock.now += 5

@@ -6,7 +6,8 @@ import signal
 from bot.services.context import Context
 from bot.services.intake import routing
 from bot.services.posting import dispatcher
-from bot.store import backup, unrouted
+from bot.store.backup import copying
+from bot.store.delivery import unrouted
 from tests.support.bot import AREAS, make_config, running_bot, until
 from tests.support.history import store
 from tests.support.observing import status, stuck
@@ -95,8 +96,8 @@ async def test_a_refused_reload_outlives_neither_its_process_nor_a_restore(works
             (tmp_path / "commitcast.toml").write_text("[")
             server.send(signal.SIGHUP)
             await until(lambda: status(context).refused_reload)
-            backup.back_up(context.config.database_url, tmp_path / "saved")
+            copying.back_up(context.config.database_url, tmp_path / "saved")
             await server.stop(signal.SIGTERM)
         assert not status(context).refused_reload
-        backup.restore(context.config.database_url, tmp_path / "saved", replace=True)
+        copying.restore(context.config.database_url, tmp_path / "saved", replace=True)
         assert not status(context).refused_reload

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.services.posting import channel as sending
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 from tests.support.bot import running_bot
 from tests.support.observing import heard, refuse, short, stuck
 from tests.support.records import record

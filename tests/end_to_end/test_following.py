@@ -6,7 +6,7 @@ import pytest
 
 from bot.core.errors import SourceError
 from bot.services.intake import sync
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 from tests.support.bot import shas_in
 from tests.support.followed import PAIRS, crash_after_a_batch, on_a_pair
 from tests.support.history import store

@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 
 from bot.core.errors import StoreError
-from bot.store import database as store
-from bot.store import postgresql, waiting
-from bot.store.database import Database
-from handlers.preview.workspace import reading
+from bot.store.database import connections as store
+from bot.store.database import postgresql, waiting
+from bot.store.database.connections import Database
+from handlers.preview.fake_slack import reading
 from tests.support.bot import running_bot
 from tests.support.observing import heard, short
 from tests.support.records import record

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from bot.slack.manifest import FIND_SUSPECTS
-from handlers.preview.workspace import buttons, reading
+from handlers.preview.fake_slack import buttons, reading
 from tests.support.bot import running_bot
 from tests.support.chatting import finished, land, series
 from tests.support.records import record

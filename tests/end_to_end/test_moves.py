@@ -11,16 +11,17 @@ from sqlalchemy import delete, event
 from bot.core.areas import moves
 from bot.core.errors import RebuildingError
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import only
+from bot.core.query.query import only
 from bot.render.blocks import as_text
 from bot.services.admin import doctor_rules
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.intake import routing
 from bot.services.posting.digest_schedule import queue_due
-from bot.store import derivations, subscriptions, upkeep, writer
+from bot.store.delivery import subscriptions
+from bot.store.derived import derivations, upkeep, writer
 from bot.store.schema.derived import area_postings
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 from tests.support.bot import make_config
 from tests.support.followed import PAIRS, Followed, on_a_pair
 from tests.support.history import DAY, NOW, reply_to, store, titles

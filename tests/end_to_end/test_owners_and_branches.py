@@ -3,10 +3,12 @@
 import pytest
 
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import only
+from bot.core.query.query import only
 from bot.render.blocks import as_text
-from bot.services.posting.lapses import find_lapses
-from bot.store import repo_files, subscriptions, writer
+from bot.services.subscriptions.dead_ends import find_dead_ends
+from bot.store.delivery import subscriptions
+from bot.store.derived import writer
+from bot.store.facts import repo_files
 from tests.support.followed import PAIRS, on_a_pair
 from tests.support.history import reply_to, store, titles
 from tests.support.observing import heard, short
@@ -55,8 +57,12 @@ async def test_owners_follow_the_file(repo, workspace):
     with repo.context.database.write() as connection:
         for owner in ("@org/search", "@org/renamed"):
             subscriptions.add(connection, Subscription("#cpu", (only("owner", owner),), "live"))
-        (lapse,) = find_lapses(repo.context.config, connection)
-    assert lapse.reason == "CODEOWNERS does not name “@org/search”" and lapse.is_whole and lapse.is_about_the_source
+        (dead_end,) = find_dead_ends(repo.context.config, connection)
+    assert (
+        dead_end.reason == "CODEOWNERS does not name “@org/search”"
+        and dead_end.is_whole
+        and dead_end.is_about_the_source
+    )
 
 
 def test_owners_come_from_a_default_branch_that_is_not_followed(repo):

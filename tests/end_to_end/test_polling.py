@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 from handlers.timers import sources
 from tests.support.bot import AREAS, WEBHOOK_SECRET, running_bot, until
 from tests.support.git_server import GitServer, hang, reply

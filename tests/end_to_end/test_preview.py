@@ -16,7 +16,7 @@ import aiohttp
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 from tests.support.records import record
 from tests.support.repository import Repository
 

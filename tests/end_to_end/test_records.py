@@ -10,7 +10,7 @@ from bot.core.commits.records import parse_records
 from bot.services.intake import ingest
 from bot.services.intake.batching import Intake
 from handlers.http import intake
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, INGEST_TOKEN, running_bot
 from tests.support.observing import heard, short, status
 from tests.support.process import commitcast, write_config

@@ -7,9 +7,9 @@ import signal
 import pytest
 
 from bot.config import load_config
-from bot.store import segments, writer
+from bot.store.derived import segments, writer
 from handlers import generation
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 from handlers.server import running
 from handlers.timers import upkeep
 from tests.support.bot import AREAS, until

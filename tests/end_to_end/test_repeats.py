@@ -8,13 +8,14 @@ from email.utils import formatdate
 
 import pytest
 
-from bot.core.language.timespans import WEEK
+from bot.core.query.timespans import WEEK
 from bot.services.posting import channel as sending
 from bot.services.posting import compose, digest_schedule, recall
 from bot.slack.client import Slack
-from bot.store import leases, outbox
-from bot.store.holds import Hold, HoldTimer
-from handlers.preview.workspace import reading
+from bot.store.database import leases
+from bot.store.delivery import outbox
+from bot.store.delivery.holds import Hold, HoldTimer
+from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, running_bot, until
 from tests.support.observing import has_read, heard, short, stuck
 from tests.support.records import record

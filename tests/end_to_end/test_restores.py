@@ -5,11 +5,11 @@ import time
 
 import pytest
 
-from bot.core.language.timespans import WEEK
+from bot.core.query.timespans import WEEK
 from bot.services.posting import channel
 from bot.services.posting.digest_schedule import queue_due
-from bot.store import backup
-from handlers.preview.workspace import reading
+from bot.store.backup import copying
+from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, running_bot, until
 from tests.support.observing import has_read, heard, short
 from tests.support.records import record
@@ -31,11 +31,11 @@ def source(tmp_path):
 
 
 async def back_up(bot, folder):
-    await asyncio.to_thread(backup.back_up, bot.context.config.database_url, folder / "saved")
+    await asyncio.to_thread(copying.back_up, bot.context.config.database_url, folder / "saved")
 
 
 async def restore(bot, folder):
-    await asyncio.to_thread(backup.restore, bot.context.config.database_url, folder / "saved", replace=True)
+    await asyncio.to_thread(copying.restore, bot.context.config.database_url, folder / "saved", replace=True)
 
 
 def notices(workspace):

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from bot.core.language.timespans import DAY, WEEK
+from bot.core.query.timespans import DAY, WEEK
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.intake import renames

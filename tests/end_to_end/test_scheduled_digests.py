@@ -8,7 +8,7 @@ import pytest
 from bot.services.context import Context
 from bot.services.intake import inboxes
 from bot.services.posting.digest_schedule import queue_due
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, make_config, running_bot, until
 from tests.support.history import store
 from tests.support.posting import post_all

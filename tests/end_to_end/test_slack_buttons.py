@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from bot.core.language.query import only
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.query import only
+from bot.core.query.typed_question import TypedQuestion
 from bot.render import blocks as b
-from handlers.preview.workspace import buttons, reading
+from handlers.preview.fake_slack import buttons, reading
 from tests.support.bot import running_bot, shas_in
 from tests.support.chatting import finished, land, queue_digests, series
 

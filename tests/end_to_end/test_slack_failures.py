@@ -6,9 +6,9 @@ import pytest
 import structlog
 
 from bot.core.errors import StoreError
-from bot.services.asking.visit import Visit
-from bot.store import subscriptions
-from handlers.preview.workspace import buttons, reading
+from bot.services.asking.slack_request import SlackRequest
+from bot.store.delivery import subscriptions
+from handlers.preview.fake_slack import buttons, reading
 from handlers.slack import app
 from tests.support.bot import URL, running_bot, shas_in
 from tests.support.chatting import finished, land, series, socket_bot
@@ -34,7 +34,7 @@ async def test_a_bug_is_logged_and_told_wherever_it_is_met(bot, workspace, monke
     await land(bot, record("Tile (#12)", "gpu/amd/a.cpp"), *series(10))
     you, team = workspace.you.id, workspace.add_channel("team", member=True)
     page, bug = await workspace.command("amd", "general"), ValueError("db.internal is odd")
-    monkeypatch.setattr(Visit, "read", failing(bug))
+    monkeypatch.setattr(SlackRequest, "read", failing(bug))
     with structlog.testing.capture_logs() as logged:
         told = [await workspace.command("amd", "general"), await workspace.click(page, "Older", "general")]
         await workspace.write("@commitcast amd", team)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from handlers.preview.workspace import buttons, reading
+from handlers.preview.fake_slack import buttons, reading
 from tests.end_to_end.test_slack_who_sees_what import PUBLIC, birds_in, home_of, private_record
 from tests.support.bot import running_bot, shas_in
 from tests.support.chatting import finished, land, series

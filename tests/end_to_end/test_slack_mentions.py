@@ -5,10 +5,10 @@ from collections import deque
 
 import pytest
 
-from bot.services.asking.once import unfinished_duties
-from bot.store import leases
-from handlers.preview.workspace import buttons, reading
-from handlers.preview.workspace.model import BOT_ID, BOT_USER_ID
+from bot.services.asking.once import unfinished_work
+from bot.store.database import leases
+from handlers.preview.fake_slack import buttons, reading
+from handlers.preview.fake_slack.model import BOT_ID, BOT_USER_ID
 from handlers.slack import app, replies, written
 from tests.support.bot import running_bot, shas_in, until
 from tests.support.chatting import finished, land, series, socket_bot
@@ -77,7 +77,7 @@ async def test_a_question_outlives_its_process(workspace, tmp_path, team, monkey
         await workspace.write(f"@commitcast {text}", team)
         await until(lambda: not (workspace.faults or workspace.refusals.get("chat.postEphemeral")))
     async with running_bot(workspace, tmp_path) as bot:
-        await until(lambda: not unfinished_duties(bot.context))
+        await until(lambda: not unfinished_work(bot.context))
     assert len(team.messages) == posts
     assert [whispered in reading(each.body) for each in team.ephemerals] == [True] * bool(whispered)
 
@@ -95,7 +95,7 @@ async def test_the_answer_of_a_replica_that_froze_is_deleted_as_a_repeat(workspa
         await until(lambda: not workspace.faults)
         server.send(signal.SIGSTOP)
         async with running_bot(workspace, tmp_path) as bot:
-            await until(lambda: not unfinished_duties(bot.context))
+            await until(lambda: not unfinished_work(bot.context))
         (first,) = team.messages
         server.send(signal.SIGCONT)
         await until(lambda: workspace.calls["chat.delete"] and len(team.messages) == 1)

@@ -10,10 +10,10 @@ import pytest
 from slack_sdk.signature import SignatureVerifier
 
 from bot.core.errors import StoreError
-from bot.services.asking import visit
+from bot.services.asking import slack_request
 from bot.services.posting import compose
 from bot.services.verbs import listing
-from handlers.preview.workspace import buttons, reading
+from handlers.preview.fake_slack import buttons, reading
 from handlers.slack import app
 from tests.support.bot import URL, running_bot, shas_in, until
 from tests.support.chatting import land, queue_digests, series
@@ -172,7 +172,7 @@ async def test_a_refused_chart_becomes_text_bars(bot, workspace, is_refused):
 
 async def test_a_search_that_runs_too_long_is_stopped_within_the_ack(bot, workspace, monkeypatch):
     await land(bot, record("Use DMA by default", "gpu/amd/a.cpp"))
-    monkeypatch.setattr(visit, "SEARCH_SECONDS", -1)
+    monkeypatch.setattr(slack_request, "SEARCH_SECONDS", -1)
     answer = await workspace.command('"DMA by default"', "general")
     assert ("too long" in reading(answer), shas_in([answer]), workspace.calls["response_url"]) == (True, [], 0)
 
@@ -180,7 +180,7 @@ async def test_a_search_that_runs_too_long_is_stopped_within_the_ack(bot, worksp
 async def test_an_answer_that_misses_the_ack_follows_it(bot, workspace, monkeypatch):
     shas, acked, answer = await land(bot, *series(1)), threading.Event(), listing.page
     monkeypatch.setattr(app, "_ACK_SECONDS", 0.01)
-    monkeypatch.setattr(visit, "SEARCH_SECONDS", 60)
+    monkeypatch.setattr(slack_request, "SEARCH_SECONDS", 60)
     monkeypatch.setattr(listing, "page", lambda *arguments: acked.wait(20) and answer(*arguments))
     assert shas_in([await workspace.command("ROCDL", "general")]) == []
     acked.set()

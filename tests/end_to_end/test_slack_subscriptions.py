@@ -7,7 +7,7 @@ import pytest
 
 from bot.services.posting import digest_schedule
 from bot.services.verbs import subscribe
-from handlers.preview.workspace import buttons, reading
+from handlers.preview.fake_slack import buttons, reading
 from tests.support.bot import running_bot, shas_in, until
 from tests.support.records import record
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from handlers.preview.workspace import buttons, reading
+from handlers.preview.fake_slack import buttons, reading
 from tests.support.bot import AREAS, URL, running_bot, shas_in, until
 from tests.support.chatting import finished, queue_digests
 from tests.support.records import record

@@ -3,7 +3,7 @@ import asyncio
 import aiohttp
 import pytest
 
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 from tests.support.bot import shas_in, until
 from tests.support.chatting import socket_bot
 from tests.support.observing import refuse, short

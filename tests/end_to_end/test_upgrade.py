@@ -11,9 +11,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.store import upgrade
-from bot.store.database import Database
-from handlers.preview.workspace import reading
+from bot.store.database import upgrade
+from bot.store.database.connections import Database
+from handlers.preview.fake_slack import reading
 from tests.support import released
 from tests.support.bot import running_bot, until
 from tests.support.history import DAY

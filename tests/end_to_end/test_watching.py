@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from bot.render.wording import Wording
-from bot.services.posting.watches import Lookout
-from handlers.preview.workspace import reading
+from bot.services.subscriptions.watch_notices import WatchNotices
+from handlers.preview.fake_slack import reading
 from tests.support.bot import URL, running_bot, until
 from tests.support.chatting import land
 from tests.support.records import record
@@ -21,7 +21,7 @@ async def bot(workspace, tmp_path, database_url):
 
 async def heard(bot, workspace, channel="general"):
     """What has been said of watched changes, once there is no more to say."""
-    await asyncio.to_thread(Lookout(bot.context, Wording(bot.context.config)).look)
+    await asyncio.to_thread(WatchNotices(bot.context, Wording(bot.context.config)).look)
     bot.wake()
     await bot.settled()
     return [message.text for message in workspace.channel(channel).messages if "Watched here" in reading(message)]

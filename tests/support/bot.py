@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager
 import aiohttp
 
 from bot.config import build_config
-from bot.store import outbox
+from bot.store.delivery import outbox
 from handlers import server
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 
 INGEST_TOKEN, WEBHOOK_SECRET = "made-up-ingest-token", "made-up-webhook-secret"
 URL = "https://github.com/example/quill"

@@ -4,8 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
-from bot.core.language.timespans import DAY, WEEK
-from bot.store import outbox
+from bot.core.query.timespans import DAY, WEEK
+from bot.store.delivery import outbox
 from tests.support.bot import running_bot, until
 from tests.support.records import record
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.records import parse_records
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.render.wording import Wording
 from bot.services.asking.question import Asker, open_question
 from bot.services.history import entries

@@ -6,9 +6,9 @@ from collections import deque
 
 from aiohttp import web
 
-from handlers.preview.workspace import Workspace
-from handlers.preview.workspace.model import Refusal
-from handlers.preview.workspace.web_api import WebApi
+from handlers.preview.fake_slack import Workspace
+from handlers.preview.fake_slack.model import Refusal
+from handlers.preview.fake_slack.web_api import WebApi
 
 
 class FaultyWorkspace(Workspace):

@@ -10,7 +10,7 @@ from typing import Self
 from pyroaring import BitMap
 
 from bot.core.areas.codeowners import Codeowners
-from bot.core.areas.lineage import Lineage, Stay
+from bot.core.areas.lineage import Lineage, OtherPlace
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.areas.tree import is_under, parent_of
 from bot.core.commits.commit import Commit
@@ -25,20 +25,20 @@ class Atlas:
         self.rules, self.as_written, self.lineage, self.codeowners = areas.rules, areas, lineage, codeowners
         self._limits: Mapping[AreaRule, BitMap] = {}
         self._owned = [rule for rule in self.rules if rule.owners]
-        self._stays = {
+        self._other_places = {
             rule: [
-                stay
-                for stay in dict.fromkeys(stay for prefix in rule.prefixes for stay in lineage.of_prefix(prefix))
-                if not any(is_under(stay.place, prefix) for prefix in rule.prefixes)
+                other
+                for other in dict.fromkeys(other for prefix in rule.prefixes for other in lineage.of_prefix(prefix))
+                if not any(is_under(other.place, prefix) for prefix in rule.prefixes)
             ]
             for rule in self.rules
         }
-        self._by_place: dict[str, list[tuple[AreaRule, Stay]]] = defaultdict(list)
-        for rule, stays in self._stays.items():
-            for stay in stays:
-                self._by_place[stay.place].append((rule, stay))
-        self._stays_at = lru_cache(1 << 12)(self._find_stays_at)
-        self._stays_over = lru_cache(1 << 14)(self._find_stays_over)
+        self._by_place: dict[str, list[tuple[AreaRule, OtherPlace]]] = defaultdict(list)
+        for rule, other_places in self._other_places.items():
+            for other in other_places:
+                self._by_place[other.place].append((rule, other))
+        self._others_at = lru_cache(1 << 12)(self._find_others_at)
+        self._others_over = lru_cache(1 << 14)(self._find_others_over)
 
     def limited(self, limits: Mapping[AreaRule, BitMap]) -> Self:
         """With the commits that are on the branches of each area that names some."""
@@ -46,21 +46,21 @@ class Atlas:
         other._limits = limits
         return other
 
-    def stays(self, rule: AreaRule) -> list[Stay]:
+    def other_places(self, rule: AreaRule) -> list[OtherPlace]:
         """The places beyond its prefixes that it reaches by moves."""
-        return self._stays[rule]
+        return self._other_places[rule]
 
-    def _find_stays_over(self, path: str) -> list[tuple[AreaRule, Stay]]:
-        return [(rule, stay) for rule, stay in self._stays_at(folded(path)) if not rule.excludes(path)]
+    def _find_others_over(self, path: str) -> list[tuple[AreaRule, OtherPlace]]:
+        return [(rule, other) for rule, other in self._others_at(folded(path)) if not rule.excludes(path)]
 
-    def _find_stays_at(self, place: str) -> list[tuple[AreaRule, Stay]]:
-        return self._stays_at(parent_of(place)) + self._by_place.get(place, []) if place else []
+    def _find_others_at(self, place: str) -> list[tuple[AreaRule, OtherPlace]]:
+        return self._others_at(parent_of(place)) + self._by_place.get(place, []) if place else []
 
     def _of_files(self, paths: Sequence[str], commit_id: int) -> set[AreaRule]:
         found = set[AreaRule]().union(*map(self.as_written.of_path, paths))
         if self._by_place:
-            pairs = chain.from_iterable(map(self._stays_over, paths))
-            found.update([rule for rule, stay in pairs if commit_id in stay.ids])
+            pairs = chain.from_iterable(map(self._others_over, paths))
+            found.update([rule for rule, other in pairs if commit_id in other.ids])
         for rule in self._owned:
             if any(self.owners_of(rule, path) for path in paths):
                 found.add(rule)
@@ -89,15 +89,15 @@ class Atlas:
         """Whether one of the areas has it."""
         return not rules.isdisjoint(self._of_files([path], commit_id))
 
-    def stays_of(self, commit: Commit, rule: AreaRule) -> list[Stay]:
+    def other_places_of(self, commit: Commit, rule: AreaRule) -> list[OtherPlace]:
         """Those by which files of the commit are the area's, where its own rules do not say so."""
         paths = (path for path in commit.paths if rule not in self.as_written.of_path(path))
-        pairs = (pair for path in paths for pair in self._stays_over(path))
-        return list(dict.fromkeys(stay for owner, stay in pairs if owner is rule and commit.id in stay.ids))
+        pairs = (pair for path in paths for pair in self._others_over(path))
+        return list(dict.fromkeys(other for owner, other in pairs if owner is rule and commit.id in other.ids))
 
     def is_at(self, typed_path: str, file: str, commit_id: int) -> bool:
         """Whether a subscription to the path covers the file."""
-        stays = self.lineage.of_pattern(typed_path)
+        other_places = self.lineage.of_pattern(typed_path)
         return path_pattern(typed_path).covers(file) or any(
-            commit_id in stay.ids and is_under(folded(file), stay.place) for stay in stays
+            commit_id in other.ids and is_under(folded(file), other.place) for other in other_places
         )

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from bot.core.commits.paths import PathPattern, folded, has_wildcard
-from bot.core.language.query import owner_name
+from bot.core.query.query import owner_name
 
 # In the order in which the hosts look.
 PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS", ".bitbucket/CODEOWNERS")

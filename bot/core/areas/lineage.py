@@ -12,7 +12,7 @@ from bot.core.commits.paths import folded, has_wildcard, path_pattern
 _FOREVER = 1 << 32
 
 
-class Stay(NamedTuple):
+class OtherPlace(NamedTuple):
     """A place that a path stands for because of a move, during the commits with some ids."""
 
     place: str  # in lower case
@@ -42,7 +42,7 @@ class _Step(NamedTuple):
 
 
 class Lineage:
-    """One repository's moves. A path always stands for its own place too, which is no `Stay`."""
+    """One repository's moves. A path always stands for its own place too, which is no `OtherPlace`."""
 
     def __init__(self, moves: Iterable[Move] = ()) -> None:
         self.moves = sorted(moves, key=_when)
@@ -58,12 +58,14 @@ class Lineage:
         self.of_prefix = lru_cache(1 << 12)(self._of_prefix)
         self.of_pattern = lru_cache(1 << 14)(self._of_pattern)
 
-    def _of_prefix(self, prefix: str) -> tuple[Stay, ...]:
+    def _of_prefix(self, prefix: str) -> tuple[OtherPlace, ...]:
         """From the earliest to the latest."""
-        stays = [*self._trace(prefix, is_later=False), *self._trace(prefix, is_later=True)]
-        return tuple(sorted((s for s in stays if not is_under(s.place, prefix)), key=lambda stay: _when(stay.move)))
+        other_places = [*self._trace(prefix, is_later=False), *self._trace(prefix, is_later=True)]
+        return tuple(
+            sorted((s for s in other_places if not is_under(s.place, prefix)), key=lambda other: _when(other.move))
+        )
 
-    def _of_pattern(self, text: str) -> tuple[Stay, ...]:
+    def _of_pattern(self, text: str) -> tuple[OtherPlace, ...]:
         """For a path as it is typed in a question. One with wildcards never follows."""
         pattern = path_pattern(text)
         segments = [*pattern.folders, pattern.name]
@@ -77,10 +79,10 @@ class Lineage:
             for folder in self._ends.get(segments[count - 1], ())
             if ("/" + folder).endswith("/" + "/".join(segments[:count]))
         }
-        stays = {stay for place in places for stay in self.of_prefix(place) if not pattern.covers(stay.place)}
-        return tuple(sorted(stays, key=lambda stay: (_when(stay.move), stay.place)))
+        other_places = {other for place in places for other in self.of_prefix(place) if not pattern.covers(other.place)}
+        return tuple(sorted(other_places, key=lambda other: (_when(other.move), other.place)))
 
-    def _trace(self, prefix: str, is_later: bool) -> Iterator[Stay]:
+    def _trace(self, prefix: str, is_later: bool) -> Iterator[OtherPlace]:
         waiting = [(prefix, False, self._steps(prefix, is_later))]
         seen: set[tuple[str, int]] = set()
         for place, is_in_a_part, steps in waiting:
@@ -92,7 +94,7 @@ class Lineage:
                 start, end = self._departures_around(there, move, is_later)
                 first = (start and start.reused) or 0
                 is_part = is_in_a_part or here != place
-                yield Stay(there, range(first, (end and end.reused) or _FOREVER), is_later, move, here, is_part)
+                yield OtherPlace(there, range(first, (end and end.reused) or _FOREVER), is_later, move, here, is_part)
                 bounds = (move, end) if is_later else (start, move)
                 onward = [s for s in self._steps(there, is_later) if s.move.left != move.left]
                 waiting.append((there, is_part, [step for step in onward if _is_within(step.move, *bounds)]))

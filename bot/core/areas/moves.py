@@ -13,7 +13,7 @@ from zlib import crc32
 
 from pyroaring import BitMap
 
-from bot.core.areas.traffic import Destination, File, Scene, Step, Traffic, by_subfolder
+from bot.core.areas.departures import Departures, Destination, Emptying, File, Step, by_subfolder
 from bot.core.areas.tree import Folder, Line, Tree, and_above, is_under, name_of, parent_of
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import folded
@@ -193,10 +193,12 @@ class MoveFinder:
                 if not emptied[path]:
                     break
         if tops := [path for path in emptied if emptied[path] and not emptied.get(parent_of(path))]:
-            scene = Scene(self.tree, self._recent_steps(commit, line), line, is_whole, {})
+            emptying = Emptying(self.tree, self._recent_steps(commit, line), line, is_whole, {})
             earlier = {(move.old, move.left): move for move in reversed(self.moves)}
             standing = {(move.old, move.new) for move in self.moves if move.reused is None}
-            found = _best_claims([pair for top in tops for pair in _moves_from(top, commit, scene, earlier, standing)])
+            found = _best_claims(
+                [pair for top in tops for pair in _moves_from(top, commit, emptying, earlier, standing)]
+            )
             self.moves += found
             self._vacant.update(move.old for move in found if move.reused is None)
 
@@ -225,28 +227,28 @@ _Claim = tuple[Move, Destination | None]
 def _moves_from(
     top: str,
     commit: Commit,
-    scene: Scene,
+    emptying: Emptying,
     earlier: Mapping[tuple[str, int], Move],
     standing: Container[tuple[str, str]],
 ) -> Iterator[_Claim]:
     """Of an emptied folder, and of those in it that went another way."""
-    traffic = Traffic(scene, top)
-    waiting: list[tuple[str, dict[str, File], str | None]] = [(top, traffic.gone, None)]
+    departures = Departures(emptying, top)
+    waiting: list[tuple[str, dict[str, File], str | None]] = [(top, departures.gone, None)]
     while waiting:
         folder, files, home = waiting.pop()
         parts = list(by_subfolder(folder, files))
         rest = _without_forerunners(files, parts, earlier)
-        if not (home and traffic.went_to(folder, rest, home)):
+        if not (home and departures.went_to(folder, rest, home)):
             if (left := _last_left(files)) != commit.id:
                 if move := earlier.get((folder, left)):
                     home = move.new
                     yield move._replace(emptied=top, commit=commit.id), None
-            elif went := traffic.destination_of(folder, files, rest):
+            elif went := departures.destination_of(folder, files, rest):
                 home = went.place
                 if (folder, home) not in standing:  # or else it is a pick of the move to another branch
                     when = went.began, left, commit.landed, left
-                    cargo, reused = _cargo(folder, went.files), commit.id if traffic.has_files(folder) else None
-                    yield Move(folder, home, top, went.made, *when, scene.is_whole, cargo, reused), went
+                    cargo, reused = _cargo(folder, went.files), commit.id if departures.has_files(folder) else None
+                    yield Move(folder, home, top, went.made, *when, emptying.is_whole, cargo, reused), went
         waiting += [(part, some, home and home + part[len(folder) :]) for part, some in parts]
 
 

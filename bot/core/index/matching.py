@@ -10,7 +10,7 @@ from bot.core.commits.paths import PathPattern, path_pattern
 from bot.core.commits.people import People
 from bot.core.commits.words import Phrase, phrase
 from bot.core.index.postings import IN_A_PATH, MERGE_WITH_PATHS, NOTHING, author_label, repo_label, union
-from bot.core.language.query import Clause, Filter, Term
+from bot.core.query.query import Clause, Filter, Term
 
 
 class Matcher(ABC):

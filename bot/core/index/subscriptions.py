@@ -9,8 +9,8 @@ from bot.core.areas.lineage import Lineage
 from bot.core.commits.paths import has_wildcard, path_pattern
 from bot.core.commits.words import phrase
 from bot.core.index.postings import IN_A_PATH, Postings
-from bot.core.language.query import Filter, Term, terms_of
-from bot.core.language.schedule import Cadence
+from bot.core.query.query import Filter, Term, terms_of
+from bot.core.query.schedule import Cadence
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from pyroaring import BitMap
 
-from bot.core.language.timespans import Window
+from bot.core.query.timespans import Window
 
 # Ids follow time closely but not exactly, so each block of ids keeps its earliest and latest time.
 _BLOCK = 512

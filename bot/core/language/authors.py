@@ -3,7 +3,7 @@
 import re
 
 from bot.core.errors import QuestionError
-from bot.core.language.chat_words import (
+from bot.core.language.chat.chat_words import (
     ALWAYS_CHAT,
     AUXILIARIES,
     CHANGE_VERBS,
@@ -13,9 +13,9 @@ from bot.core.language.chat_words import (
 )
 from bot.core.language.keywords import KEYWORDS
 from bot.core.language.phrases import Phrases, skip, word_set
-from bot.core.language.query import Term
 from bot.core.language.sentence import NAMES, QUOTED, Sentence
 from bot.core.language.typed_text import SLACK_USER
+from bot.core.query.query import Term
 
 # How many commits a person must have written for each that uses their name as a plain word, such as `max`.
 _ODDS_ALONE = 3.0

@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 from typing import assert_never
 
 from bot.core.commits.kinds import KINDS
-from bot.core.language.chat_words import COULD_BE_CHAT
-from bot.core.language.query import LAST_RELEASE, RELEASE_BEFORE, Clause, Query, Term
-from bot.core.language.timespans import DAY, Calendar, Window
+from bot.core.language.chat.chat_words import COULD_BE_CHAT
 from bot.core.language.verb_words import VerbWords
+from bot.core.query.query import LAST_RELEASE, RELEASE_BEFORE, Clause, Query, Term
+from bot.core.query.timespans import DAY, Calendar, Window
 
 _PLAIN_NAME = re.compile(r"[^\W\d][\w-]*")
 _PLAIN_VALUE = re.compile(r"[\w/*#@][\w/*.#@+-]*(?<!\.)")

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from bot.core.errors import QuestionError
-from bot.core.language.chat_words import CHANGE_VERBS, DETERMINERS, PLURAL_NOUNS, PREPOSITIONS
-from bot.core.language.query import RELEASE_BEFORE, Clause, Filter, Term, TermKind
+from bot.core.language.chat.chat_words import CHANGE_VERBS, DETERMINERS, PLURAL_NOUNS, PREPOSITIONS
 from bot.core.language.sentence import Sentence
+from bot.core.query.query import RELEASE_BEFORE, Clause, Filter, Term, TermKind
 
 # A commit has one author and one repository, and several areas or branches mean any of them.
 _ANY_OF: frozenset[TermKind] = frozenset(("area", "owner", "author", "repo", "branch", "commit"))

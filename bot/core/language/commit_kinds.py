@@ -1,7 +1,7 @@
 """Kinds of commit: by the spellings of their own table, or in other words."""
 
 from bot.core.commits.kinds import KINDS
-from bot.core.language.chat_words import (
+from bot.core.language.chat.chat_words import (
     AUXILIARIES,
     DETERMINERS,
     LEAVING_OUT,
@@ -11,8 +11,8 @@ from bot.core.language.chat_words import (
     TOPIC_MARKERS,
 )
 from bot.core.language.phrases import Phrases, word_set
-from bot.core.language.query import Term
 from bot.core.language.sentence import Sentence
+from bot.core.query.query import Term
 
 _IN_OTHER_WORDS = {
     "revert": "roll backs; backouts; back-outs; reversions",

@@ -1,11 +1,11 @@
 """How many, and from which end: `last 5`, `top ten`, `the latest commit`, `who last touched`, `the biggest`."""
 
 from bot.core.errors import QuestionError
-from bot.core.language.chat_words import CHANGE_VERBS, PLURAL_NOUNS, PREPOSITIONS, SINGULAR_NOUNS
+from bot.core.language.chat.chat_words import CHANGE_VERBS, PLURAL_NOUNS, PREPOSITIONS, SINGULAR_NOUNS
 from bot.core.language.numbers import number_of
 from bot.core.language.phrases import Phrases, skip, word_set
-from bot.core.language.query import Order
 from bot.core.language.sentence import NAMES, Sentence
+from bot.core.query.query import Order
 
 _SUPERLATIVES: Phrases[Order] = Phrases({
     "newest": "very? last|latest|newest|freshest; most recent|recently; top",

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from bot.core.errors import QuestionError
-from bot.core.language.chat_words import (
+from bot.core.language.chat.chat_words import (
     ALWAYS_CHAT,
     COULD_BE_CHAT,
     COURTESIES,

@@ -1,9 +1,9 @@
 """The fixed words of `/commits`, for those who must avoid or suggest them. Each reader has its own tables."""
 
-from bot.core.language import chat_words
+from bot.core.language.chat import chat_words
 from bot.core.language.commit_kinds import KIND_WORDS
-from bot.core.language.schedule import WEEKDAYS
-from bot.core.language.timespans import MONTHS
+from bot.core.query.schedule import WEEKDAYS
+from bot.core.query.timespans import MONTHS
 
 # No area may take these names. The list never grows: an area that is named as any other verb keeps its name.
 RESERVED_NAMES = (

@@ -6,12 +6,12 @@ from bot.core.commits.paths import has_wildcard
 from bot.core.commits.words import tokens
 from bot.core.errors import QuestionError
 from bot.core.language.authors import author_term
-from bot.core.language.chat_words import ALWAYS_CHAT, AUXILIARIES, PREPOSITIONS
-from bot.core.language.pasted import pasted_path
-from bot.core.language.periods import SECONDS
+from bot.core.language.chat.chat_words import ALWAYS_CHAT, AUXILIARIES, PREPOSITIONS
+from bot.core.language.faults.pasted import pasted_path
 from bot.core.language.phrases import skip, word_set
-from bot.core.language.query import Term, TermKind, owner_name
 from bot.core.language.sentence import PLACES, QUOTED, Sentence
+from bot.core.language.time.periods import SECONDS
+from bot.core.query.query import Term, TermKind, owner_name
 
 _PREFIX = re.compile(r"(repo|branch|area|owner|path|file|dir|author|by):(?!:|//)(.*)", re.IGNORECASE)
 _PREFIXED: dict[str, TermKind] = {"repo": "repo", "branch": "branch", "area": "area"}

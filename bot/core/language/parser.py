@@ -7,16 +7,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from bot.core.language import asides, authors, cadences, counts, intents, names, ranges, small_talk, subscribing, times
+from bot.core.language import authors, counts, intents, names, ranges, subscribing
+from bot.core.language.chat import asides, small_talk
+from bot.core.language.chat.pointing import refuse_pointing
 from bot.core.language.clauses import filter_of
 from bot.core.language.commit_kinds import KIND_WORDS, read_kind, settle_reverter
-from bot.core.language.free_text import parse_free_text
-from bot.core.language.pointing import refuse_pointing
-from bot.core.language.query import Clause, Query, Term
+from bot.core.language.faults.free_text import parse_free_text
 from bot.core.language.respelling import respelt
 from bot.core.language.sentence import Reader, Sentence
+from bot.core.language.time import cadences, times
 from bot.core.language.typed_text import Word
 from bot.core.language.vocabulary import Vocabulary
+from bot.core.query.query import Clause, Query, Term
 
 # At each word, the first reader that reads something has it.
 _CERTAIN: tuple[Reader, ...] = (

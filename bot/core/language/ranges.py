@@ -4,13 +4,13 @@ import re
 from typing import NamedTuple
 
 from bot.core.errors import QuestionError
-from bot.core.language.chat_words import ALWAYS_CHAT
+from bot.core.language.chat.chat_words import ALWAYS_CHAT
 from bot.core.language.numbers import number_of
 from bot.core.language.phrases import Phrases, word_set
-from bot.core.language.query import LAST_RELEASE, RELEASE_BEFORE, Term
 from bot.core.language.sentence import Sentence
-from bot.core.language.time_phrases import ONWARDS, OPENERS
-from bot.core.language.times import follows_a_noun
+from bot.core.language.time.time_phrases import ONWARDS, OPENERS
+from bot.core.language.time.times import follows_a_noun
+from bot.core.query.query import LAST_RELEASE, RELEASE_BEFORE, Term
 
 _VERSION = re.compile(r"v?[0-9]+(?:\.[0-9]+)+(?:\.x)?|v[0-9]+")
 _LIKE_A_TAG = re.compile(r"[0-9][._][0-9]|@v?[0-9]|[-_/]v?[0-9]+$")

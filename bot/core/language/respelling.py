@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Iterable
 
-from bot.core.language.chat_words import COULD_BE_CHAT
+from bot.core.language.chat.chat_words import COULD_BE_CHAT
 from bot.core.language.commit_kinds import KIND_WORDS
-from bot.core.language.dates import MONTH_NUMBERS
-from bot.core.language.periods import SECONDS, WEEKDAY_NUMBERS
 from bot.core.language.phrases import word_set
-from bot.core.language.schedule import WEEKDAYS
-from bot.core.language.timespans import MONTHS
+from bot.core.language.time.dates import MONTH_NUMBERS
+from bot.core.language.time.periods import SECONDS, WEEKDAY_NUMBERS
 from bot.core.language.typed_text import FULL_STOP, Word
+from bot.core.query.schedule import WEEKDAYS
+from bot.core.query.timespans import MONTHS
 
 _WHOLE_WORDS = {
     "w/": "with", "w/o": "without", "b/w": "between", "btwn": "between", "and/or": "or", "&": "and", "&&": "and",

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from bot.core.language.chat_words import COULD_BE_CHAT, SIGNS_OF_TALK
+from bot.core.language.chat.chat_words import COULD_BE_CHAT, SIGNS_OF_TALK
 from bot.core.language.phrases import skip
-from bot.core.language.query import Query, Term
 from bot.core.language.typed_text import Word
 from bot.core.language.verb_words import VerbWords
 from bot.core.language.vocabulary import Vocabulary
+from bot.core.query.query import Query, Term
 
 # Past either end there are only empty keys, so that a reader may look around without counting.
 _MARGIN = 12

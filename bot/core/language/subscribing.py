@@ -1,7 +1,7 @@
 """Whether a sentence orders a subscription, and for whom. These verbs change something, so a doubt is a refusal."""
 
 from bot.core.errors import QuestionError
-from bot.core.language.chat_words import COURTESIES, NEGATIONS, QUESTION_WORDS
+from bot.core.language.chat.chat_words import COURTESIES, NEGATIONS, QUESTION_WORDS
 from bot.core.language.intents import start_of_clause
 from bot.core.language.phrases import word_set
 from bot.core.language.sentence import NAMES, Sentence

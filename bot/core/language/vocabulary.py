@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from bot.core.language.query import Term
 from bot.core.language.verb_words import VerbWords
+from bot.core.query.query import Term
 
 
 class Vocabulary(Protocol):

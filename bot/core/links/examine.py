@@ -36,32 +36,32 @@ _HINT = re.compile(r"[0-9a-f](?:[0-9a-f]{6}|\.[0-9])")
 _RECURRING = 5
 
 
-class Customs(NamedTuple):
+class LinkSettings(NamedTuple):
     """All that one repository's configuration has to say in this."""
 
     habits: Habits
     slug: str | None
 
 
-def examine(past: Past, batch: Sequence[Commit], customs: Mapping[str, Customs]) -> Found:
+def examine(past: Past, batch: Sequence[Commit], link_settings: Mapping[str, LinkSettings]) -> Found:
     """The batch follows the last commit that the past has findings for. Other repositories' commits are passed over."""
     ledger = Ledger(past, batch)
-    cases = [Case(ledger, commit) for commit in batch if commit.repo in customs]
+    cases = [Case(ledger, commit) for commit in batch if commit.repo in link_settings]
     if not cases:
         return ledger.found
     shapes = {case: key for case in cases if (key := _shape_clue(case))}
     ledger.fetch_clues([*shapes.values(), *(key for case in cases for key in case.clues_wanted())])
     ledger.fetch_reverted({path for case in cases for path in case.commit.paths})
     for case in cases:
-        _note(case, customs[case.commit.repo].habits)
+        _note(case, link_settings[case.commit.repo].habits)
     for case in cases:
         if case in shapes:
             _mark_if_recurring(case, shapes[case])
-        _find(case, customs)
-    again = [commit for commit in _overtaken(past, ledger, cases) if commit.repo in customs]
+        _find(case, link_settings)
+    again = [commit for commit in _overtaken(past, ledger, cases) if commit.repo in link_settings]
     for commit in again:
         ledger.found.settled.append(commit.id)
-        _find(Case(ledger, commit), customs)
+        _find(Case(ledger, commit), link_settings)
         # Whatever undid it has put back what it is now known to have taken out.
         again += [each for each in ledger.sources(commit, "reverts") if each not in again]
     return ledger.found
@@ -80,10 +80,10 @@ def _note(case: Case, habits: Habits) -> None:
         ledger.note(case.blob_clue, commit)
 
 
-def _find(case: Case, customs: Mapping[str, Customs]) -> None:
+def _find(case: Case, link_settings: Mapping[str, LinkSettings]) -> None:
     if case.commit.is_merge:
         return
-    case.resolve(customs[case.commit.repo].slug)
+    case.resolve(link_settings[case.commit.repo].slug)
     for finder in FINDERS.values() if case.has_leads() or may_be_reland(case) else ():
         finder(case)
     if case.is_waiting:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from bot.core.areas.lineage import Whereabouts
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.entry import Entry, Upstream
 
 

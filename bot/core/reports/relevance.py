@@ -9,7 +9,7 @@ from bot.core.areas.atlas import Atlas
 from bot.core.areas.rules import AreaRule
 from bot.core.commits.commit import Commit
 from bot.core.commits.long_lists import chosen
-from bot.core.language.query import Filter, terms_of
+from bot.core.query.query import Filter, terms_of
 
 Routine = Literal["bump", "bot", "sweep", "nfc", "muted"]
 

@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 
 from bot.core.areas.lineage import Whereabouts
 from bot.core.commits.commit import Commit
-from bot.core.language.query import Filter, Order
-from bot.core.language.timespans import Window
-from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.verb_words import Usage
+from bot.core.query.query import Filter, Order
+from bot.core.query.timespans import Window
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.entry import Entry
 
 

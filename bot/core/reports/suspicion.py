@@ -12,7 +12,7 @@ from pyroaring import BitMap
 
 from bot.core.commits.commit import Commit
 from bot.core.commits.words import parts_of, tokens, words_of
-from bot.core.language.symptom import forms_of, stem
+from bot.core.language.faults.symptom import forms_of, stem
 from bot.core.reports.files import is_build_file, is_document, is_test
 
 # What each signal adds to the logarithm of a commit's odds. docs/jobs.md says how they were chosen.

@@ -11,19 +11,20 @@ from bot.config import Config, Repo
 from bot.core.commits.commit import Commit
 from bot.core.errors import InputError, RebuildingError
 from bot.core.index.postings import NOTHING, repo_label, union
-from bot.core.language.schedule import Cadence
-from bot.core.language.timespans import DAY, Window
+from bot.core.query.schedule import Cadence
+from bot.core.query.timespans import DAY, Window
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.history.stale_rules import StaleRule, stale_rules
 from bot.services.intake.renames import source_of
 from bot.services.intake.sync import is_followed
-from bot.services.posting.following import filters_of
-from bot.services.posting.lapses import Lapse, find_lapses
-from bot.store import batches, commits, outbox
-from bot.store.database import Database
-from bot.store.sqlite import file_of
-from bot.store.upgrade import is_current
+from bot.services.subscriptions.dead_ends import DeadEnd, find_dead_ends
+from bot.services.subscriptions.filters import filters_of
+from bot.store.database.connections import Database
+from bot.store.database.sqlite import file_of
+from bot.store.database.upgrade import is_current
+from bot.store.delivery import outbox
+from bot.store.facts import batches, commits
 
 DAYS = 90
 _CADENCES: tuple[Cadence, ...] = ("live", "daily", "weekly")
@@ -45,7 +46,7 @@ class ChannelChange(NamedTuple):
 class Difference(NamedTuple):
     commits: int  # that landed in the time compared
     channels: list[ChannelChange]
-    lapses: list[Lapse]
+    dead_ends: list[DeadEnd]
     stale: list[StaleRule]
     # What the stored history cannot speak for: repositories that have none, and those with other branches.
     unread: list[str]
@@ -122,12 +123,18 @@ def _compare(old: Scope, new: Scope, shown: int, renamed: dict[str, str]) -> Dif
                 alike.setdefault((was.to_array().tobytes(), now.to_array().tobytes()), change).cadences.append(cadence)
         channels += alike.values()
 
-    lapsed = {lapse.subscription.id: lapse for lapse in find_lapses(old.context.config, old.connection)}
+    ended_before = {
+        dead_end.subscription.id: dead_end for dead_end in find_dead_ends(old.context.config, old.connection)
+    }
     stale = {(name, rule.as_written) for name in old.repos for rule in stale_rules(old, name)}
     return Difference(
         len(landed | recent),
         sorted(channels, key=lambda change: change.channel),
-        [each for each in find_lapses(new.context.config, new.connection) if each != lapsed.get(each.subscription.id)],
+        [
+            each
+            for each in find_dead_ends(new.context.config, new.connection)
+            if each != ended_before.get(each.subscription.id)
+        ],
         [
             rule
             for name in new.repos

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bot.config import Config, Repo
 from bot.core.errors import CommitcastError, InputError
-from bot.core.reports.status import Status
+from bot.core.reports.status_report import Status
 from bot.render.phrases import count, duration
 from bot.render.wording import Wording
 from bot.services.admin import doctor_rules
@@ -17,17 +17,17 @@ from bot.services.admin.findings import Finding, Level
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.intake import sync
+from bot.services.posting.backlog import AWAITING_REBUILD, current_status
 from bot.services.posting.clearance import missing_consent
-from bot.services.posting.lapses import find_lapses
-from bot.services.posting.status import AWAITING_REBUILD, current_status
+from bot.services.subscriptions.dead_ends import find_dead_ends
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.manifest import OPTIONAL_SCOPES, SCOPES
 from bot.sources import inbox
 from bot.sources.inspection import files_at
-from bot.store import upgrade
-from bot.store.database import Database
-from bot.store.sqlite import file_of
+from bot.store.database import upgrade
+from bot.store.database.connections import Database
+from bot.store.database.sqlite import file_of
 
 # Longer than an outage that is worth waiting out, or a rolling deploy.
 _STALLED_SECONDS = 600
@@ -177,13 +177,13 @@ def _troubles(status: Status) -> Iterator[Finding]:
 def _lapses(scope: Scope) -> Iterator[Finding]:
     config = scope.context.config
     wording = Wording(config)
-    for lapse in find_lapses(config, scope.connection):
-        subject = f"subscription of {lapse.subscription.address} to {wording.filter(lapse.subscription.filter)}"
+    for dead_end in find_dead_ends(config, scope.connection):
+        subject = f"subscription of {dead_end.subscription.address} to {wording.filter(dead_end.subscription.filter)}"
         fix = "restore that in the configuration, or unsubscribe in that channel"
-        if lapse.is_whole:
-            yield Finding("problem", subject, f"it can no longer fire: {lapse.reason}; {fix}")
+        if dead_end.is_whole:
+            yield Finding("problem", subject, f"it can no longer fire: {dead_end.reason}; {fix}")
         else:
-            yield Finding("note", subject, f"only part of it can still fire: {lapse.reason}")
+            yield Finding("note", subject, f"only part of it can still fire: {dead_end.reason}")
 
 
 def _source(config: Config, repo: Repo, is_unread: bool) -> Iterator[Finding]:

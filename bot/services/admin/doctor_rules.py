@@ -12,11 +12,11 @@ from bot.core.areas.tree import and_above, name_of, parent_of
 from bot.core.commits.paths import PathPattern, folded, has_wildcard
 from bot.core.errors import RebuildingError
 from bot.core.index.postings import repo_label
-from bot.core.language.timespans import DAY, Window
+from bot.core.query.timespans import DAY, Window
 from bot.services.admin.findings import Finding
 from bot.services.history.scope import Scope
 from bot.services.history.stale_rules import stale_rules
-from bot.store import commits
+from bot.store.facts import commits
 
 _DAYS, _FEWEST_COMMITS, _MOST_READ = 90, 3, 200
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.core.language.timespans import DAY
+from bot.core.query.timespans import DAY
 from bot.render import blocks as b
 from bot.render.blocks import Json
 from bot.render.phrases import count

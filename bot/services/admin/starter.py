@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-from bot.core.areas.fit import Fit
-from bot.core.areas.suggestion import Suggestion, overall_check
+from bot.core.suggest.fit import Fit
+from bot.core.suggest.suggestion import Suggestion, overall_check
 from bot.services.admin.survey import Survey
 
 _SETTINGS = """\

@@ -10,13 +10,13 @@ from typing import Any
 
 from bot.config import GIT_REMOTE, build_config
 from bot.core.areas.codeowners import PLACES
-from bot.core.areas.learn import suggest_areas
-from bot.core.areas.relocation import relocated
-from bot.core.areas.suggestion import Suggestion
 from bot.core.commits.commit import Commit
 from bot.core.commits.hosts import Host
 from bot.core.commits.records import parse_records
 from bot.core.errors import InputError, SourceError
+from bot.core.suggest.learn import suggest_areas
+from bot.core.suggest.relocation import relocated
+from bot.core.suggest.suggestion import Suggestion
 from bot.sources.git import GitSource
 from bot.sources.inspection import before_recent, files_at, origin_of, repository_around
 

@@ -8,15 +8,15 @@ from zoneinfo import ZoneInfo
 
 from bot.core.commits.commit import Identity
 from bot.core.errors import QuestionError
-from bot.core.language.query import Query
 from bot.core.language.typed_text import SLACK_USER
+from bot.core.query.query import Query
 from bot.services.asking.followed import names_nothing_hidden
 from bot.services.asking.question import Asker, Question, open_question
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.posting.clearance import repos_open_to
 from bot.slack.failures import SlackError
-from bot.store import outbox
+from bot.store.delivery import outbox
 
 if TYPE_CHECKING:  # the command line would wait for the SDK, and has no use for it
     from bot.slack.client import Slack

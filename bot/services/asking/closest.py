@@ -3,7 +3,7 @@
 from pyroaring import BitMap
 
 from bot.core.index.ranking import best_matches, rarity
-from bot.core.language.query import Clause, Filter
+from bot.core.query.query import Clause, Filter
 from bot.services.history.scope import Scope
 
 

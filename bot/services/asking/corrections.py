@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from bot.core.errors import QuestionError
-from bot.core.language.query import Filter, Term
 from bot.core.language.typed_text import Word, joined
+from bot.core.query.query import Filter, Term
 from bot.services.asking.question import Question
 from bot.services.history.scope import Scope
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from bot.core.errors import QuestionError
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import Clause, Filter, Term, only
-from bot.core.language.typed_question import OUT_OF_DATE, TypedQuestion, mark_of
-from bot.services.history.names import without_hidden
+from bot.core.query.query import Clause, Filter, Term, only
+from bot.core.query.typed_question import OUT_OF_DATE, TypedQuestion, mark_of
 from bot.services.history.scope import Scope
-from bot.store import outbox
+from bot.services.history.spelling import without_hidden
+from bot.store.delivery import outbox
 
 
 def subscriptions_of(scope: Scope, addresses: Sequence[str]) -> list[Subscription]:

@@ -8,11 +8,11 @@ from bot.core.commits.words import phrase, tokens
 from bot.core.index.postings import IN_A_PATH, union
 from bot.core.language.keywords import KEYWORDS
 from bot.core.language.near_misses import nearest
-from bot.core.language.query import RELEASE_BEFORE, Term, only
 from bot.core.language.verb_words import VerbWords
-from bot.services.history.names import find_people, written_by
+from bot.core.query.query import RELEASE_BEFORE, Term, only
 from bot.services.history.references import lookup
 from bot.services.history.scope import Scope
+from bot.services.history.spelling import find_people, written_by
 
 # A word names a part of the repository if one commit in so many touches a file or folder named with it.
 _PART_ONE_IN = 200

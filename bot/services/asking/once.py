@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Connection
 
 from bot.services.context import Context
-from bot.store import claims
+from bot.store.delivery import claims
 
 _Result = TypeVar("_Result")
 
 
-class Duty(NamedTuple):
+class SavedWork(NamedTuple):
     """Work that stays in the store until it is done, so that it outlives the process that took it on."""
 
     key: str
@@ -41,9 +41,9 @@ class Duty(NamedTuple):
         return await asyncio.to_thread(read)
 
 
-def unfinished_duties(context: Context) -> list[Duty]:
+def unfinished_work(context: Context) -> list[SavedWork]:
     with context.database.read() as connection:
-        return [Duty(key, json.loads(work)) for key, work in claims.unfinished(connection).items()]
+        return [SavedWork(key, json.loads(work)) for key, work in claims.unfinished(connection).items()]
 
 
 class Once:
@@ -57,9 +57,9 @@ class Once:
         """True for the first to ask."""
         return await _write(self._context, lambda connection: claims.claim(connection, self.key, work))
 
-    async def take_on(self, work: dict[str, Any]) -> Duty | None:
+    async def take_on(self, work: dict[str, Any]) -> SavedWork | None:
         """For the first to ask."""
-        return Duty(self.key, work) if await self.claim(json.dumps(work)) else None
+        return SavedWork(self.key, work) if await self.claim(json.dumps(work)) else None
 
     async def release(self) -> None:
         """For when it is certain that nothing was done."""

@@ -12,20 +12,20 @@ from pyroaring import BitMap
 from bot.core.commits.commit import Identity
 from bot.core.errors import QuestionError
 from bot.core.language.canonical import as_question
-from bot.core.language.free_text import split_question
+from bot.core.language.faults.free_text import split_question
 from bot.core.language.parser import parse
-from bot.core.language.query import Filter, Query, Term
-from bot.core.language.timespans import Window
-from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.typed_text import Word
 from bot.core.language.verb_words import VerbWords
+from bot.core.query.query import Filter, Query, Term
+from bot.core.query.timespans import Window
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.results import Restatement
 from bot.services.asking.followed import followed_filters
 from bot.services.asking.glossary import Glossary
 from bot.services.context import Context
-from bot.services.history.names import spelt_out
 from bot.services.history.scope import Scope
-from bot.store.index import History
+from bot.services.history.spelling import spelt_out
+from bot.store.derived.index import History
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.core.areas.lineage import Whereabouts
 from bot.core.errors import RebuildingError
-from bot.core.language.query import Clause, Query, Term, terms_of
+from bot.core.query.query import Clause, Query, Term, terms_of
 from bot.core.reports.results import Alternative, Remarks
 from bot.services.asking.question import Question
 
@@ -50,8 +50,8 @@ def _moves(question: Question, query: Query) -> list[Whereabouts]:
     scope, found = question.scope, []
     with suppress(RebuildingError):  # the answer is right without it
         for path, name in product(terms_of(query.filter, "path"), _repos_asked(question, query)):
-            stays = scope.areas(name).lineage.of_pattern(path)[-_MOST_STAYS:]
-            found.append(scope.territory(name).whereabouts(path, stays))
+            other_places = scope.areas(name).lineage.of_pattern(path)[-_MOST_STAYS:]
+            found.append(scope.area_commits(name).whereabouts(path, other_places))
     return list(filter(None, found))
 
 

@@ -4,13 +4,13 @@ from zoneinfo import ZoneInfo
 
 from bot.core.areas.rules import AreaRule
 from bot.core.commits.commit import Commit
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.card import Card, Reason
 from bot.services.history.entries import load_entries, upstreams
 from bot.services.history.revisions import Revisions
 from bot.services.history.scope import Scope
 from bot.services.history.shipping import first_release, first_tag, series_of, shipping
-from bot.store import commits
+from bot.store.facts import commits
 
 _BROUGHT_SHOWN = 5
 
@@ -49,9 +49,9 @@ def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, rel
 
 def _reason(scope: Scope, commit: Commit, rule: AreaRule, channels: list[str]) -> Reason:
     atlas = scope.areas(commit.repo)
-    files, stays = atlas.files(commit, [rule]), atlas.stays_of(commit, rule)
+    files, other_places = atlas.files(commit, [rule]), atlas.other_places_of(commit, rule)
     owners = (owner for path in files for owner in atlas.owners_of(rule, path))
-    moves = scope.territory(commit.repo).lineage_of(rule, stays) if stays else []
+    moves = scope.area_commits(commit.repo).lineage_of(rule, other_places) if other_places else []
     return Reason(rule.name, rule.tag_of(commit), files, channels, list(dict.fromkeys(owners)), moves)
 
 

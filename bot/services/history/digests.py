@@ -10,16 +10,16 @@ from pyroaring import BitMap
 
 from bot.core.commits.people import Person
 from bot.core.index.postings import NOTHING, repo_label
-from bot.core.language.query import Filter, only, terms_of
-from bot.core.language.schedule import Cadence
-from bot.core.language.timespans import DAY, Window
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.query import Filter, only, terms_of
+from bot.core.query.schedule import Cadence
+from bot.core.query.timespans import DAY, Window
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.digest import Change, Digest, Release, Reversal, breaking_group, busiest_folders, sort_out
 from bot.core.reports.results import Restatement
 from bot.services.history.entries import load_entries, relevances
-from bot.services.history.names import written_by
 from bot.services.history.scope import Scope
-from bot.store.heavy import held_size
+from bot.services.history.spelling import written_by
+from bot.store.facts.heavy import held_size
 
 _TREND_PERIODS = 8
 _READ_AT_ONCE = 500

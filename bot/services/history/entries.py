@@ -7,12 +7,12 @@ from pyroaring import BitMap
 
 from bot.core.commits.commit import NO_FILE, Commit
 from bot.core.errors import RebuildingError
-from bot.core.language.query import Filter
 from bot.core.links.story import Web
+from bot.core.query.query import Filter
 from bot.core.reports.entry import Announcement, Entry, Upstream
 from bot.core.reports.relevance import Relevance, relevance
 from bot.services.history.scope import Scope
-from bot.store import commits, repo_files
+from bot.store.facts import commits, repo_files
 
 _SUBMODULE_KEY = re.compile(r"^\s*(path|url)\s*=\s*(.*?)\s*$", re.MULTILINE)
 _OF_ANOTHER_REPO = re.compile(r"(?<![\w./-])(\w[\w-]*/\w[\w.-]*)@([0-9a-f]{7,64})\b")

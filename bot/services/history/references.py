@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import review_of
 from bot.core.commits.hosts import Host, parse_url
-from bot.store import commits
-from bot.store.index import History
+from bot.store.derived.index import History
+from bot.store.facts import commits
 
 _NUMBER = re.compile(r"((?:[\w.-]+/)?[\w.-]+)?[#!]([0-9]{1,9})")
 

@@ -8,8 +8,8 @@ from pyroaring import BitMap
 
 from bot.config import Repo
 from bot.core.commits.releases import floating, series_name, version_of
-from bot.core.language.timespans import DAY
-from bot.store.repos import Ref
+from bot.core.query.timespans import DAY
+from bot.store.facts.repos import Ref
 
 _YEAR = 365 * DAY
 _TYPED_VERSION = re.compile(r"(?:[^.]*[^0-9.])?[0-9]+(?:[._-][0-9]+)*")

@@ -9,11 +9,11 @@ from pyroaring import BitMap
 from bot.config import Repo
 from bot.core.errors import QuestionError
 from bot.core.index.postings import NOTHING, OFF_BRANCH, repo_label, union
-from bot.core.language.query import LAST_RELEASE, RELEASE_BEFORE, names_branch
+from bot.core.query.query import LAST_RELEASE, RELEASE_BEFORE, names_branch
 from bot.services.history.releases import Releases
-from bot.store import ancestry, commits, repos
-from bot.store.index import History
-from bot.store.repos import Ref, RepoState
+from bot.store.derived.index import History
+from bot.store.facts import ancestry, commits, repos
+from bot.store.facts.repos import Ref, RepoState
 
 _BARE_VERSION = re.compile(r"v?[0-9]+(?:\.[0-9]+)*")
 

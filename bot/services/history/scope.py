@@ -12,14 +12,14 @@ from bot.core.commits.people import People
 from bot.core.commits.words import Phrase
 from bot.core.index.matching import Matcher
 from bot.core.index.postings import EMPTY_MERGE, NOTHING, OFF_BRANCH, repo_label, union
-from bot.core.language.query import Filter, Term, terms_of
-from bot.core.language.timespans import Window
 from bot.core.links.story import Story, Web
+from bot.core.query.query import Filter, Term, terms_of
+from bot.core.query.timespans import Window
 from bot.services.context import Context
+from bot.services.history.area_commits import AreaCommits
 from bot.services.history.references import lookup
 from bot.services.history.revisions import Revisions, unknown_range
-from bot.services.history.territory import Territory
-from bot.store.index import History
+from bot.store.derived.index import History
 
 
 class Scope(Matcher):
@@ -113,13 +113,13 @@ class Scope(Matcher):
         return self.history.path(pattern, among)
 
     def in_area(self, rule: AreaRule, among: BitMap) -> BitMap:
-        return self.territory(rule.repo).of_area(rule, among)
+        return self.area_commits(rule.repo).of_area(rule, among)
 
-    def territory(self, repo: str) -> Territory:
-        return Territory(self.history, repo, self.repos[repo])
+    def area_commits(self, repo: str) -> AreaCommits:
+        return AreaCommits(self.history, repo, self.repos[repo])
 
     def areas(self, repo: str) -> Atlas:
-        return self.territory(repo).atlas
+        return self.area_commits(repo).atlas
 
     def following(self, filters: list[Filter]) -> list[Filter]:
         """Takes them for subscriptions, whose folders are followed where they move."""
@@ -130,10 +130,10 @@ class Scope(Matcher):
     def by_moves(self, typed_path: str) -> BitMap:
         if typed_path not in self.followed_paths:
             return NOTHING
-        return union(self.territory(name).at(self.areas(name).lineage.of_pattern(typed_path)) for name in self.repos)
+        return union(self.area_commits(name).at(self.areas(name).lineage.of_pattern(typed_path)) for name in self.repos)
 
     def of_owner(self, owner: str, among: BitMap) -> BitMap:
-        return union(self.territory(name).of_owner(owner, among) for name in self.repos)
+        return union(self.area_commits(name).of_owner(owner, among) for name in self.repos)
 
     def with_phrase(self, wanted: Phrase, candidates: BitMap) -> BitMap:
         return self.history.having(wanted, candidates)

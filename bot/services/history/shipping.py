@@ -9,14 +9,14 @@ from pyroaring import BitMap
 from bot.core.commits.commit import Commit
 from bot.core.commits.releases import series_name
 from bot.core.errors import QuestionError
-from bot.core.language.timespans import DAY
 from bot.core.links.story import Story
+from bot.core.query.timespans import DAY
 from bot.core.reports.entry import Entry, Shipping
 from bot.services.history.entries import load_entries
 from bot.services.history.revisions import Revisions
 from bot.services.history.scope import Scope
-from bot.store import commits
-from bot.store.repos import Ref
+from bot.store.facts import commits
+from bot.store.facts.repos import Ref
 
 _TAGS_TRIED = 200
 

@@ -17,7 +17,7 @@ from bot.core.commits.paths import folded, longest_literal
 from bot.core.errors import RebuildingError
 from bot.core.index.postings import repo_label
 from bot.services.history.scope import Scope
-from bot.store import ancestry, commits
+from bot.store.facts import ancestry, commits
 
 _Key = Literal["prefixes", "globs", "owners", "branches"]
 _Part = tuple[_Key, str]
@@ -169,7 +169,7 @@ def _parts(rule: AreaRule) -> list[_Part]:
 def _matches(atlas: Atlas, part: _Part, paths: _Paths, follows_moves: bool) -> bool:
     match part:
         case "prefixes", prefix:
-            later = (stay.place for stay in atlas.lineage.of_prefix(prefix) if stay.is_later and follows_moves)
+            later = (other.place for other in atlas.lineage.of_prefix(prefix) if other.is_later and follows_moves)
             return any(_has_under(paths.folded, place) for place in (prefix, *later))
         case "globs", glob:
             return _has_match(paths.folded, glob)

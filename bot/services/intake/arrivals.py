@@ -14,13 +14,13 @@ from bot.core.commits.words import Phrase
 from bot.core.index.matching import Matcher
 from bot.core.index.postings import NOTHING, Postings, repo_label, union
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import Filter, Term, names_branch
 from bot.core.links.statements import reasons
+from bot.core.query.query import Filter, Term, names_branch
 from bot.services.context import Context
-from bot.services.history.territory import on_branches
-from bot.store import repos
-from bot.store.outbox import Item
-from bot.store.writer import CommitWriter
+from bot.services.history.area_commits import on_branches
+from bot.store.delivery.outbox import Item
+from bot.store.derived.writer import CommitWriter
+from bot.store.facts import repos
 
 
 class Arrivals(Matcher):
@@ -88,8 +88,10 @@ class Arrivals(Matcher):
         return self._members.get(rule, NOTHING)
 
     def by_moves(self, typed_path: str) -> BitMap:
-        stays = self._atlas.lineage.of_pattern(typed_path)
-        return BitMap([number for stay in stays for number in self.postings.at(stay.place) if number in stay.ids])
+        other_places = self._atlas.lineage.of_pattern(typed_path)
+        return BitMap(
+            [number for other in other_places for number in self.postings.at(other.place) if number in other.ids]
+        )
 
     def of_owner(self, owner: str, among: BitMap) -> BitMap:
         owners_of = self._atlas.codeowners.of

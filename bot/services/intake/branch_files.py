@@ -4,7 +4,7 @@ from bot.core.areas.codeowners import PLACES
 from bot.core.errors import RebuildingError
 from bot.core.index.postings import repo_label
 from bot.services.intake.reading import Reading
-from bot.store import repo_files
+from bot.store.facts import repo_files
 
 # GitLab does not look under .github, but a repository that is mirrored from GitHub may have only that.
 _ON_GITLAB = tuple(sorted(PLACES, key=lambda place: place.startswith(".github")))

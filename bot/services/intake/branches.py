@@ -13,10 +13,11 @@ from bot.core.errors import SourceError
 from bot.core.index.postings import NOTHING, union
 from bot.services.intake import ingest, routing
 from bot.services.intake.reading import Reading
-from bot.store import ancestry, batches, commits, outbox, repos
-from bot.store.outbox import Item
-from bot.store.repos import Ref
-from bot.store.writer import CommitWriter
+from bot.store.delivery import outbox
+from bot.store.delivery.outbox import Item
+from bot.store.derived.writer import CommitWriter
+from bot.store.facts import ancestry, batches, commits, repos
+from bot.store.facts.repos import Ref
 
 
 class Advance:

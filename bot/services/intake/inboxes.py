@@ -14,10 +14,10 @@ from bot.services.intake import ingest, renames
 from bot.services.intake.pacing import leaving_room
 from bot.sources import inbox
 from bot.sources.spool import Spool
-from bot.store import repos
-from bot.store.leases import LeaseLostError
-from bot.store.repos import InboxFile
-from bot.store.writer import CommitWriter
+from bot.store.database.leases import LeaseLostError
+from bot.store.derived.writer import CommitWriter
+from bot.store.facts import repos
+from bot.store.facts.repos import InboxFile
 
 # Large files take minutes, so they are read apart from the rest.
 Lane = Literal["small files", "large files"]

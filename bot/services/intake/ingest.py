@@ -14,8 +14,9 @@ from bot.core.errors import StoreError
 from bot.services.context import Context
 from bot.services.intake import routing
 from bot.sources.spool import Spool
-from bot.store import batches, digest_marks, repos
-from bot.store.writer import Added, CommitWriter
+from bot.store.delivery import digest_marks
+from bot.store.derived.writer import Added, CommitWriter
+from bot.store.facts import batches, repos
 
 
 class Tally(NamedTuple):

@@ -6,19 +6,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from pyroaring import BitMap
 
 from bot.core.areas.atlas import Atlas
-from bot.core.areas.lineage import Lineage, Stay
+from bot.core.areas.lineage import Lineage, OtherPlace
 from bot.core.commits.bulk import in_portions
 from bot.core.commits.commit import Commit
 from bot.core.index.postings import union
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import terms_of
+from bot.core.query.query import terms_of
 from bot.render import moves
 from bot.render.blocks import Json
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.intake.arrivals import Arrivals, branch_of
-from bot.store import batches, commits, digest_marks, outbox
-from bot.store.writer import CommitWriter
+from bot.store.delivery import digest_marks, outbox
+from bot.store.derived.writer import CommitWriter
+from bot.store.facts import batches, commits
 
 # Records come in any order, so a commit that landed after a move's first step may be stored this far before it.
 _OUT_OF_ORDER = 1000
@@ -55,16 +56,16 @@ def _followed_moves(context: Context, writer: CommitWriter, news: Sequence[Commi
         tree = writer.tree(repo)
         moved: dict[str, dict[tuple[str, str], None]] = defaultdict(dict)
         for subscription in context.subscriptions(writer).all:
-            for stay in _stays(context, atlas, commit, subscription):
-                if stay.is_later and stay.move.commit == commit.id:
-                    old, new = tree.spelling(stay.neighbour), tree.spelling(stay.place)
+            for other in _other_places(context, atlas, commit, subscription):
+                if other.is_later and other.move.commit == commit.id:
+                    old, new = tree.spelling(other.neighbour), tree.spelling(other.place)
                     if old and new:
                         moved[subscription.address][old, new] = None
         if moved:
             yield commit, {address: list(pairs) for address, pairs in moved.items()}
 
 
-def _stays(context: Context, atlas: Atlas, commit: Commit, subscription: Subscription) -> Iterator[Stay]:
+def _other_places(context: Context, atlas: Atlas, commit: Commit, subscription: Subscription) -> Iterator[OtherPlace]:
     clauses, repo = subscription.filter, commit.repo
     is_ruled_out = any(("repo", repo) in terms for terms, negated in clauses if negated)
     if is_ruled_out or repo not in (terms_of(clauses, "repo") or [repo]):
@@ -73,7 +74,7 @@ def _stays(context: Context, atlas: Atlas, commit: Commit, subscription: Subscri
         return
     for name in terms_of(clauses, "area"):
         for rule in context.rules_named(name):
-            yield from atlas.stays(rule) if rule.repo == repo else ()
+            yield from atlas.other_places(rule) if rule.repo == repo else ()
     for path in terms_of(clauses, "path"):
         yield from atlas.lineage.of_pattern(path)
 

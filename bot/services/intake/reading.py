@@ -9,10 +9,10 @@ from bot.core.commits.commit import Commit
 from bot.services.context import Context
 from bot.services.intake import ingest
 from bot.sources.source import Source
-from bot.store import repos
-from bot.store.leases import LeaseLostError
-from bot.store.repos import Ref, RefKind
-from bot.store.writer import CommitWriter
+from bot.store.database.leases import LeaseLostError
+from bot.store.derived.writer import CommitWriter
+from bot.store.facts import repos
+from bot.store.facts.repos import Ref, RefKind
 
 
 @dataclass(frozen=True)

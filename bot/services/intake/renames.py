@@ -13,9 +13,10 @@ from bot.services.context import Context
 from bot.services.intake.reading import Reading
 from bot.sources import inbox
 from bot.sources.source import Refs, Source
-from bot.store import channels, commits, renaming, repos
-from bot.store.repos import RepoState
-from bot.store.writer import CommitWriter
+from bot.store.delivery import channels
+from bot.store.derived.writer import CommitWriter
+from bot.store.facts import commits, renaming, repos
+from bot.store.facts.repos import RepoState
 
 # Beyond three polls. A name that nobody has read under for so long has no process left.
 _PATIENCE_SECONDS = 60

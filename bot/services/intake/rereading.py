@@ -13,10 +13,10 @@ from bot.services.intake.ingest import none_in_the_future
 from bot.services.intake.pacing import leaving_room
 from bot.services.intake.reading import Reading, last_on_mainline
 from bot.sources.source import Source
-from bot.store import ancestry, batches, commits, repos
-from bot.store.leases import LeaseLostError
-from bot.store.repos import Ref
-from bot.store.writer import CommitWriter
+from bot.store.database.leases import LeaseLostError
+from bot.store.derived.writer import CommitWriter
+from bot.store.facts import ancestry, batches, commits, repos
+from bot.store.facts.repos import Ref
 
 # Amending holds the write lock, and new commits must not wait long for it.
 _AT_ONCE = 2000

@@ -9,15 +9,16 @@ from bot.core.commits.bulk import in_portions
 from bot.core.commits.commit import Commit
 from bot.core.errors import RebuildingError
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import has_kind, terms_of
 from bot.core.links.link import LINKS
 from bot.core.links.story import Web
+from bot.core.query.query import has_kind, terms_of
 from bot.services.context import Context
 from bot.services.intake.arrivals import Arrivals
 from bot.services.intake.move_notices import tell_of_moves
-from bot.store import ancestry, batches, outbox, unrouted
-from bot.store.outbox import Item
-from bot.store.writer import Added, CommitWriter
+from bot.store.delivery import outbox, unrouted
+from bot.store.delivery.outbox import Item
+from bot.store.derived.writer import Added, CommitWriter
+from bot.store.facts import ancestry, batches
 
 # Which subscriptions a round of routing is for.
 Wanted = Literal["all", "by branch"]

@@ -13,9 +13,9 @@ from bot.services.intake import branch_files, renames, rereading, tags
 from bot.services.intake.branches import Advance
 from bot.services.intake.reading import Reading, last_on_mainline
 from bot.sources.source import ReadAgainError, Refs, Source, Tag
-from bot.store import ancestry, commits, repos
-from bot.store.leases import LeaseLostError
-from bot.store.repos import Ref
+from bot.store.database.leases import LeaseLostError
+from bot.store.facts import ancestry, commits, repos
+from bot.store.facts.repos import Ref
 
 # The clocks of replicas, and of committers, may differ by so many seconds without one being wrong.
 _SKEW_SECONDS = 60

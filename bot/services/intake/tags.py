@@ -9,8 +9,8 @@ from bot.config import Repo
 from bot.core.commits.landing import Parents, landing_order
 from bot.services.intake.reading import Reading
 from bot.sources.source import Tag
-from bot.store import ancestry, commits, repos
-from bot.store.repos import Ref
+from bot.store.facts import ancestry, commits, repos
+from bot.store.facts.repos import Ref
 
 # A Gitiles server is asked about each tag that is off the followed branches, so progress is saved as it is made.
 _AT_ONCE = 500

@@ -9,16 +9,17 @@ from pyroaring import BitMap
 
 from bot.core.commits.bulk import in_portions
 from bot.core.index.postings import union
-from bot.core.language.timespans import DAY
+from bot.core.query.timespans import DAY
 from bot.render import notices
 from bot.services.context import Context
 from bot.services.intake import routing
-from bot.services.posting.following import repos_followed
 from bot.services.posting.plan import Items
-from bot.store import batches, digest_marks, holds, outbox
-from bot.store import subscriptions as stored_subscriptions
-from bot.store.outbox import Item
-from bot.store.writer import CommitWriter
+from bot.services.subscriptions.filters import repos_followed
+from bot.store.delivery import digest_marks, holds, outbox
+from bot.store.delivery import subscriptions as stored_subscriptions
+from bot.store.delivery.outbox import Item
+from bot.store.derived.writer import CommitWriter
+from bot.store.facts import batches
 
 # Time enough to restore a channel that was taken out of the configuration by mistake.
 ABANDON_AFTER_SECONDS = 3600

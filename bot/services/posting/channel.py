@@ -22,10 +22,10 @@ from bot.services.posting.rollout import Rollout, YieldingError
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
-from bot.store import holds, outbox, sent
-from bot.store.holds import EVERY_CHANNEL, HoldTimer
-from bot.store.outbox import Item, Outgoing
-from bot.store.sent import Doubt
+from bot.store.delivery import holds, outbox, sent
+from bot.store.delivery.holds import EVERY_CHANNEL, HoldTimer
+from bot.store.delivery.outbox import Item, Outgoing
+from bot.store.delivery.sent import Doubt
 
 # Slack does not promise that a new message shows in the history at once, so a recent one is looked for twice.
 SECOND_LOOK_SECONDS = 4.0

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from pyroaring import BitMap, BitMap64
 
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.entry import Announcement
 from bot.render import notices, posts
 from bot.render.blocks import fitted
@@ -17,13 +17,14 @@ from bot.services.history.scope import Scope
 from bot.services.posting import tokens
 from bot.services.posting.clearance import Clearance
 from bot.services.posting.compose_digests import compose_digests
-from bot.services.posting.following import filters_of, is_promised_private
 from bot.services.posting.plan import Items, Plan
+from bot.services.subscriptions.filters import filters_of, is_promised_private
 from bot.slack.ids import is_direct
-from bot.store import ancestry, commits, outbox, sent
-from bot.store.index import History
-from bot.store.outbox import Item, ItemKind
-from bot.store.sent import MISSED, Heard
+from bot.store.delivery import outbox, sent
+from bot.store.delivery.outbox import Item, ItemKind
+from bot.store.delivery.sent import MISSED, Heard
+from bot.store.derived.index import History
+from bot.store.facts import ancestry, commits
 
 MAX_LISTED = 1000
 

@@ -8,22 +8,23 @@ from pyroaring import BitMap
 
 from bot.core.index.postings import repo_label, union
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import Filter
-from bot.core.language.schedule import Cadence
-from bot.core.language.timespans import Window
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.query import Filter
+from bot.core.query.schedule import Cadence
+from bot.core.query.timespans import Window
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.results import Restatement
 from bot.render import digests, notices
 from bot.render.blocks import Json
 from bot.render.wording import Wording
 from bot.services.history.digests import digest
-from bot.services.history.names import spelt_out
 from bot.services.history.scope import Scope
+from bot.services.history.spelling import spelt_out
 from bot.services.posting import tokens
-from bot.services.posting.following import filters_of, is_promised_private
 from bot.services.posting.plan import Items, Plan
-from bot.store import commits, digest_marks, outbox, sent
-from bot.store.outbox import Item
+from bot.services.subscriptions.filters import filters_of, is_promised_private
+from bot.store.delivery import digest_marks, outbox, sent
+from bot.store.delivery.outbox import Item
+from bot.store.facts import commits
 
 
 def compose_digests(

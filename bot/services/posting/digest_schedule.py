@@ -1,11 +1,11 @@
 """Decides which digests are due."""
 
-from bot.core.language.schedule import Schedule
-from bot.core.language.timespans import DAY
+from bot.core.query.schedule import Schedule
+from bot.core.query.timespans import DAY
 from bot.services.context import Context
-from bot.services.posting.following import repos_followed
-from bot.store import digest_marks, outbox
-from bot.store.digest_marks import EVERY_REPO, RETIRED, DigestMark, MarkKey
+from bot.services.subscriptions.filters import repos_followed
+from bot.store.delivery import digest_marks, outbox
+from bot.store.delivery.digest_marks import EVERY_REPO, RETIRED, DigestMark, MarkKey
 
 _RETIRED_SECONDS = 30 * DAY
 

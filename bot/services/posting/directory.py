@@ -5,15 +5,15 @@ import time
 
 import structlog
 
-from bot.core.language.timespans import DAY
+from bot.core.query.timespans import DAY
 from bot.services.context import Context
 from bot.services.posting import broken
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
-from bot.store import channels, holds, outbox
-from bot.store import subscriptions as stored_subscriptions
-from bot.store.holds import EVERY_CHANNEL, Hold
-from bot.store.writer import CommitWriter
+from bot.store.delivery import channels, holds, outbox
+from bot.store.delivery import subscriptions as stored_subscriptions
+from bot.store.delivery.holds import EVERY_CHANNEL, Hold
+from bot.store.derived.writer import CommitWriter
 
 _LONGEST_HOLD = {"fix channel": 300, "fix token": 60}
 

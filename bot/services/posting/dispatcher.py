@@ -14,16 +14,16 @@ from bot.services.context import Context
 from bot.services.posting import former
 from bot.services.posting.channel import ChannelSender, Shared
 from bot.services.posting.directory import Directory
-from bot.services.posting.lapses import tell_lapses
 from bot.services.posting.recall import Repeats
 from bot.services.posting.rollout import YieldingError
-from bot.services.posting.watches import Lookout
+from bot.services.subscriptions.dead_ends import tell_dead_ends
+from bot.services.subscriptions.watch_notices import WatchNotices
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
-from bot.store import holds, outbox, unrouted
-from bot.store.holds import Hold, HoldTimer
-from bot.store.leases import LeaseLostError
+from bot.store.database.leases import LeaseLostError
+from bot.store.delivery import holds, outbox, unrouted
+from bot.store.delivery.holds import Hold, HoldTimer
 
 # What this process queues wakes it at once. This is for what other processes queue, or leave behind.
 _LOOK_EVERY_SECONDS = 1.0
@@ -76,7 +76,7 @@ class Dispatcher:
         self._ask_again_at = 0.0
         self._hour = time.time() // _HOUR
         self._refs_version: int | None = None
-        self._lookout = Lookout(context, wording)
+        self._watch_notices = WatchNotices(context, wording)
         self._is_stopping = False
 
     def wake(self) -> None:
@@ -146,7 +146,7 @@ class Dispatcher:
         with self._context.database.write() as connection:
             holds.lift(connection)
         self._directory.relieve()
-        tell_lapses(self._context, self._wording, is_start=True)
+        tell_dead_ends(self._context, self._wording, is_start=True)
 
     def _survey(self) -> tuple[Iterable[str], dict[str, str], dict[str, Hold]]:
         with self._context.database.read() as connection:
@@ -227,7 +227,7 @@ class Dispatcher:
 
     async def _keep_up(self) -> None:
         await asyncio.to_thread(self._tell_lost_branches)
-        if await asyncio.to_thread(self._lookout.look):
+        if await asyncio.to_thread(self._watch_notices.look):
             self.wake()
         if self._context.leases.restored_at:
             for channel in await asyncio.to_thread(former.unread, self._context):
@@ -243,5 +243,5 @@ class Dispatcher:
         with self._context.database.read() as connection:
             version = self._context.cache.recipe.versions(connection).refs_version
         if version != self._refs_version:
-            tell_lapses(self._context, self._wording, is_start=False)
+            tell_dead_ends(self._context, self._wording, is_start=False)
             self._refs_version = version

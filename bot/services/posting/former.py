@@ -7,9 +7,9 @@ from bot.core.commits.commit import Commit
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.posting import tokens
-from bot.store import outbox, sent
-from bot.store.index import History
-from bot.store.outbox import Item
+from bot.store.delivery import outbox, sent
+from bot.store.delivery.outbox import Item
+from bot.store.derived.index import History
 
 
 def unread(context: Context) -> list[str]:

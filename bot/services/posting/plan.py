@@ -11,8 +11,8 @@ from pyroaring import BitMap64
 from sqlalchemy import Connection
 
 from bot.render.blocks import Json, fitted
-from bot.store import outbox, sent
-from bot.store.outbox import Item, MessageKind, Outgoing
+from bot.store.delivery import outbox, sent
+from bot.store.delivery.outbox import Item, MessageKind, Outgoing
 
 Items = Mapping[int, Item]
 

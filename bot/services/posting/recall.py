@@ -8,14 +8,15 @@ from typing import get_args
 import structlog
 from sqlalchemy import Connection
 
-from bot.core.language.timespans import WEEK
+from bot.core.query.timespans import WEEK
 from bot.services.context import Context
 from bot.services.posting import tokens, unlabelled
 from bot.slack.client import Posted, Slack
 from bot.slack.failures import SlackError
-from bot.store import commits, outbox, sent
-from bot.store.outbox import MessageKind, Outgoing
-from bot.store.sent import Doubt
+from bot.store.delivery import outbox, sent
+from bot.store.delivery.outbox import MessageKind, Outgoing
+from bot.store.delivery.sent import Doubt
+from bot.store.facts import commits
 
 # The seconds before each look for a repeat. Slack does not say how long its history may lag.
 LOOKS = (2.0, 8.0, 30.0, 120.0, 600.0)

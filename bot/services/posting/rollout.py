@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 from bot.services.context import Context
 from bot.services.posting import broken
 from bot.services.posting.plan import Items
-from bot.store import outbox
-from bot.store.writer import CommitWriter
+from bot.store.delivery import outbox
+from bot.store.derived.writer import CommitWriter
 
 # How long a channel that only another configuration names is left to a process that has that configuration.
 YIELD_SECONDS = 30.0

@@ -8,7 +8,7 @@ from pyroaring import BitMap
 from bot.core.commits.commit import Commit
 from bot.core.index.postings import repo_label
 from bot.services.history.scope import Scope
-from bot.store import commits
+from bot.store.facts import commits
 
 _SHA_LENGTH = 12
 # Slack does not say how large metadata may be.

@@ -5,8 +5,8 @@ from collections import defaultdict
 from bot.config import Area
 from bot.core.areas.rules import AreaRule
 from bot.core.index.postings import union
-from bot.core.language.timespans import DAY, WEEK, Window
 from bot.core.language.verb_words import Usage, VerbWords
+from bot.core.query.timespans import DAY, WEEK, Window
 from bot.core.reports.results import Activity, AreaActivity
 from bot.render import overview
 from bot.render.blocks import Json
@@ -35,7 +35,7 @@ def activity(question: Question) -> Activity:
                 month=members.intersection_cardinality(month),
                 latest=next((scope.timeline.landed[number] for number in scope.timeline.newest(members, 1)), None),
                 repos=[rule.repo for rule in rules],
-                moves=[found for rule in rules for found in scope.territory(rule.repo).lineage_of(rule)],
+                moves=[found for rule in rules for found in scope.area_commits(rule.repo).lineage_of(rule)],
             )
         )
     return Activity(rows, question.asker.zone)

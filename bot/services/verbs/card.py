@@ -7,9 +7,9 @@ from pyroaring import BitMap
 from bot.core.commits.citations import citations
 from bot.core.errors import QuestionError
 from bot.core.index.postings import NOTHING, repo_label, union
-from bot.core.language.query import Filter, Query, only, terms_of
-from bot.core.language.timespans import Window
 from bot.core.language.verb_words import Usage, VerbWords
+from bot.core.query.query import Filter, Query, only, terms_of
+from bot.core.query.timespans import Window
 from bot.core.reports.card import Card
 from bot.core.reports.results import Listing
 from bot.render import cards
@@ -22,7 +22,7 @@ from bot.services.history.scope import Scope
 from bot.services.history.shipping import first_release, shipping
 from bot.services.verbs import listing
 from bot.services.verbs.verb import ReadingVerb
-from bot.store import commits
+from bot.store.facts import commits
 
 
 def answer(question: Question, query: Query, limit: int) -> Card | Listing:

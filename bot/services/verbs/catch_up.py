@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from bot.core.language.query import Query
 from bot.core.language.verb_words import Usage, VerbWords
+from bot.core.query.query import Query
 from bot.core.reports.digest import Digest
 from bot.core.reports.results import Listing
 from bot.services.asking.question import Question

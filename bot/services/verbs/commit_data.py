@@ -8,7 +8,7 @@ from bot.core.reports.entry import Entry
 from bot.render.blocks import Json
 from bot.services.history.scope import Scope
 from bot.services.history.shipping import first_release
-from bot.store import commits
+from bot.store.facts import commits
 
 
 def commit_data(scope: Scope, entry: Entry, zone: ZoneInfo) -> Json:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from bot.core.language.query import Query
-from bot.core.language.timespans import DAY, WEEK, Window
 from bot.core.language.verb_words import Usage, VerbWords
+from bot.core.query.query import Query
+from bot.core.query.timespans import DAY, WEEK, Window
 from bot.core.reports.digest import Digest
 from bot.core.reports.results import Listing
 from bot.render import digests

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pyroaring import BitMap
 
 from bot.core.errors import QuestionError
-from bot.core.language.query import Filter, Order, Query
-from bot.core.language.timespans import Window
 from bot.core.language.verb_words import Usage, VerbWords
+from bot.core.query.query import Filter, Order, Query
+from bot.core.query.timespans import Window
 from bot.core.reports.entry import Entry
 from bot.core.reports.results import Listing
 from bot.render import answers
@@ -21,7 +21,7 @@ from bot.services.history.entries import load_entries
 from bot.services.history.scope import Scope
 from bot.services.verbs.commit_data import commit_data
 from bot.services.verbs.verb import Answer, ReadingVerb
-from bot.store import batches, commits
+from bot.store.facts import batches, commits
 
 _CLOSEST = 5
 _MOST_WEIGHED = 5000

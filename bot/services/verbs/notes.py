@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from bot.core.errors import QuestionError
-from bot.core.language.query import LAST_RELEASE, RELEASE_BEFORE, Query, only
 from bot.core.language.verb_words import Usage, VerbWords
-from bot.core.reports.notes import Notes
+from bot.core.query.query import LAST_RELEASE, RELEASE_BEFORE, Query, only
+from bot.core.reports.note_sections import Notes
 from bot.core.reports.results import Listing
 from bot.render import answers, markdown
 from bot.render import notes as messages
 from bot.render.blocks import Json, as_text
 from bot.render.wording import Wording
 from bot.services.asking.question import Question
-from bot.services.history.notes import notes
+from bot.services.history.release_notes import notes
 from bot.services.verbs import listing
 from bot.services.verbs.commit_data import commit_data
 from bot.services.verbs.verb import ReadingVerb

@@ -2,12 +2,12 @@
 
 from bot.core.errors import QuestionError
 from bot.core.language.verb_words import Usage, VerbWords
-from bot.core.reports.status import Status
+from bot.core.reports.status_report import Status
 from bot.render.blocks import Json
 from bot.render.status import status
 from bot.services.asking.question import Question
 from bot.services.history.stale_rules import stale_rules
-from bot.services.posting.status import current_status
+from bot.services.posting.backlog import current_status
 from bot.services.verbs.verb import ReadingVerb
 
 

@@ -6,35 +6,35 @@ from dataclasses import replace
 
 from bot.core.errors import QuestionError
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import Filter, Query, same_filter, terms_of
-from bot.core.language.schedule import Cadence
 from bot.core.language.verb_words import Usage, VerbWords
-from bot.core.reports.following import Subscribed
+from bot.core.query.query import Filter, Query, same_filter, terms_of
+from bot.core.query.schedule import Cadence
+from bot.core.reports.subscription_list import Subscribed
 from bot.render import following as messages
 from bot.render import watches as watch_messages
 from bot.render.blocks import Json
 from bot.services.asking import corrections
 from bot.services.asking.access import narrowed
 from bot.services.asking.question import Question
-from bot.services.asking.visit import Visit
-from bot.services.history.names import spelt_out
+from bot.services.asking.slack_request import SlackRequest
+from bot.services.history.developments import developments, watched
 from bot.services.history.scope import Scope
-from bot.services.history.watches import developments, watched
+from bot.services.history.spelling import spelt_out
 from bot.services.posting import digest_schedule
 from bot.services.verbs import vetting, watch
-from bot.services.verbs.following import Subscriber
+from bot.services.verbs.subscription_changes import Subscriber
 from bot.services.verbs.verb import ActingVerb
 from bot.slack.failures import SlackError
-from bot.store import subscriptions as stored_subscriptions
-from bot.store import watches as stored_watches
+from bot.store.delivery import subscriptions as stored_subscriptions
+from bot.store.delivery import watches as stored_watches
 
 MAX_PER_CHANNEL = 100
 
 
-async def act(visit: Visit, query: Query) -> Json:
-    subscriber = await Subscriber.of(visit, query.is_personal)
-    visit = subscriber.visit
-    everyone = await visit.access.everyone_in(visit.place, subscriber.asker)
+async def act(request: SlackRequest, query: Query) -> Json:
+    subscriber = await Subscriber.of(request, query.is_personal)
+    request = subscriber.request
+    everyone = await request.access.everyone_in(request.place, subscriber.asker)
     is_of_changes = bool(terms_of(query.filter, "commit"))
 
     def vet(asked: Question) -> Json | None:
@@ -43,22 +43,22 @@ async def act(visit: Visit, query: Query) -> Json:
             unknown = [
                 each for each in watch.watches_asked_for(question.scope, query) if not watched(question.scope, each)
             ]
-            return watch_messages.doubt(visit.wording, visit.typed.text, unknown) if unknown else None
+            return watch_messages.doubt(request.wording, request.typed.text, unknown) if unknown else None
         vetting.refuse_the_impossible(question, query)
         doubt = vetting.doubt_about(question, query)
-        return messages.doubt(visit.wording, doubt) if doubt else None
+        return messages.doubt(request.wording, doubt) if doubt else None
 
     # The bot joins no channel for a subscription that it does not save.
-    if (objection := await visit.read(subscriber.asker, vet)) and not visit.typed.is_confirmed:
+    if (objection := await request.read(subscriber.asker, vet)) and not request.typed.is_confirmed:
         return objection
     try:
-        await visit.slack.join(visit.place.channel_id)
+        await request.slack.join(request.place.channel_id)
     except SlackError as error:
         if error.remedy != "fix channel":
             raise
         raise QuestionError(f"I cannot post in this channel, so nothing was subscribed: {error}.") from None
     save = _save_watches if is_of_changes else _save
-    return await visit.read(everyone, lambda question: save(question, query, subscriber))
+    return await request.read(everyone, lambda question: save(question, query, subscriber))
 
 
 def _save(question: Question, query: Query, subscriber: Subscriber) -> Json:
@@ -72,7 +72,7 @@ def _save(question: Question, query: Query, subscriber: Subscriber) -> Json:
     if wanted.made_while_shared:
         wanted = replace(wanted, public_only=True)  # for as long as the channel is shared
     saved = Subscribed(wanted, spelt, rate, was_already, unmatched, subscriber.is_personal)
-    return messages.subscribed(subscriber.visit.wording, saved)
+    return messages.subscribed(subscriber.request.wording, saved)
 
 
 def _save_watches(question: Question, query: Query, subscriber: Subscriber) -> Json:
@@ -80,14 +80,14 @@ def _save_watches(question: Question, query: Query, subscriber: Subscriber) -> J
     so_far = {clauses: developments(scope, clauses) for clauses in watch.watches_asked_for(scope, query)}
     old_news = [each.topic for found in so_far.values() for each in found]
     _, was_already = _store(scope, subscriber, {clauses: clauses for clauses in so_far}, "live", old_news)
-    return watch_messages.watching(subscriber.visit.wording, so_far, was_already, subscriber.is_personal)
+    return watch_messages.watching(subscriber.request.wording, so_far, was_already, subscriber.is_personal)
 
 
 def _store(
     scope: Scope, subscriber: Subscriber, spelt: Mapping[Filter, Filter], cadence: Cadence, old_news: Sequence[str] = ()
 ) -> tuple[list[Subscription], bool]:
     """All the filters or none, each given with how it is shown. Also says whether all were there already."""
-    context, place = scope.context, subscriber.visit.place
+    context, place = scope.context, subscriber.request.place
     is_narrowed = len(scope.repos) < len(context.repos)
     wanted = [
         Subscription(
@@ -110,7 +110,7 @@ def _store(
             raise QuestionError(f"A channel may have {MAX_PER_CHANNEL} subscriptions.", "subscriptions")
         for one in new:
             stored_subscriptions.add(writer.connection, one)
-            notice = messages.started_notice(subscriber.visit.wording, subscriber.name, spelt[one.filter], cadence)
+            notice = messages.started_notice(subscriber.request.wording, subscriber.name, spelt[one.filter], cadence)
             subscriber.tell_the_channel(writer.connection, notice, scope.repos)
         if new:
             stored_watches.take_as_known(writer.connection, place.channel_id, old_news)

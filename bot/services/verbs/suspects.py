@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from bot.core.errors import QuestionError
 from bot.core.index.postings import NOTHING, union
-from bot.core.language.query import RELEASE_BEFORE, Query, only, terms_of
-from bot.core.language.timespans import WEEK, Window
-from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.verb_words import Usage, VerbWords
+from bot.core.query.query import RELEASE_BEFORE, Query, only, terms_of
+from bot.core.query.timespans import WEEK, Window
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.results import Listing
-from bot.core.reports.suspects import SHORT_LIST, Suspects
+from bot.core.reports.suspect_list import SHORT_LIST, Suspects
 from bot.render import suspects as messages
 from bot.render.blocks import Json
 from bot.services.asking.question import Question
-from bot.services.history.suspects import came_and_went, rank, suspects, telling_bumps
+from bot.services.history.suspect_ranking import came_and_went, rank, suspects, telling_bumps
 from bot.services.verbs import listing
 from bot.services.verbs.commit_data import commit_data
 from bot.services.verbs.verb import ReadingVerb

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bot.core.errors import QuestionError
-from bot.core.language.query import Query
+from bot.core.query.query import Query
 from bot.render.blocks import Json
 from bot.services.asking.question import Question
 from bot.services.verbs import (

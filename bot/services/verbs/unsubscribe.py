@@ -2,27 +2,27 @@
 
 from bot.core.errors import QuestionError
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import Clause, Filter, Query, Term, only, same_filter, terms_of
-from bot.core.language.timespans import Window
 from bot.core.language.verb_words import Usage, VerbWords
-from bot.core.reports.following import Following
+from bot.core.query.query import Clause, Filter, Query, Term, only, same_filter, terms_of
+from bot.core.query.timespans import Window
+from bot.core.reports.subscription_list import Following
 from bot.render.blocks import Json
-from bot.services.asking.visit import Visit
-from bot.services.history.names import spelt_out
+from bot.services.asking.slack_request import SlackRequest
+from bot.services.history.developments import watched
 from bot.services.history.scope import Scope
-from bot.services.history.watches import watched
-from bot.services.verbs.following import Subscriber
+from bot.services.history.spelling import spelt_out
+from bot.services.verbs.subscription_changes import Subscriber
 from bot.services.verbs.verb import ActingVerb
 
 
-async def act(visit: Visit, query: Query) -> Json:
+async def act(request: SlackRequest, query: Query) -> Json:
     if query.window != Window():
         raise QuestionError("Nothing was stopped: a subscription cannot be paused for a time.", "subscriptions")
     if query.set_aside:
         raise QuestionError(
             f"Nothing was stopped: I cannot tell what “{query.set_aside[0]}” means here.", "subscriptions"
         )
-    subscriber = await Subscriber.of(visit, query.is_personal)
+    subscriber = await Subscriber.of(request, query.is_personal)
     return await subscriber.show(lambda question: _unsubscribe(question.scope, query, subscriber))
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from bot.core.errors import QuestionError
-from bot.core.language.query import Query
-from bot.core.language.typed_question import PAGE_SIZE
 from bot.core.language.verb_words import VerbWords
+from bot.core.query.query import Query
+from bot.core.query.typed_question import PAGE_SIZE
 from bot.core.reports.results import Remarks
 from bot.render import markdown
 from bot.render.blocks import Json, as_text
@@ -15,7 +15,7 @@ from bot.render.remarks import remarks_text, with_remarks
 from bot.render.wording import Wording
 from bot.services.asking.question import Question
 from bot.services.asking.remarks import remarks_on
-from bot.services.asking.visit import Visit
+from bot.services.asking.slack_request import SlackRequest
 
 Answer = TypeVar("Answer")
 
@@ -62,7 +62,7 @@ class ActingVerb:
     """Is about the conversation that it is typed in, so it works only in Slack. Its reply is for the asker alone."""
 
     words: VerbWords
-    act: Callable[[Visit, Query], Awaitable[Json]]
+    act: Callable[[SlackRequest, Query], Awaitable[Json]]
 
 
 Verb = ReadingVerb[Any] | ActingVerb

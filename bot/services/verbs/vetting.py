@@ -2,14 +2,14 @@
 
 from bot.core.commits.kinds import KINDS
 from bot.core.errors import QuestionError
-from bot.core.language.query import Clause, Filter, Query, Term, has_kind, names_branch, terms_of
-from bot.core.language.timespans import WEEK, Window
 from bot.core.language.typed_text import joined
-from bot.core.reports.following import Doubt
+from bot.core.query.query import Clause, Filter, Query, Term, has_kind, names_branch, terms_of
+from bot.core.query.timespans import WEEK, Window
+from bot.core.reports.subscription_list import Doubt
 from bot.services.asking import corrections
 from bot.services.asking.question import Question
-from bot.services.history.names import spelt_out
 from bot.services.history.scope import Scope
+from bot.services.history.spelling import spelt_out
 
 _WEEKS_LOOKED_BACK = 12
 # In a shorter history, a path that no commit has touched is no sign of a mistake.

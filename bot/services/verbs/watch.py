@@ -2,8 +2,8 @@
 
 from bot.core.errors import QuestionError
 from bot.core.language.phrases import word_set
-from bot.core.language.query import Filter, Query, Term, only, terms_of
-from bot.core.language.timespans import Window
+from bot.core.query.query import Filter, Query, Term, only, terms_of
+from bot.core.query.timespans import Window
 from bot.services.history.references import lookup, number_in
 from bot.services.history.scope import Scope
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from pyroaring import BitMap
 
 from bot.core.commits.people import Person
-from bot.core.language.query import Filter, Query
-from bot.core.language.timespans import DAY, Window
 from bot.core.language.verb_words import Usage, VerbWords
+from bot.core.query.query import Filter, Query
+from bot.core.query.timespans import DAY, Window
 from bot.core.reports.results import Expert, Experts, Listing
 from bot.render import answers
 from bot.render.blocks import Json

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from bot.core.language.typed_question import PAGE_SIZE
+from bot.core.query.typed_question import PAGE_SIZE
 
 _ROW = "--format=%h %an %cs %s", "--no-mailmap", "--no-show-signature"
 # The bot also knows a person's other names, and finds a phrase in paths and across punctuation.

@@ -8,10 +8,10 @@ from random import Random
 from bot.config import build_config
 from bot.core.commits.records import parse_records
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import only
+from bot.core.query.query import only
 from bot.services.context import Context
 from bot.services.intake import ingest, routing
-from bot.store import subscriptions
+from bot.store.delivery import subscriptions
 from tests.benchmarks import questions
 from tests.benchmarks.areas import area_for
 from tests.benchmarks.installation import REPO

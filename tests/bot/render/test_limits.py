@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.core.language.query import only
+from bot.core.query.query import only
 from bot.render import cards, notices, posts
 from bot.render.blocks import MAX_MESSAGE_SIZE, as_text, fitted, plainer, size
 from bot.render.wording import Wording
 from bot.services.context import Context
-from handlers.preview.workspace import reading
-from handlers.preview.workspace.block_kit import block_problems
-from handlers.preview.workspace.pings import pings
+from handlers.preview.fake_slack import reading
+from handlers.preview.fake_slack.block_kit import block_problems
+from handlers.preview.fake_slack.pings import pings
 from tests.support.bot import make_config
 from tests.support.history import DAY, NOW, announcements, ask, reply_to, store
 from tests.support.records import record

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.query import only
-from bot.core.language.typed_question import TypedQuestion
-from bot.core.reports.following import Following, Subscribed
-from bot.core.reports.status import ChannelStatus, SourceStatus, Status
+from bot.core.query.query import only
+from bot.core.query.typed_question import TypedQuestion
+from bot.core.reports.status_report import ChannelStatus, SourceStatus, Status
+from bot.core.reports.subscription_list import Following, Subscribed
 from bot.render import answers, cards, following, notices, overview, posts, sharing, status
 from bot.render.blocks import as_text, plainer
 from bot.render.wording import Wording

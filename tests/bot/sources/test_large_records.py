@@ -12,7 +12,7 @@ from bot.core.commits.records import RecordReader, oldest_first, parse_records
 from bot.core.errors import InputError
 from bot.services.intake import inboxes, ingest
 from bot.sources.spool import Spool
-from bot.store import outbox
+from bot.store.delivery import outbox
 from tests.support.observing import status
 from tests.support.records import record
 

@@ -10,8 +10,9 @@ from bot.core.commits.paths import folded
 from bot.core.index.postings import area_members
 from bot.services.context import Context
 from bot.services.intake import renames
-from bot.store import batches, commits, segments, upkeep, writer
-from bot.store.area_members import NewRules
+from bot.store.derived import segments, upkeep, writer
+from bot.store.derived.area_members import NewRules
+from bot.store.facts import batches, commits
 from tests.support.bot import make_config
 from tests.support.history import NOW, ask, store
 from tests.support.records import record

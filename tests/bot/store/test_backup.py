@@ -9,8 +9,10 @@ from sqlalchemy import delete, insert, select
 
 from bot.core.errors import InputError
 from bot.services.context import Context
-from bot.store import backup, schema, sent
-from bot.store.database import Database
+from bot.store import schema
+from bot.store.backup import copying
+from bot.store.database.connections import Database
+from bot.store.delivery import sent
 from tests.support.bot import make_config
 from tests.support.history import NOW, ask, store, titles
 from tests.support.records import record
@@ -21,7 +23,7 @@ def saved(tmp_path):
     """A backup with one commit, called Saved."""
     with Context.open(make_config(tmp_path, database="sqlite:///original.db")) as original:
         store(original, record("Saved", "cpu/a.c", when=NOW))
-        backup.back_up(original.config.database_url, tmp_path / "saved")
+        copying.back_up(original.config.database_url, tmp_path / "saved")
     return tmp_path / "saved"
 
 
@@ -53,8 +55,8 @@ def test_every_table_comes_through_both_databases_unchanged(tmp_path, postgres):
         for table in schema.metadata.tables.values():
             connection.execute(insert(table), [made_up_row(table, number) for number in (-7, 1001)])
     for origin, destination in pairwise(urls):
-        backup.back_up(origin, tmp_path / "saved")
-        backup.restore(destination, tmp_path / "saved", replace=False)
+        copying.back_up(origin, tmp_path / "saved")
+        copying.restore(destination, tmp_path / "saved", replace=False)
         expected = kept_rows(urls[0])
         expected["recalled"] |= {(channel, sent.UNREAD, sent.MISSED) for _, channel in expected["addresses"]}
         assert kept_rows(destination) == expected
@@ -64,7 +66,7 @@ def test_every_table_comes_through_both_databases_unchanged(tmp_path, postgres):
 
 @pytest.mark.parametrize("destination", ["sqlite", "postgresql"])
 def test_no_id_is_given_out_again(context, tmp_path, postgres, destination):
-    subscriptions, messages = schema.wishes.subscriptions, schema.delivery.messages
+    subscriptions, messages = schema.requests.subscriptions, schema.delivery.messages
 
     def add(database, table, number):
         row = {name: value for name, value in made_up_row(table, number).items() if name != "id"}
@@ -74,9 +76,9 @@ def test_no_id_is_given_out_again(context, tmp_path, postgres, destination):
     stopped, sent = add(context.database, subscriptions, 1), add(context.database, messages, 1)
     with context.database.write() as connection:
         connection.execute(delete(subscriptions))
-    backup.back_up(context.config.database_url, tmp_path / "saved")
+    copying.back_up(context.config.database_url, tmp_path / "saved")
     url = postgres.new_database() if destination == "postgresql" else f"sqlite:///{tmp_path}/new.db"
-    backup.restore(url, tmp_path / "saved", replace=False)
+    copying.restore(url, tmp_path / "saved", replace=False)
     with closing(Database(url)) as restored:
         assert (add(restored, subscriptions, 2), add(restored, messages, 2)) == (stopped + 1, sent + 1)
 
@@ -85,8 +87,8 @@ def test_the_index_and_the_links_are_there_after_a_restore(context, tmp_path):
     records = [record(f"Work {number}", "cpu/a.c", when=NOW - 900 + number) for number in range(600)]
     store(context, *records)
     store(context, record("Undo it", "cpu/a.c", body=f"This reverts commit {records[0]['commit']}.", when=NOW))
-    backup.back_up(context.config.database_url, tmp_path / "saved")
-    backup.restore(url := f"sqlite:///{tmp_path}/new.db", tmp_path / "saved", replace=False)
+    copying.back_up(context.config.database_url, tmp_path / "saved")
+    copying.restore(url := f"sqlite:///{tmp_path}/new.db", tmp_path / "saved", replace=False)
     with Context.open(make_config(tmp_path, database=url)) as restored:
         assert [ask(restored, text).total for text in ("CPU", "work", "a.c")] == [601, 600, 601]
         assert ask(restored, records[0]["commit"]).entry.is_undone
@@ -94,36 +96,36 @@ def test_the_index_and_the_links_are_there_after_a_restore(context, tmp_path):
 
 def test_a_backup_is_of_one_moment_and_keeps_no_writer_waiting(context, tmp_path, monkeypatch):
     store(context, record("Before", "cpu/a.c", when=NOW))
-    before, rows = kept_rows(context.config.database_url), backup._rows
+    before, rows = kept_rows(context.config.database_url), copying._rows
 
     def interrupted(connection, table):
         store(context, record("Meanwhile", "cpu/a.c", when=NOW), announce=True)
         return rows(connection, table)
 
     with monkeypatch.context() as patch:
-        patch.setattr(backup, "_rows", interrupted)
-        backup.back_up(context.config.database_url, tmp_path / "saved")
-    backup.restore(url := f"sqlite:///{tmp_path}/new.db", tmp_path / "saved", replace=False)
+        patch.setattr(copying, "_rows", interrupted)
+        copying.back_up(context.config.database_url, tmp_path / "saved")
+    copying.restore(url := f"sqlite:///{tmp_path}/new.db", tmp_path / "saved", replace=False)
     assert kept_rows(url) == before
 
 
 def test_only_replace_overwrites_but_a_database_that_was_merely_opened_is_empty(context, tmp_path, saved):
     url = context.config.database_url
-    backup.restore(url, saved, replace=False)
+    copying.restore(url, saved, replace=False)
     with Context.open(context.config) as reopened:
         store(reopened, record("Later", "cpu/a.c", when=NOW))
     with pytest.raises(InputError, match="--replace"):
-        backup.restore(url, saved, replace=False)
+        copying.restore(url, saved, replace=False)
     assert len(titles_in(tmp_path, url)) == 2
-    backup.restore(url, saved, replace=True)
+    copying.restore(url, saved, replace=True)
     assert titles_in(tmp_path, url) == ["Saved"]
 
 
 def test_a_restore_that_fails_half_way_changes_nothing(context, tmp_path, saved, monkeypatch):
     store(context, record("Kept", "cpu/a.c", when=NOW))
-    monkeypatch.setattr(backup, "_contents", lambda _: 1 / 0)
+    monkeypatch.setattr(copying, "_contents", lambda _: 1 / 0)
     with pytest.raises(ZeroDivisionError):
-        backup.restore(context.config.database_url, saved, replace=True)
+        copying.restore(context.config.database_url, saved, replace=True)
     assert titles_in(tmp_path, context.config.database_url) == ["Kept"]
 
 
@@ -136,7 +138,7 @@ def test_damage_anywhere_is_refused_before_the_database_is_touched(tmp_path, sav
     for content in [*cut, *flipped, *foreign, whole + b"more"]:
         saved.write_bytes(content)
         with pytest.raises(InputError, match=r"saved (is damaged|was not made by).*nothing was changed"):
-            backup.restore(f"sqlite:///{tmp_path}/new.db", saved, replace=True)
+            copying.restore(f"sqlite:///{tmp_path}/new.db", saved, replace=True)
     assert not (tmp_path / "new.db").exists()
 
 
@@ -146,23 +148,23 @@ def test_a_later_releases_backup_is_refused(tmp_path, saved):
         connection.execute("UPDATE alembic_version SET version_num = '9999'")
     saved.write_bytes(gzip.compress(plain.read_bytes()))
     with pytest.raises(InputError, match="upgrade commitcast"):
-        backup.restore(f"sqlite:///{tmp_path}/new.db", saved, replace=True)
+        copying.restore(f"sqlite:///{tmp_path}/new.db", saved, replace=True)
 
 
 def test_a_damaged_database_is_set_aside_for_the_restored_one(tmp_path, saved):
     (tmp_path / "broken.db").write_text("Dear diary, " * 100)
-    restored = backup.restore(url := f"sqlite:///{tmp_path}/broken.db", saved, replace=True)
+    restored = copying.restore(url := f"sqlite:///{tmp_path}/broken.db", saved, replace=True)
     assert restored.set_aside.read_text().startswith("Dear diary")
     assert titles_in(tmp_path, url) == ["Saved"]
 
 
 def test_a_backup_replaces_only_an_earlier_one_and_is_private(tmp_path, saved):
     url = f"sqlite:///{tmp_path}/original.db"
-    backup.back_up(url, saved)
+    copying.back_up(url, saved)
     assert saved.stat().st_mode & 0o777 == 0o600
     for file, reason in [("original.db", "not an earlier"), (".", "not an earlier"), ("no/folder", "cannot write")]:
         with pytest.raises(InputError, match=reason):
-            backup.back_up(url, tmp_path / file)
+            copying.back_up(url, tmp_path / file)
     with pytest.raises(InputError, match="nothing to back up"):
-        backup.back_up(f"sqlite:///{tmp_path}/misspelt.db", saved)
+        copying.back_up(f"sqlite:///{tmp_path}/misspelt.db", saved)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["original.db", "saved"]

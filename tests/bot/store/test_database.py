@@ -10,8 +10,11 @@ from bot.core.commits.paths import path_pattern
 from bot.core.errors import CommitcastError, QuestionError, StoreError
 from bot.services.context import Context
 from bot.services.intake import ingest
-from bot.store import commits, schema, upgrade, writer
-from bot.store.database import Database
+from bot.store import schema
+from bot.store.database import upgrade
+from bot.store.database.connections import Database
+from bot.store.derived import writer
+from bot.store.facts import commits
 from tests.support.bot import make_config
 from tests.support.history import NOW, ask, store
 from tests.support.postgres import free_port

@@ -9,8 +9,9 @@ from sqlalchemy import MetaData, Table
 
 from bot.services.context import Context
 from bot.services.posting.digest_schedule import queue_due
-from bot.store import digest_marks, holds, outbox, sent, upgrade
-from bot.store.database import Database
+from bot.store.database import upgrade
+from bot.store.database.connections import Database
+from bot.store.delivery import digest_marks, holds, outbox, sent
 from tests.support.bot import make_config
 
 SLOT = 1_768_208_400  # Monday 12 January 2026, 09:00 UTC

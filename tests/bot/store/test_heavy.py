@@ -9,7 +9,7 @@ from bot.core.commits.long_lists import chosen
 from bot.core.commits.records import RecordReader
 from bot.core.commits.words import phrase
 from bot.services.intake.ingest import Shipment, ingest
-from bot.store import commits, heavy
+from bot.store.facts import commits, heavy
 from tests.support.records import record
 
 PATHS = [f"cpu/{'Ж' * 40}/{number:04}.c" for number in range(3000)]

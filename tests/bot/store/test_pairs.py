@@ -7,10 +7,11 @@ import pytest
 
 from bot.core.commits.words import phrase
 from bot.core.index import pairs as core_pairs
-from bot.core.language.query import only
+from bot.core.query.query import only
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.store import commits, pairs, writer
+from bot.store.derived import pairs, writer
+from bot.store.facts import commits
 from tests.support.history import NOW, store
 from tests.support.records import record
 

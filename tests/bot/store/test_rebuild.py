@@ -14,7 +14,8 @@ from bot.core.links import examine
 from bot.render.blocks import as_text
 from bot.services.context import Context
 from bot.services.intake import routing
-from bot.store import derivations, outbox, upkeep, writer
+from bot.store.delivery import outbox
+from bot.store.derived import derivations, upkeep, writer
 from bot.store.schema import metadata
 from bot.store.schema.derived import clues, segments
 from tests.support.bot import AREAS, make_config

@@ -21,30 +21,30 @@ async def _strike(world, replica, number):
 
     world.note(f"{number.name} for {replica.folder.name} at {method or 'any moment'}")
     world.slack.traps[method] = strike
-    traffic = asyncio.create_task(world.traffic(3))
+    departures = asyncio.create_task(world.departures(3))
     with suppress(TimeoutError):
         await asyncio.wait_for(sprung.wait(), 2 if method else 0.3)
     world.slack.traps.clear()
     strike()
     world.slack.tally[number.name] += 1
-    return traffic
+    return departures
 
 
 async def kill(world):
     replica = world.rng.choice(world.fleet.replicas)
-    traffic = await _strike(world, replica, signal.SIGKILL)
+    departures = await _strike(world, replica, signal.SIGKILL)
     await replica.stop(signal.SIGKILL)
     await replica.start()
-    await traffic
+    await departures
 
 
 async def freeze(world):
     replica = world.rng.choice(world.fleet.replicas)
-    traffic = await _strike(world, replica, signal.SIGSTOP)
+    departures = await _strike(world, replica, signal.SIGSTOP)
     await asyncio.sleep(_FROZEN_SECONDS)
     replica.server.send(signal.SIGCONT)
     replica.is_up = True
-    await traffic
+    await departures
 
 
 async def step_clock(world, step=None):
@@ -60,7 +60,7 @@ async def deploy(world, team=None, is_calm=False):
     configuration, rng = world.configuration(), world.rng
     for place, replica in enumerate(rng.sample(world.fleet.replicas, 2)):
         if place and not is_calm:
-            await world.traffic(3, team)
+            await world.departures(3, team)
             if rng.random() < 0.4:
                 await step_clock(world)
                 await asyncio.sleep(3)

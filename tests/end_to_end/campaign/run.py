@@ -7,8 +7,8 @@ from contextlib import AsyncExitStack, closing, suppress
 
 import aiohttp
 
-from bot.store.database import Database
-from handlers.preview.workspace.bot_link import NoAnswer
+from bot.store.database.connections import Database
+from handlers.preview.fake_slack.bot_link import NoAnswer
 from tests.end_to_end.campaign import acts
 from tests.end_to_end.campaign.fleet import PATIENCE_SECONDS
 from tests.end_to_end.campaign.slack import FAILURES
@@ -71,7 +71,7 @@ async def _mix(world, stories):
             await anext(story)
         except StopAsyncIteration:
             stories.remove(chosen)
-        await world.traffic(2 if team else 1, team)
+        await world.departures(2 if team else 1, team)
 
 
 async def _mend(world):

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 
-from handlers.preview.workspace.model import Refusal
+from handlers.preview.fake_slack.model import Refusal
 from tests.support.workspace import FaultyWorkspace
 
 FAILURES = (

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 
 FAULTS = "lost", "repeated", "out of order", "leaked", "missing from a digest", "misplaced", "defects"
 

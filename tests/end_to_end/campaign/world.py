@@ -7,8 +7,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from bot.core.errors import StoreError
-from bot.core.language.schedule import WEEKDAYS
-from bot.store import commits, outbox, repos
+from bot.core.query.schedule import WEEKDAYS
+from bot.store.delivery import outbox
+from bot.store.facts import commits, repos
 from tests.end_to_end.campaign.fleet import PATIENCE_SECONDS, Configuration, Fleet
 from tests.end_to_end.campaign.model import Model
 from tests.end_to_end.campaign.slack import CampaignWorkspace
@@ -77,7 +78,7 @@ class World:
             await self.fleet.push(source.name, records)
         self.note(f"  {source.key}: {' '.join(list(self.model.commits)[before:])}")
 
-    async def traffic(self, pushes, team=None):
+    async def departures(self, pushes, team=None):
         """Mostly a commit or two; now and then enough to need a thread. `team` gets all of them."""
         rng = self._traffic
         for _ in range(pushes):

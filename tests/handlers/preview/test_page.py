@@ -12,8 +12,8 @@ from playwright.async_api import async_playwright, expect
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
+from handlers.preview.fake_slack import Workspace
 from handlers.preview.page import About, make_page
-from handlers.preview.workspace import Workspace
 
 HOSTILE = "<script>alert(1)</script> <img src=x onerror=alert(1)> <!channel> *stars*"
 

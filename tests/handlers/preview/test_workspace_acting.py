@@ -10,7 +10,7 @@ from slack_bolt.adapter.socket_mode.aiohttp import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from handlers.preview.workspace import NoAnswer, buttons, reading
+from handlers.preview.fake_slack import NoAnswer, buttons, reading
 from tests.support.workspace import FaultyWorkspace
 
 RESPONSES = {

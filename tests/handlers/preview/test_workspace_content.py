@@ -2,7 +2,7 @@ import pytest
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from handlers.preview.workspace import Workspace, reading
+from handlers.preview.fake_slack import Workspace, reading
 
 DIVIDER = {"type": "divider"}
 

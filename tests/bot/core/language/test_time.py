@@ -8,9 +8,9 @@ from pyroaring import BitMap
 
 from bot.core.errors import QuestionError
 from bot.core.index import timeline
-from bot.core.language.schedule import Schedule
-from bot.core.language.time_phrases import TimeReader
-from bot.core.language.timespans import Window
+from bot.core.language.time.time_phrases import TimeReader
+from bot.core.query.schedule import Schedule
+from bot.core.query.timespans import Window
 
 BERLIN = ZoneInfo("Europe/Berlin")
 

@@ -6,7 +6,7 @@ from bot.core.areas.codeowners import Codeowners
 from bot.core.areas.lineage import Lineage
 from bot.core.areas.rules import Areas
 from bot.core.commits.kinds import Habits, kinds_of
-from bot.core.language.query import only
+from bot.core.query.query import only
 from bot.core.reports.relevance import Muting, relevance
 from tests.support.history import commit
 

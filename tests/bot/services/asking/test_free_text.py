@@ -1,10 +1,10 @@
 import pytest
 
 from bot.core.errors import QuestionError
-from bot.core.language.query import only
-from bot.core.language.timespans import Window
-from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.verb_words import VerbWords
+from bot.core.query.query import only
+from bot.core.query.timespans import Window
+from bot.core.query.typed_question import TypedQuestion
 from bot.services.asking.question import Asker, open_question
 from bot.services.verbs import table
 from tests.support.history import DAY, NOW, store

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from bot.core.commits.commit import Identity
 from bot.core.errors import QuestionError
-from bot.core.language.chat_words import COULD_BE_CHAT
+from bot.core.language.chat.chat_words import COULD_BE_CHAT
 from bot.core.language.keywords import KEYWORDS
-from bot.core.language.query import same_filter
+from bot.core.query.query import same_filter
 from bot.services.context import Context
 from bot.services.intake import sync
 from tests.support.bot import URL, make_config

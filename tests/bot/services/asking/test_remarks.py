@@ -4,7 +4,7 @@ import pytest
 
 from bot.core.commits.commit import Identity
 from bot.core.language.near_misses import nearest
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.render.blocks import as_text, dumps
 from bot.services.context import Context
 from bot.services.intake import sync

@@ -8,11 +8,13 @@ from collections import defaultdict
 import pytest
 
 from bot.core.index.subscriptions import Subscription
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.services.asking.question import Asker, open_question
 from bot.services.context import Context
 from bot.services.intake import sync
-from bot.store import ancestry, commits, outbox, subscriptions, writer
+from bot.store.delivery import outbox, subscriptions
+from bot.store.derived import writer
+from bot.store.facts import ancestry, commits
 from tests.support.bot import AREAS, make_config
 from tests.support.history import DAY, NOW, ask, store
 from tests.support.records import record

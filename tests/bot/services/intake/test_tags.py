@@ -3,7 +3,7 @@ import pytest
 from bot.core.errors import SourceError
 from bot.services.context import Context
 from bot.services.intake import sync
-from bot.store import outbox
+from bot.store.delivery import outbox
 from tests.support.bot import make_config
 from tests.support.history import ask
 from tests.support.repository import Repository

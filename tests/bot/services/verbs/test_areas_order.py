@@ -3,7 +3,7 @@ import re
 import pytest
 
 from bot.services.context import Context
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 from tests.support.bot import make_config
 from tests.support.history import DAY, NOW, reply_to, store
 from tests.support.records import record

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.services.context import Context
-from handlers.preview.workspace.model import objects_in
+from handlers.preview.fake_slack.model import objects_in
 from tests.support.bot import make_config
 from tests.support.history import DAY, NOW, reply_to, store
 from tests.support.records import record

@@ -1,6 +1,6 @@
 from bot.services.context import Context
 from bot.services.history import digests
-from handlers.preview.workspace import reading
+from handlers.preview.fake_slack import reading
 from tests.support.bot import make_config
 from tests.support.history import NOW, reply_to, store
 from tests.support.records import record

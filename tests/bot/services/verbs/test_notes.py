@@ -4,7 +4,7 @@ import pytest
 
 from bot.config import load_config
 from bot.core.errors import QuestionError
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.render.blocks import as_text
 from bot.render.wording import Wording
 from bot.services.context import Context

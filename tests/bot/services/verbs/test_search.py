@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from bot.core.commits.commit import Identity
 from bot.core.errors import QuestionError
 from bot.core.language.keywords import QUERY_WORDS
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.card import Card
 from bot.core.reports.results import Help
-from bot.core.reports.status import Status
+from bot.core.reports.status_report import Status
 from bot.render.blocks import as_text
 from bot.services.asking.question import Asker, open_question
 from bot.services.context import Context

@@ -4,13 +4,13 @@ from itertools import pairwise
 import pytest
 
 from bot.core.errors import QuestionError
-from bot.core.language.typed_question import TypedQuestion
+from bot.core.query.typed_question import TypedQuestion
 from bot.render.blocks import as_text
 from bot.services.context import Context
-from bot.services.history import suspects as ranking
+from bot.services.history import suspect_ranking as ranking
 from bot.services.intake import sync
 from bot.services.verbs import table
-from handlers.preview.workspace.reading import buttons_by_block
+from handlers.preview.fake_slack.reading import buttons_by_block
 from tests.support.bot import make_config
 from tests.support.history import DAY, NOW, ask, asked, reply_to, store
 from tests.support.records import record

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.core.language.query import terms_of
-from bot.core.language.timespans import Window
+from bot.core.query.query import terms_of
+from bot.core.query.timespans import Window
 from bot.services.context import Context
 from bot.services.intake import sync
 from tests.support.bot import make_config

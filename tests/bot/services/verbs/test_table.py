@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.core.language.keywords import RESERVED_NAMES
-from bot.core.language.query import only
-from bot.core.language.typed_question import TypedQuestion
 from bot.core.language.verb_words import VerbWords
+from bot.core.query.query import only
+from bot.core.query.typed_question import TypedQuestion
 from bot.services.asking.question import Asker, open_question
 from bot.services.context import Context
 from bot.services.verbs import table

@@ -1,0 +1,1 @@
+"""Telling chat from the words to look for."""

@@ -1,0 +1,1 @@
+"""Reading times and periods."""

@@ -1,0 +1,1 @@
+"""A question once it is parsed: its filter, its window of time and its page."""

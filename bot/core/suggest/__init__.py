@@ -1,0 +1,1 @@
+"""Suggesting areas for a repository that has none, which only `init` does."""

@@ -1,0 +1,112 @@
+"""The commits that an area, an owner or a followed path has in one repository."""
+
+from collections.abc import Container, Iterable, Mapping
+
+from pyroaring import BitMap
+
+from bot.core.areas.atlas import Atlas
+from bot.core.areas.branches import takes_branch
+from bot.core.areas.lineage import OtherPlace, Whereabouts
+from bot.core.areas.rules import AreaRule
+from bot.core.index.postings import EMPTY_MERGE, NOTHING, repo_label, union
+from bot.services.history.revisions import Revisions
+from bot.store.derived.index import History
+
+
+def on_branches(rule: AreaRule, branches: Mapping[str, BitMap], ids: BitMap, default: str | None) -> BitMap:
+    """Those of `ids` that are on the area's branches. A record is on no branch, and counts as the default one's."""
+    found = union(members for name, members in branches.items() if takes_branch(rule.branches, name)) & ids
+    return found | (ids - union(branches.values())) if takes_branch(rule.branches, default or "") else found
+
+
+class AreaCommits:
+    """The index holds what rules match as they are written. This adds what follows from moves, owners and branches."""
+
+    def __init__(self, history: History, repo: str, revisions: Revisions) -> None:
+        self._history, self._repo, self._revisions = history, repo, revisions
+
+    @property
+    def atlas(self) -> Atlas:
+        def limit() -> Atlas:
+            atlas = self._history.atlas(self._repo)
+            return atlas.limited({rule: self._limit(rule) for rule in atlas.rules if rule.branches})
+
+        return self._history.memo(("limited atlas", self._repo), limit)
+
+    @property
+    def _own(self) -> BitMap:
+        history = self._history
+        return history.memo(
+            ("own", self._repo), lambda: history.label(repo_label(self._repo)) - history.label(EMPTY_MERGE)
+        )
+
+    def _limit(self, rule: AreaRule) -> BitMap:
+        def find() -> BitMap:
+            return on_branches(rule, self._revisions.on_branches("*"), self._own, self._revisions.state.default_branch)
+
+        return self._history.memo(("limit", rule), find)
+
+    def of_area(self, rule: AreaRule, among: BitMap) -> BitMap:
+        """Right for the commits in `among`; it may hold others too."""
+        found, atlas = self._history.area(rule, among), self._history.atlas(self._repo)
+        more = self._history.memo(("moved", rule), lambda: self.at(atlas.other_places(rule)))
+        if rule.owners:
+            more = union([more, *(self.of_owner(owner, among) for owner in rule.owners)])
+        if more and rule.exclude:
+            more = self._history.confirmed(
+                (atlas, rule), (more & among) - found, lambda commit: bool(atlas.files(commit, [rule]))
+            )
+        found = found | more if more else found
+        return found & self._limit(rule) if rule.branches else found
+
+    def at(self, other_places: Iterable[OtherPlace]) -> BitMap:
+        found = BitMap()
+        for place, ids, *_ in other_places:
+            found |= self._history.at(place) & BitMap(range(ids.start, min(ids.stop, self._history.last_id + 1)))
+        return found and found & self._own
+
+    def lineage_of(self, rule: AreaRule, only: Container[OtherPlace] | None = None) -> list[Whereabouts]:
+        """Of each of the area's prefixes that has moved."""
+        atlas = self._history.atlas(self._repo)
+        wanted = atlas.other_places(rule) if only is None else only
+        other_places = {prefix: [s for s in atlas.lineage.of_prefix(prefix) if s in wanted] for prefix in rule.prefixes}
+        tree = self._history.tree(self._repo)
+        found = (
+            self.whereabouts(tree.spelling(prefix) or prefix, some) for prefix, some in other_places.items() if some
+        )
+        return list(filter(None, found))
+
+    def whereabouts(self, path: str, other_places: Iterable[OtherPlace]) -> Whereabouts | None:
+        """Of the stays in which some commit touched it: a prefix follows a folder whether or not it was in it."""
+        tree = self._history.tree(self._repo)
+        found = Whereabouts(path, [], [], [], self._repo)
+        for other in other_places:
+            places = found.after if other.is_later else found.took_in if other.is_part else found.before
+            if self.at([other]) and (written := tree.spelling(other.place)) and written not in places:
+                places.append(written)
+        found.before.reverse()
+        found.took_in.reverse()
+        return found if found.before or found.took_in or found.after else None
+
+    def of_owner(self, owner: str, among: BitMap) -> BitMap:
+        codeowners = self._history.codeowners(self._repo)
+
+        def sift() -> tuple[BitMap, BitMap]:
+            """Those that are surely the owner's, and those that touch something that a later line takes away."""
+            sure, likely, taken = NOTHING, NOTHING, NOTHING
+            # How the names in the latest commits are written is not indexed yet.
+            sealed, names = BitMap(range(self._history.versions.words.done_to + 1)), self._history.names().having
+            for rule, gives in reversed(codeowners.grants(owner)):
+                ids = self._own if rule.is_everything else self._history.path(rule.pattern, self._own) & self._own
+                if gives:
+                    sure, likely = sure | ((ids & sealed) - taken) if rule.is_exact(names) else sure, likely | ids
+                else:
+                    taken = taken | ids
+            return sure, likely - sure
+
+        sure, doubtful = self._history.memo(("owner", self._repo, owner), sift)
+        if not (doubtful := doubtful & among):
+            return sure
+        return sure | self._history.confirmed(
+            (codeowners, owner), doubtful, lambda commit: any(owner in codeowners.of(path) for path in commit.paths)
+        )

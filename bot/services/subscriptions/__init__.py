@@ -1,0 +1,1 @@
+"""What channels follow, and what they are told about that."""

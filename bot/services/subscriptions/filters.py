@@ -1,0 +1,44 @@
+"""What a channel's subscriptions amount to."""
+
+from collections.abc import Iterable
+
+from bot.config import Config, Repo
+from bot.core.index.subscriptions import Subscription
+from bot.core.query.query import Filter, Term, only
+from bot.core.query.schedule import Cadence
+from bot.services.history.scope import Scope
+from bot.services.history.spelling import without_hidden
+from bot.slack.ids import is_direct
+
+
+def filters_of(scope: Scope, subscriptions: Iterable[Subscription], cadence: Cadence) -> list[Filter]:
+    """Those of one cadence, without what is out of the scope's sight."""
+    public = (only("repo", *sorted(scope.context.public_repos)),)
+    wanted = (subscription for subscription in subscriptions if subscription.cadence == cadence)
+    filters = (each.filter + public if each.public_only else each.filter for each in wanted)
+    return scope.following(without_hidden(scope, filters))
+
+
+def is_promised_private(subscription: Subscription) -> bool:
+    """Whether its private commits wait for consent in a shared channel. Otherwise they were never to go there."""
+    if subscription.is_configured:
+        return True
+    return not (subscription.public_only or subscription.made_while_shared or is_direct(subscription.address))
+
+
+def repos_followed(config: Config, subscription: Subscription) -> list[Repo]:
+    """Those whose commits it could match, going by the repositories and areas that it names."""
+    return [
+        repo
+        for repo in config.repos
+        if (repo.public or not subscription.public_only)
+        and all(negated or any(fits(repo, term) for term in terms) for terms, negated in subscription.filter)
+    ]
+
+
+def fits(repo: Repo, term: Term) -> bool:
+    """False for another repository's name or area."""
+    if term.kind == "area":
+        wanted = term.value.casefold()
+        return any(name.casefold() == wanted for area in repo.areas for name in (area.name, *area.aliases))
+    return term.kind != "repo" or term.value == repo.name

@@ -1,0 +1,1 @@
+"""Connections, transactions and formats, on SQLite and PostgreSQL."""

@@ -1,0 +1,101 @@
+"""Which process is working on a channel or a source. A dead process's lease runs out by itself.
+
+No clocks are compared. The holder keeps changing its row, and whoever has watched the row stand still may take it.
+"""
+
+import math
+import secrets
+import threading
+import time
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+
+from sqlalchemy import Connection, bindparam, delete, select, update
+
+from bot.core.errors import CommitcastError, StoreError
+from bot.store.database.connections import Database
+from bot.store.database.statements import among, upsert
+from bot.store.delivery import restores
+from bot.store.schema.delivery import leases
+
+LEASE_SECONDS = 6.0
+
+_HOLDER = select(leases).where(leases.c.name == bindparam("name"))
+_MINE = leases.c.owner == bindparam("me")
+_RENEW = update(leases).where(_MINE, among(leases.c.name, "names")).returning(leases.c.name)
+_RELEASE = delete(leases).where(_MINE, leases.c.name == bindparam("which"))
+
+
+class LeaseLostError(CommitcastError):
+    """This process stalled for so long that another took over its work."""
+
+
+class Leases:
+    """The leases that this process holds, which a thread of its own renews. A restore ends them all, for good."""
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._owner = database, uuid.uuid4().hex
+        self._held: set[str] = set()
+        self._renewed_at: dict[str, float] = {}
+        # Others' leases: the last beat seen, and since when.
+        self._watched: dict[str, tuple[int, float]] = {}
+        with database.read() as connection:
+            self.restored_at = restores.last(connection)
+        self._closed = threading.Event()
+        threading.Thread(target=self._keep_renewing, name="leases", daemon=True).start()
+
+    def take(self, name: str) -> bool:
+        """A dead holder's lease passes only to a caller that keeps trying for `LEASE_SECONDS`."""
+        with self._database.write() as connection:
+            if self.is_outdated(connection):
+                raise StoreError("the database has just been restored from a backup")
+            holder = connection.execute(_HOLDER, {"name": name}).first()
+            if holder and holder.owner != self._owner and not self._has_stood_still(name, holder.beat):
+                return False
+            upsert(connection, leases, [{"name": name, "owner": self._owner, "beat": _new_beat()}])
+            self._renewed_at[name] = time.monotonic()
+        self._held.add(name)
+        return True
+
+    def is_outdated(self, connection: Connection) -> bool:
+        """Whether the database has been restored since it was opened."""
+        return restores.last(connection) != self.restored_at
+
+    def _has_stood_still(self, name: str, beat: int) -> bool:
+        if name not in self._watched or self._watched[name][0] != beat:
+            self._watched[name] = beat, time.monotonic()
+        return time.monotonic() - self._watched[name][1] >= LEASE_SECONDS
+
+    def confirm(self, connection: Connection, name: str) -> None:
+        """Every write under a lease includes this."""
+        if not self._renew(connection, [name]):
+            raise LeaseLostError(f"another process has taken over {name}")
+
+    def is_fresh(self, name: str) -> bool:
+        """Whether it was renewed so lately that nobody can have taken it. It asks nothing of the database."""
+        return time.monotonic() - self._renewed_at.get(name, -math.inf) < LEASE_SECONDS * 0.75
+
+    def release(self, name: str) -> None:
+        self._held.discard(name)
+        with suppress(StoreError), self._database.write() as connection:
+            connection.execute(_RELEASE, {"me": self._owner, "which": name})
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _renew(self, connection: Connection, names: Iterable[str]) -> list[str]:
+        began = time.monotonic()
+        renewed = list(connection.scalars(_RENEW, {"me": self._owner, "names": names, "beat": _new_beat()}))
+        self._renewed_at |= dict.fromkeys(renewed, began)
+        return renewed
+
+    def _keep_renewing(self) -> None:
+        while not self._closed.wait(LEASE_SECONDS / 4):
+            if self._held:
+                with suppress(StoreError), self._database.write() as connection:
+                    self._renew(connection, list(self._held))
+
+
+def _new_beat() -> int:
+    return secrets.randbits(63)

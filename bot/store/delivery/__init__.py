@@ -1,0 +1,1 @@
+"""Subscriptions, and what channels are owed and have heard."""

@@ -1,0 +1,1 @@
+"""What is worked out from the facts: the index, links, kinds and folder moves."""

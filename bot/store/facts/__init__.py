@@ -1,0 +1,1 @@
+"""Commits and refs, as their sources gave them."""

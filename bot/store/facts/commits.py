@@ -1,0 +1,163 @@
+"""Commit rows, found by id or SHA."""
+
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Select, bindparam, case, func, null, select, update
+
+from bot.core.commits.commit import Commit, Identity, title_of
+from bot.core.commits.words import Phrase
+from bot.store.database.statements import among, fetch, insert_rows
+from bot.store.facts.heavy import HEAVIEST_HELD, HeavyCommit
+from bot.store.schema.facts import authors, commits
+
+# A commit that only a tag has is stored apart, so that it can still land on a branch later, as news.
+# No repository's name has a slash.
+_OFF_BRANCH = "/tags"
+
+_Commit = TypeVar("_Commit", bound=Commit)
+
+_SMALL = [column for column in commits.c if column.name not in ("stamp", "message", "paths", "submodules", "blobs")]
+_WHOLE = select(*_SMALL, commits.c.message, commits.c.paths, commits.c.submodules, commits.c.blobs)
+# A message that is too long to hold is cut just past that length, for its title. Such paths and blob ids are unset.
+_MESSAGE = func.substr(commits.c.message, 1, HEAVIEST_HELD + 1)
+_IS_LIGHT = func.length(commits.c.paths) + func.coalesce(func.length(commits.c.blobs), 0) <= HEAVIEST_HELD
+_PATHS, _BLOBS = (case((_IS_LIGHT, column)) for column in (commits.c.paths, commits.c.blobs))
+_ROWS = select(*_SMALL, _MESSAGE, _PATHS, commits.c.submodules, _BLOBS)
+_IN_REPO = among(commits.c.repo, "repos")
+_BY_ID = _ROWS.where(among(commits.c.id, "ids"))
+_WHOLE_BY_ID = _WHOLE.where(among(commits.c.id, "ids")).order_by(commits.c.id)
+_MESSAGES = select(commits.c.id, _MESSAGE).where(among(commits.c.id, "ids"))
+_BETWEEN = _WHOLE.where(commits.c.id.between(bindparam("first"), bindparam("last"))).order_by(commits.c.id)
+_BY_PREFIX = _ROWS.where(commits.c.sha >= bindparam("low"), commits.c.sha < bindparam("high"), _IN_REPO).limit(20)
+_BY_SHAS = _ROWS.where(among(commits.c.sha, "shas"), _IN_REPO)
+_WITHOUT_FILES = {
+    each: each.with_only_columns(*_SMALL, _MESSAGE, null(), null(), null()) for each in (_BY_ID, _BY_SHAS)
+}
+_BY_MERGE = _ROWS.where(commits.c.brought_by == bindparam("sha"), _IN_REPO).order_by(commits.c.id)
+_IDS = select(commits.c.sha, commits.c.id).where(among(commits.c.sha, "shas"), commits.c.repo == bindparam("repo"))
+_STAMP = select(commits.c.stamp).where(commits.c.id == bindparam("id"))
+_AUTHORS_BY_ID = select(authors).where(among(authors.c.id, "ids"))
+_AUTHORS = select(authors.c.name, authors.c.email).where(authors.c.id > bindparam("after")).order_by(authors.c.id)
+
+
+def _place(repo: str, off_branch: bool) -> str:
+    return repo + _OFF_BRANCH if off_branch else repo
+
+
+def insert(connection: Connection, new: Sequence[Commit]) -> None:
+    stamp = secrets.randbits(31)
+    rows = (
+        (c.id, _place(c.repo, c.off_branch), c.sha, " ".join(c.parents), c.landed, c.author_id, *c.author,
+         c.brought_by, stamp, c.message, *_files(c))
+        for c in new
+    )  # fmt: skip
+    insert_rows(connection, commits, rows)
+
+
+def _files(commit: Commit) -> tuple[bytes, bytes | None, bytes]:
+    return "\0".join(commit.paths).encode(), "\0".join(commit.submodules).encode() or None, commit.blobs
+
+
+def amend(connection: Connection, changed: Sequence[Commit]) -> None:
+    """Replaces their times, parents and files."""
+    columns = "which", "landed", "parents", "paths", "submodules", "blobs"
+    rows = [dict(zip(columns, (c.id, c.landed, " ".join(c.parents), *_files(c)), strict=True)) for c in changed]
+    connection.execute(update(commits).where(commits.c.id == bindparam("which")), rows)
+
+
+def rename(connection: Connection, old: str, new: str) -> None:
+    for off_branch in (False, True):
+        connection.execute(update(commits).filter_by(repo=_place(old, off_branch)).values(repo=_place(new, off_branch)))
+
+
+def _commit(row: Any, kind: type[_Commit]) -> _Commit:
+    number, place, sha, parents, landed, author_id, name, email, merge, message, paths, submodules, blobs = row
+    return kind(
+        sha, tuple(parents.split()), Identity(name, email), message, _unpacked(paths), landed, merge,
+        place.removesuffix(_OFF_BRANCH), number, author_id, blobs or b"", _unpacked(submodules), "/" in place,
+    )  # fmt: skip
+
+
+def _load(connection: Connection, statement: Select[Any], with_paths: bool = True, **values: Any) -> list[Commit]:
+    """Long messages and lists of files are left in the store."""
+    found = []
+    for row in fetch(connection, statement if with_paths else _WITHOUT_FILES[statement], **values):
+        is_long, is_wide = len(row[-4]) > HEAVIEST_HELD, with_paths and row[-3] is None
+        if is_long or is_wide:
+            heavy = _commit(row, HeavyCommit)
+            heavy.leave_in_store(connection, message=is_long, files=is_wide)
+        found.append(heavy if is_long or is_wide else _commit(row, Commit))
+    return found
+
+
+def _unpacked(paths: bytes | None) -> tuple[str, ...]:
+    return tuple(paths.decode().split("\0")) if paths else ()
+
+
+def by_id(connection: Connection, ids: Iterable[int], with_paths: bool = True) -> list[Commit]:
+    """In the order asked for."""
+    ids = list(ids)
+    found = {commit.id: commit for commit in _load(connection, _BY_ID, with_paths, ids=ids)} if ids else {}
+    return [found[number] for number in ids]
+
+
+def having(connection: Connection, phrase: Phrase, ids: Iterable[int]) -> list[int]:
+    """Reads no more of each row than it must: a phrase of common words has many to read."""
+    if phrase.may_be_in_a_path:
+        return [
+            commit.id for commit in _load(connection, _BY_ID, ids=ids) if phrase.is_in(commit.message, commit.paths)
+        ]
+    rows = list(fetch(connection, _MESSAGES, ids=ids))
+    long = by_id(connection, [number for number, message in rows if len(message) > HEAVIEST_HELD], False)
+    found = [number for number, message in rows if len(message) <= HEAVIEST_HELD and phrase.is_in(message, ())]
+    return found + [commit.id for commit in long if phrase.is_in(commit.message, ())]
+
+
+def titles(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[int, str]]:
+    """Each with its id."""
+    return ((number, title_of(message)) for number, message in fetch(connection, _MESSAGES, ids=ids))
+
+
+def whole(connection: Connection, ids: Iterable[int]) -> list[Commit]:
+    """By rising id, with nothing left in the store: the caller sees to it that they fit in memory."""
+    return [_commit(row, Commit) for row in fetch(connection, _WHOLE_BY_ID, ids=ids)]
+
+
+def between(connection: Connection, first: int, last: int) -> list[Commit]:
+    """As `whole` gives them."""
+    return [_commit(row, Commit) for row in fetch(connection, _BETWEEN, first=first, last=last)]
+
+
+def by_sha(connection: Connection, repo: str, prefix: str) -> list[Commit]:
+    """One that is stored both on and off the branches comes twice."""
+    return _load(connection, _BY_PREFIX, repos=[repo, repo + _OFF_BRANCH], low=prefix, high=prefix + "g")
+
+
+def by_shas(
+    connection: Connection, repo: str, shas: Iterable[str], off_branch: bool = False, with_paths: bool = True
+) -> list[Commit]:
+    return _load(connection, _BY_SHAS, with_paths, repos=[_place(repo, off_branch)], shas=shas)
+
+
+def brought_by(connection: Connection, merge: Commit) -> list[Commit]:
+    found = _load(connection, _BY_MERGE, repos=[_place(merge.repo, merge.off_branch)], sha=merge.sha)
+    return [commit for commit in found if not commit.is_merge]
+
+
+def ids_of(connection: Connection, repo: str, shas: Iterable[str], off_branch: bool = False) -> dict[str, int]:
+    return dict(fetch(connection, _IDS, repo=_place(repo, off_branch), shas=shas))
+
+
+def stamp_of(connection: Connection, number: int) -> int | None:
+    stamp: int | None = connection.scalar(_STAMP, {"id": number})
+    return stamp
+
+
+def authors_after(connection: Connection, count: int) -> list[Identity]:
+    return [Identity(*row) for row in fetch(connection, _AUTHORS, after=count)]
+
+
+def authors_by_id(connection: Connection, ids: Iterable[int]) -> dict[int, Identity]:
+    return {number: Identity(name, email) for number, name, email in fetch(connection, _AUTHORS_BY_ID, ids=ids)}

@@ -1,0 +1,44 @@
+"""A repository's name, in what is kept of its source and in the subscriptions that spell it."""
+
+from collections.abc import Set
+
+from sqlalchemy import Connection, delete, select, update
+
+from bot.core.query.query import Term, dump_filter, load_filter
+from bot.store.schema.facts import commits, state
+from bot.store.schema.requests import subscriptions
+from bot.store.schema.sources import inbox_files, refs, repos, unannounced
+
+_NAMES = (repos.c.name, refs.c.repo, inbox_files.c.repo, unannounced.c.repo)
+
+
+def has_commits(connection: Connection, repo: str) -> bool:
+    return connection.scalar(select(commits.c.id).filter_by(repo=repo).limit(1)) is not None
+
+
+def with_inbox_files(connection: Connection, stamps: Set[tuple[str, str]]) -> list[str]:
+    """The repositories that have read one of these files, each given by name and stamp."""
+    rows = connection.execute(select(inbox_files.c.repo, inbox_files.c.name, inbox_files.c.stamp))
+    return sorted({repo for repo, name, stamp in rows if (name, stamp) in stamps})
+
+
+def forget(connection: Connection, repo: str) -> None:
+    for column in _NAMES:
+        connection.execute(delete(column.table).where(column == repo))
+
+
+def rename(connection: Connection, old: str, new: str) -> None:
+    forget(connection, new)
+    for column in (*_NAMES, repos.c.renamed_to):
+        connection.execute(update(column.table).where(column == old).values({column.name: new}))
+
+    def renamed(term: Term) -> Term:
+        return Term("repo", new) if term.kind == "repo" and term.value.casefold() == old.casefold() else term
+
+    for number, text in connection.execute(select(subscriptions.c.id, subscriptions.c.filter)).all():
+        clauses = load_filter(text)
+        changed = tuple(clause._replace(terms=tuple(map(renamed, clause.terms))) for clause in clauses)
+        if changed != clauses:
+            connection.execute(update(subscriptions).filter_by(id=number).values(filter=dump_filter(changed)))
+    versions = state.c.refs_version, state.c.subscriptions_version
+    connection.execute(update(state).values({column: column + 1 for column in versions}))
