@@ -50,12 +50,12 @@ class Rule:
         self._folders_only = line.written.endswith(("/", "/**")) and (not is_rooted or has_wildcard(path))
 
     def is_exact(self, names: Callable[[str], Iterable[tuple[str, str]]]) -> bool:
-        """Whether it matches all that `pattern` covers. `names` gives those with a clue, folded and as written."""
+        """Whether it matches all that `pattern` covers. `names` finds file names by a part, folded and as written."""
         if self._files_only or self._folders_only:
             return False
         for segment in (*self._as_written.folders, self._as_written.name):
             loose, strict = PathPattern(segment), PathPattern(segment, minds_case=True)
-            alike = names(loose.clue) if segment.strip("*") else ()
+            alike = names(loose.literal) if segment.strip("*") else ()
             if any(loose.matches_name(name) and not strict.matches_name(written) for name, written in alike):
                 return False
         return True
@@ -63,7 +63,7 @@ class Rule:
     def matches(self, path: str) -> bool:
         if self.is_everything:
             return True
-        if self._as_written.clue not in path:
+        if self._as_written.literal not in path:
             return False
         if self._files_only:
             return self._as_written.matches(path)

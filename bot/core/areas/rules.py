@@ -17,7 +17,7 @@ from bot.core.commits.paths import folded, longest_literal
 VERSION = 3
 
 _ALL_BELOW = re.compile(r"(?:/\*\*(?:/\*)?)*/*$")
-# No rule has a clue to this name.
+# No rule names this file.
 _ANY_FILE = "\0"
 
 
@@ -70,7 +70,7 @@ class AreaRule:
         return None if tag and self.exclude and 2 * sum(map(self.excludes, commit.paths)) > len(commit.paths) else tag
 
 
-def _name_clue(glob: str) -> str:
+def _name_literal(glob: str) -> str:
     """Text in the name of each file or folder that it matches by itself, and not for a folder above."""
     return longest_literal(_ALL_BELOW.sub("", glob.strip().removeprefix("!")).rpartition("/")[2])
 
@@ -88,16 +88,16 @@ class Areas:
             for tag in rule.tags:
                 self._by_tag[tag].append(rule)
         # Looking for a glob's literal text first is far cheaper than running it.
-        self._clues = [(longest_literal(glob), rule) for rule in self.rules for glob in rule.globs if glob[0] != "!"]
+        self._literals = [(longest_literal(glob), rule) for rule in self.rules for glob in rule.globs if glob[0] != "!"]
         self._last_names = {prefix.rpartition("/")[2] for prefix in self._by_prefix}
-        self._name_clues = {_name_clue(glob) for rule in self.rules for glob in (*rule.globs, *rule.exclude)}
+        self._name_literals = {_name_literal(glob) for rule in self.rules for glob in (*rule.globs, *rule.exclude)}
         self._under = lru_cache(1 << 12)(self._match_prefixes)
         self.of_folder = lru_cache(1 << 13)(self._match_folder)
         self.of_path = lru_cache(1 << 14)(self._match_path)
 
     def may_name(self, name: str) -> bool:
         """False if a file or folder of this name, in lower case, is in just the areas of the folder that has it."""
-        return name in self._last_names or any(map(name.__contains__, self._name_clues))
+        return name in self._last_names or any(map(name.__contains__, self._name_literals))
 
     def _match_prefixes(self, path: str) -> frozenset[AreaRule]:
         above = self._under(path.rpartition("/")[0]) if path else frozenset[AreaRule]()
@@ -113,8 +113,8 @@ class Areas:
 
     def _match(self, path: str) -> tuple[AreaRule, ...]:
         found = self._match_prefixes(path)
-        for clue, rule in self._clues:
-            if clue in path and rule not in found and rule.glob_spec.match_file(path):
+        for literal, rule in self._literals:
+            if literal in path and rule not in found and rule.glob_spec.match_file(path):
                 found |= {rule}
         return tuple([rule for rule in found if not rule.excludes(path)])
 

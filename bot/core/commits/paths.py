@@ -47,7 +47,8 @@ class PathPattern:
             segments.pop()
         segments = segments or ["*"]
         *self.folders, self.name = segments
-        self.clue = longest_literal("/".join(segments))
+        # Text that every path which it matches contains.
+        self.literal = longest_literal("/".join(segments))
         self.is_rooted = text.startswith(("/", "./"))
         # The one file or folder that it matches, if it is such a pattern.
         self.place = "/".join(segments) if self.is_rooted and not has_wildcard("".join(segments)) else None
@@ -65,7 +66,7 @@ class PathPattern:
         return bool(self._upward[0] and self._upward[0](name))
 
     def matches(self, path: str) -> bool:
-        if self.clue not in path:
+        if self.literal not in path:
             return False
         segments = path.split("/")
         left = {len(segments)}  # how many segments each way of matching has still before it

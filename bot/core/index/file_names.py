@@ -13,10 +13,10 @@ class Names:
         both_ways = map("\0".join, zip(folded(joined).split("/"), joined.split("/"), strict=True))
         self._text = f"/{'/'.join(both_ways)}/"
 
-    def having(self, clue: str) -> Iterator[tuple[str, str]]:
-        """Every name that has the clue, and perhaps more: folded, and as written."""
+    def having(self, literal: str) -> Iterator[tuple[str, str]]:
+        """Every name that contains the text, and perhaps more: folded, and as written."""
         text, end = self._text, 0
-        while 0 < (at := text.find(clue, end + 1)) < len(text):
+        while 0 < (at := text.find(literal, end + 1)) < len(text):
             start, end = text.rindex("/", 0, at) + 1, text.index("/", at)
             name, _, written = text[start:end].partition("\0")
             yield name, written

@@ -101,8 +101,8 @@ class Postings:
     def path(self, pattern: PathPattern) -> BitMap:
         if pattern.place:
             return self.at(pattern.place)
-        clue = pattern.clue
-        return BitMap([n for path, ids in self.paths.items() if clue in path and pattern.matches(path) for n in ids])
+        literal = pattern.literal
+        return BitMap([n for path, ids in self.paths.items() if literal in path and pattern.matches(path) for n in ids])
 
 
 def merged(old: dict[str, list[int]], new: dict[str, list[int]]) -> dict[str, list[int]]:

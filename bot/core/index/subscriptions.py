@@ -55,7 +55,7 @@ class Subscriptions:
         self.has_live_subscriptions = not all(subscription.is_configured for subscription in live)
         self._live_by_need = _by_need(live)
         self.authors = frozenset(need.value for need in self._live_by_need if need.kind == "author")
-        self._clues = [need.value[1:] for need in self._live_by_need if need.kind == "path" and need.value[0] == "*"]
+        self._literals = [need.value[1:] for need in self._live_by_need if need.kind == "path" and need.value[0] == "*"]
         self._paths = {path for subscription in live for path in terms_of(subscription.filter, "path")}
         self._moved: WeakKeyDictionary[Lineage, list[str]] = WeakKeyDictionary()
 
@@ -84,7 +84,7 @@ class Subscriptions:
             *[("path", "/" + path.rpartition("/")[2]) for path in postings.paths],
             *[("path", path) for path in postings.paths],
             *[_need(Term("path", path)) for path in moved_paths],
-            *[("path", "*" + clue) for clue in self._clues if clue in paths],
+            *[("path", "*" + literal) for literal in self._literals if literal in paths],
         ]
         found = {id(each): each for need in self._live_by_need.keys() & present for each in self._live_by_need[need]}
         return list(found.values())
@@ -114,7 +114,7 @@ def _need(term: Term) -> Term:
         case "path":
             pattern = path_pattern(term.value)
             if has_wildcard(pattern.name):
-                return Term("path", "*" + pattern.clue)
+                return Term("path", "*" + pattern.literal)
             return Term("path", pattern.place or "/" + pattern.name)
         case "repo" | "owner" | "flag" | "branch" | "range" | "commit":
             return _ANYTHING

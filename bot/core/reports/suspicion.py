@@ -44,7 +44,7 @@ _PRECEDENT_SCALE = 3.0
 class SymptomWord(NamedTuple):
     """A word of the symptom, and the commits that have it in any form."""
 
-    word: str
+    text: str
     rarity: float
     in_message: BitMap
     in_path: BitMap
@@ -75,7 +75,7 @@ class Suspicion:
 def weigh(
     commits: Sequence[Commit],
     newer: Mapping[int, int],
-    clues: Sequence[SymptomWord],
+    words: Sequence[SymptomWord],
     files: frozenset[str],
     precedents: Sequence[tuple[Commit, float]],
     cancelled: BitMap,
@@ -85,7 +85,7 @@ def weigh(
     `precedents` are the earlier commits that match the symptom best, each with how well. The `cancelled`
     ones went in and out again within the range, or took such a change out.
     """
-    reader = _Reader(clues, sum(len(commit.message) for commit in commits) / max(1, len(commits)))
+    reader = _Reader(words, sum(len(commit.message) for commit in commits) / max(1, len(commits)))
     found = [reader.read(commit) for commit in commits]
     for name in _RELATIVE:
         best = max((each.signals[name] for each in found), default=0)
@@ -118,28 +118,28 @@ def _is_code(path: str) -> bool:
 
 
 class _Reader:
-    """Finds the clues in one commit after another."""
+    """Finds the words of a symptom in one commit after another."""
 
-    def __init__(self, clues: Sequence[SymptomWord], mean_length: float) -> None:
-        self._clues = [(clue, stem(clue.word), forms_of(clue.word)) for clue in sorted(clues, key=lambda c: -c.rarity)]
-        self._by_form = {form: clue for clue, _, forms in self._clues for form in forms}
+    def __init__(self, words: Sequence[SymptomWord], mean_length: float) -> None:
+        self._words = [(word, stem(word.text), forms_of(word.text)) for word in sorted(words, key=lambda w: -w.rarity)]
+        self._by_form = {form: word for word, _, forms in self._words for form in forms}
         self._mean_length = max(1.0, mean_length)
         self._likeness: dict[str, float] = {}
 
     def read(self, commit: Commit) -> Suspicion:
         found = Suspicion(commit.id, signals=dict.fromkeys(("words", *_RELATIVE), 0.0))
         signals, number = found.signals, commit.id
-        if said := [each for each in self._clues if number in each[0].in_message]:
+        if said := [each for each in self._words if number in each[0].in_message]:
             self._read_message(commit, said, found)
         paths, alike = commit.paths[:_MOST_PATHS], set[str]()
-        for clue, root, _ in self._clues:
-            if number in clue.in_path:
+        for word, root, _ in self._words:
+            if number in word.in_path:
                 having = [path for path in paths if root in path.casefold()]
-                signals["paths"] += clue.rarity * math.sqrt(len(having) / len(paths))
-                found.in_paths.append(clue.word)
+                signals["paths"] += word.rarity * math.sqrt(len(having) / len(paths))
+                found.in_paths.append(word.text)
                 alike.update(having)
-            if number in clue.in_path or number in clue.in_message:
-                signals["words"] += clue.rarity / math.sqrt(len(self._clues))
+            if number in word.in_path or number in word.in_message:
+                signals["words"] += word.rarity / math.sqrt(len(self._words))
         names = (path.rpartition("/")[2] for path in paths if path in alike)
         if (name := max(names, key=self._likeness_of, default=None)) and self._likeness_of(name):
             signals["file name"], found.like_file = self._likeness_of(name), name
@@ -152,21 +152,21 @@ class _Reader:
         title = {word for token in tokens(commit.title[:300]) for word in words_of(token)}
         # As in BM25: repeats count for less and less, and for less in a long message.
         saturation = 0.3 + 0.9 * len(message) / self._mean_length
-        for clue, root, forms in said:
+        for word, root, forms in said:
             uses = max(1, message.count(root)) if len(root) > 2 else 1
-            found.signals["message"] += clue.rarity * uses / (uses + saturation)
+            found.signals["message"] += word.rarity * uses / (uses + saturation)
             if title.isdisjoint(forms):
-                found.in_body.append(clue.word)
+                found.in_body.append(word.text)
             else:
-                found.signals["title"] += clue.rarity
-                found.in_title.append(clue.word)
+                found.signals["title"] += word.rarity
+                found.in_title.append(word.text)
 
     def _likeness_of(self, name: str) -> float:
         """The weight of the symptom's words in a file's name, by the share of the name that they make up."""
         if name not in self._likeness:
             parts = [part for token in tokens(name.lstrip(".").partition(".")[0]) for part in parts_of(token)]
             known = [self._by_form[part] for part in parts if part in self._by_form]
-            weight = sum({clue.word: clue.rarity for clue in known}.values())
+            weight = sum({word.text: word.rarity for word in known}.values())
             self._likeness[name] = weight * len(known) / max(1, len(parts))
         return self._likeness[name]
 

@@ -187,5 +187,5 @@ def _has_under(paths: list[str], place: str) -> bool:
 
 
 def _has_match(paths: list[str], glob: str) -> bool:
-    clue, spec = longest_literal(glob), GitIgnoreSpec.from_lines([glob])
-    return any(clue in path and spec.match_file(path) for path in paths)
+    literal, spec = longest_literal(glob), GitIgnoreSpec.from_lines([glob])
+    return any(literal in path and spec.match_file(path) for path in paths)

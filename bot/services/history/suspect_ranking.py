@@ -51,19 +51,19 @@ def rank(scope: Scope, found: BitMap, text: str, cancelled: BitMap) -> Ranking:
 
     symptom = read_symptom(text := gist(text, is_known))
     known = (scope.commits | found) & BitMap(range(1, found.max() + 1))
-    clues = list(filter(None, (_clue(scope, word, known) for word in symptom.words)))
-    having = [(clue.rarity, clue.in_message | clue.in_path) for clue in clues]
+    words = list(filter(None, (_symptom_word(scope, word, known) for word in symptom.words)))
+    having = [(word.rarity, word.in_message | word.in_path) for word in words]
     earlier = known & BitMap(range(1, found.min()))
     matches = best_matches(((weight, ids & earlier) for weight, ids in having), _PRECEDENTS, scope.timeline)
     precedents = list(zip(commits.by_id(scope.connection, matches), matches.values(), strict=True))
 
     newer = _worth_reading(scope, found, having)
-    ranked = weigh(commits.by_id(scope.connection, newer), newer, clues, symptom.files, precedents, cancelled)
-    matched = {clue.word for clue, (_, ids) in zip(clues, having, strict=True) if ids.intersect(found)}
+    ranked = weigh(commits.by_id(scope.connection, newer), newer, words, symptom.files, precedents, cancelled)
+    matched = {word.text for word, (_, ids) in zip(words, having, strict=True) if ids.intersect(found)}
     return Ranking(text, ranked, [word for word in symptom.words if word not in matched])
 
 
-def _clue(scope: Scope, word: str, known: BitMap) -> SymptomWord | None:
+def _symptom_word(scope: Scope, word: str, known: BitMap) -> SymptomWord | None:
     scope.check_time()
     in_message, in_path = (
         known & union(scope.with_label(prefix + form) for form in forms_of(word)) for prefix in ("", IN_A_PATH)
