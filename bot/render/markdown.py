@@ -9,11 +9,12 @@ from bot.render.blocks import Inline, text
 _MARK = re.compile(r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|!$|:(?=[a-z0-9_+-]+:)|(?<!\S)#(?=#*\s*$)")
 _OPENS_A_BLOCK = re.compile(r"^(\d*)([#+=-]|(?<=\d)[.)])")
 # A host notifies whoever is named so, even behind a backslash, but not from within code.
-_MENTION = re.compile(r"(?<![\w`])(@[A-Za-z0-9][\w/-]*)")
+# Names that touch share one span, or the second would be left at the start of plain text.
+_MENTION = re.compile(r"(?<![A-Za-z0-9])(@\w[\w/@-]*)")
 
 
 def line(elements: Inline) -> str:
-    """Of Slack's rich text, so that both say the same."""
+    """One line of Markdown that says the same as this rich text of Slack's."""
     pieces: list[str] = []
     for piece in map(_element, elements):
         # Two code spans that touch would be read as one.
