@@ -59,7 +59,7 @@ def _areas(found: Card) -> list[Json]:
 
 def _files(paths: Sequence[str]) -> list[Json]:
     files = [b.text(_tail(path), code=True) for path in paths[:_FILES_SHOWN]]
-    files.append(b.text(f"and {len(paths) - _FILES_SHOWN:,} more") if paths[_FILES_SHOWN:] else [])
+    files.append(b.text(f"and {len(paths) - _FILES_SHOWN:,} more") if len(paths) > _FILES_SHOWN else [])
     return b.rich(b.line(b.joined([b.text(count(len(paths), "file"), bold=True), *files], "\n")))
 
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from bot.config import Config
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import plain_title, review_of, without_review
-from bot.core.commits.long_lists import chosen
+from bot.core.commits.packed import packed
 from bot.core.commits.paths import has_wildcard
 from bot.core.commits.prose import without_marks
 from bot.core.commits.stock_merges import has_stock_title, request_title
@@ -33,7 +33,7 @@ _SHAS_SHOWN = 10
 
 def file_names(paths: Sequence[str], most: int = 3) -> str:
     """Source files by name; tests and build files as counts, unless there is nothing else."""
-    tests = chosen(paths, lambda path: is_test(path) and not is_build_file(path))
+    tests = packed(path for path in paths if is_test(path) and not is_build_file(path))
     sources = source_files(paths)
     if not sources:
         sources, tests = tests or paths, []

@@ -7,10 +7,9 @@ from itertools import chain, count, islice
 from typing import Any, NamedTuple
 
 from bot.core.commits import merges
-from bot.core.commits.bulk import abridge
 from bot.core.commits.commit import Commit, Identity, pack_blobs
 from bot.core.commits.landing import Parents, landing_order
-from bot.core.commits.weight import in_batches, weight_of
+from bot.core.commits.size import abridge, in_batches, weight_of
 from bot.sources.git_command import Git, GitFailedError, GitRun
 from bot.sources.source import BATCH_SIZE
 

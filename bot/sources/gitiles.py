@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from bot.core.commits import merges
 from bot.core.commits.commit import Commit
 from bot.core.commits.landing import Parents
-from bot.core.commits.weight import in_batches, weight_of
+from bot.core.commits.size import in_batches, weight_of
 from bot.core.errors import SourceError
 from bot.sources import gitiles_merges
 from bot.sources.gitiles_client import GitilesClient, NotFoundError, TooLargeError

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from bot.core.commits import bulk
+from bot.core.commits import size
 from bot.sources import git_command, git_log
 from bot.store.derived import segments, writer
 from tests.support.followed import Followed
@@ -18,7 +18,7 @@ def repo(tmp_path, workspace):
 
 
 async def test_a_push_in_portions_is_one_list_and_is_sealed_early(repo, workspace, monkeypatch):
-    monkeypatch.setattr(bulk, "BULKIEST_PORTION", 100)
+    monkeypatch.setattr(size, "BULKIEST_PORTION", 100)
     monkeypatch.setattr(writer, "_BULKIEST_TAIL", 50)
     monkeypatch.setattr(git_command, "_READ_AT_ONCE", 50)
     monkeypatch.setattr(git_log, "_HEAVIEST_BATCH", 1500)

@@ -14,7 +14,7 @@ from bot.core.areas.lineage import Lineage, OtherPlace
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.areas.tree import is_under, parent_of
 from bot.core.commits.commit import Commit
-from bot.core.commits.long_lists import chosen
+from bot.core.commits.packed import packed
 from bot.core.commits.paths import folded, path_pattern
 
 
@@ -83,7 +83,7 @@ class Atlas:
 
     def files(self, commit: Commit, rules: Iterable[AreaRule]) -> Sequence[str]:
         wanted = set(rules)
-        return chosen(commit.paths, lambda path: self.has_file(wanted, path, commit.id))
+        return packed(path for path in commit.paths if self.has_file(wanted, path, commit.id))
 
     def has_file(self, rules: set[AreaRule], path: str, commit_id: int) -> bool:
         """Whether one of the areas has it."""

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, ValidationError
 
-from bot.core.commits.bulk import BULKIEST_COMMIT, MAX_PATH_DEPTH, MAX_PATH_LENGTH, is_too_bulky, is_too_long
 from bot.core.commits.commit import UNKNOWN_BLOB, Commit, Identity, pack_blobs
 from bot.core.commits.json_stream import TOO_LARGE, JsonStream, Readable
 from bot.core.commits.landing import arrival_order
+from bot.core.commits.size import BULKIEST_COMMIT, MAX_PATH_DEPTH, MAX_PATH_LENGTH, is_too_bulky, is_too_long
 from bot.core.errors import InputError
 
 MAX_NAME_LENGTH = 10_000

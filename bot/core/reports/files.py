@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from bot.core.commits.long_lists import chosen
+from bot.core.commits.packed import packed
 
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|testdata|__tests__|unittests|e2e)/|(?:^|/)test_(?!util|helper)[^/]*$|[_.](?:tests?|spec)\.\w+$"
@@ -28,7 +28,7 @@ def is_document(path: str) -> bool:
 
 
 def source_files(paths: Sequence[str]) -> Sequence[str]:
-    return chosen(paths, lambda path: not is_test(path) and not is_build_file(path))
+    return packed(path for path in paths if not is_test(path) and not is_build_file(path))
 
 
 def short_folder(path: str) -> str:

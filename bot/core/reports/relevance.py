@@ -8,7 +8,7 @@ from typing import Literal
 from bot.core.areas.atlas import Atlas
 from bot.core.areas.rules import AreaRule
 from bot.core.commits.commit import Commit
-from bot.core.commits.long_lists import chosen
+from bot.core.commits.packed import packed
 from bot.core.query.query import Filter, terms_of
 
 Routine = Literal["bump", "bot", "sweep", "nfc", "muted"]
@@ -42,13 +42,12 @@ def relevance(commit: Commit, kinds: Collection[str], areas: Atlas, filters: Seq
     files: Sequence[str] = commit.paths
     if filters and all(any(terms_of(clauses, kind) for kind in ("area", "path", "owner")) for clauses in filters):
         rules = set(here)
-        files = chosen(
-            commit.paths,
-            lambda path: (
-                areas.has_file(rules, path, commit.id)
-                or any(areas.is_at(place, path, commit.id) for place in places)
-                or (owners and not owners.isdisjoint(areas.codeowners.of(path)))
-            ),
+        files = packed(
+            path
+            for path in commit.paths
+            if areas.has_file(rules, path, commit.id)
+            or any(areas.is_at(place, path, commit.id) for place in places)
+            or (owners and not owners.isdisjoint(areas.codeowners.of(path)))
         )
     tag = next(filter(None, (rule.tag_of(commit) for rule in here)), None)
     is_named = bool(tag) or any(_names(commit.title, rule) for rule in here)

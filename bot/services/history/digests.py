@@ -9,6 +9,7 @@ from itertools import pairwise
 from pyroaring import BitMap
 
 from bot.core.commits.people import Person
+from bot.core.commits.size import weight_of
 from bot.core.index.postings import NOTHING, repo_label
 from bot.core.query.query import Filter, only, terms_of
 from bot.core.query.schedule import Cadence
@@ -19,7 +20,7 @@ from bot.core.reports.results import Restatement
 from bot.services.history.entries import load_entries, relevances
 from bot.services.history.scope import Scope
 from bot.services.history.spelling import written_by
-from bot.store.facts.heavy import held_size
+from bot.store.facts import commits
 
 _TREND_PERIODS = 8
 _READ_AT_ONCE = 500
@@ -94,7 +95,7 @@ def _as_many_as_fit(scope: Scope, filters: Sequence[Filter], ordered: list[int],
     while len(read) < len(wanted) and size < _MOST_HELD:
         for change in _changes(scope, filters, wanted[len(read) : len(read) + _READ_AT_ONCE]):
             read[change.entry.commit.id] = change
-            size += _EACH_CHANGE + held_size(change.entry.commit) if len(wanted) > _READ_AT_ONCE else 0
+            size += _EACH_CHANGE + min(weight_of(change.entry.commit), commits.LONGEST_HELD)
     return [read[number] for number in ordered if number in read]
 
 

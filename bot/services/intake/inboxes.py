@@ -7,7 +7,7 @@ from typing import Literal
 
 from pyroaring import BitMap
 
-from bot.core.commits.weight import in_batches, weight_of
+from bot.core.commits.size import in_batches, weight_of
 from bot.core.errors import InputError, SourceError
 from bot.services.context import Context
 from bot.services.intake import ingest, renames

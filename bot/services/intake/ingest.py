@@ -9,7 +9,7 @@ from pyroaring import BitMap
 
 from bot.core.commits.commit import Commit
 from bot.core.commits.records import oldest_first
-from bot.core.commits.weight import in_batches, weight_of
+from bot.core.commits.size import in_batches, weight_of
 from bot.core.errors import StoreError
 from bot.services.context import Context
 from bot.services.intake import routing

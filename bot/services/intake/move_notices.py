@@ -7,8 +7,8 @@ from pyroaring import BitMap
 
 from bot.core.areas.atlas import Atlas
 from bot.core.areas.lineage import Lineage, OtherPlace
-from bot.core.commits.bulk import in_portions
 from bot.core.commits.commit import Commit
+from bot.core.commits.size import in_portions
 from bot.core.index.postings import union
 from bot.core.index.subscriptions import Subscription
 from bot.core.query.query import terms_of

@@ -5,8 +5,8 @@ from typing import Literal, cast
 
 from pyroaring import BitMap
 
-from bot.core.commits.bulk import in_portions
 from bot.core.commits.commit import Commit
+from bot.core.commits.size import in_portions
 from bot.core.errors import RebuildingError
 from bot.core.index.subscriptions import Subscription
 from bot.core.links.link import LINKS

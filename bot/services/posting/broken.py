@@ -7,7 +7,7 @@ from collections import defaultdict
 import structlog
 from pyroaring import BitMap
 
-from bot.core.commits.bulk import in_portions
+from bot.core.commits.size import in_portions
 from bot.core.index.postings import union
 from bot.core.query.timespans import DAY
 from bot.render import notices

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, bindparam, delete, func, select
 from bot.core.areas.moves import Move, MoveFinder, Progress, adds_or_removes
 from bot.core.areas.tree import Folder, Tree
 from bot.core.commits.commit import Commit
-from bot.core.commits.weight import in_batches
+from bot.core.commits.size import in_batches
 from bot.store.database.statements import among, fetch, fetch_value, upsert
 from bot.store.facts import ancestry, commits
 from bot.store.schema.derived import folders, layouts

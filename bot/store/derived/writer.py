@@ -10,9 +10,8 @@ from sqlalchemy import Connection, update
 
 from bot.core.areas.atlas import Atlas
 from bot.core.areas.tree import Tree
-from bot.core.commits.bulk import BULKIEST_PORTION, fit_in, in_portions
 from bot.core.commits.commit import Commit, Identity
-from bot.core.commits.weight import HEAVIEST_BATCH, weight_of
+from bot.core.commits.size import BULKIEST_PORTION, HEAVIEST_BATCH, fit_in, in_portions, weight_of
 from bot.core.index.postings import repo_label
 from bot.core.links.examine import examine
 from bot.core.links.link import Link

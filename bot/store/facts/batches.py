@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from bot.core.commits.commit import Commit
-from bot.core.commits.weight import in_batches
+from bot.core.commits.size import in_batches
 from bot.store.database.statements import among
 from bot.store.facts import commits
 from bot.store.schema.facts import commits as rows

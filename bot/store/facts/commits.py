@@ -1,28 +1,32 @@
-"""Commit rows, found by id or SHA."""
+"""Commit rows, found by id or SHA.
+
+An answer holds many commits at once, so a large one comes with its paths packed and without the middle of its message.
+Only `whole` and `between` leave it as it is, and `batches` sees to it that those fit in memory.
+"""
 
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Connection, Select, bindparam, case, func, null, select, update
 
 from bot.core.commits.commit import Commit, Identity, title_of
+from bot.core.commits.packed import packed
 from bot.core.commits.words import Phrase
 from bot.store.database.statements import among, fetch, insert_rows
-from bot.store.facts.heavy import HEAVIEST_HELD, HeavyCommit
 from bot.store.schema.facts import authors, commits
 
 # A commit that only a tag has is stored apart, so that it can still land on a branch later, as news.
 # No repository's name has a slash.
 _OFF_BRANCH = "/tags"
-
-_Commit = TypeVar("_Commit", bound=Commit)
+# In characters, of a message or of a list of paths.
+LONGEST_HELD = 64 << 10
 
 _SMALL = [column for column in commits.c if column.name not in ("stamp", "message", "paths", "submodules", "blobs")]
 _WHOLE = select(*_SMALL, commits.c.message, commits.c.paths, commits.c.submodules, commits.c.blobs)
-# A message that is too long to hold is cut just past that length, for its title. Such paths and blob ids are unset.
-_MESSAGE = func.substr(commits.c.message, 1, HEAVIEST_HELD + 1)
-_IS_LIGHT = func.length(commits.c.paths) + func.coalesce(func.length(commits.c.blobs), 0) <= HEAVIEST_HELD
+# A longer message is cut just past that length, and longer files are unset, so that a statement's rows fit in memory.
+_MESSAGE = func.substr(commits.c.message, 1, LONGEST_HELD + 1)
+_IS_LIGHT = func.length(commits.c.paths) + func.coalesce(func.length(commits.c.blobs), 0) <= LONGEST_HELD
 _PATHS, _BLOBS = (case((_IS_LIGHT, column)) for column in (commits.c.paths, commits.c.blobs))
 _ROWS = select(*_SMALL, _MESSAGE, _PATHS, commits.c.submodules, _BLOBS)
 _IN_REPO = among(commits.c.repo, "repos")
@@ -72,27 +76,34 @@ def rename(connection: Connection, old: str, new: str) -> None:
         connection.execute(update(commits).filter_by(repo=_place(old, off_branch)).values(repo=_place(new, off_branch)))
 
 
-def _commit(row: Any, kind: type[_Commit]) -> _Commit:
+def _commit(row: Any) -> Commit:
     number, place, sha, parents, landed, author_id, name, email, merge, message, paths, submodules, blobs = row
-    return kind(
-        sha, tuple(parents.split()), Identity(name, email), message, _unpacked(paths), landed, merge,
-        place.removesuffix(_OFF_BRANCH), number, author_id, blobs or b"", _unpacked(submodules), "/" in place,
+    return Commit(
+        sha, tuple(parents.split()), Identity(name, email), message, _split(paths), landed, merge,
+        place.removesuffix(_OFF_BRANCH), number, author_id, blobs or b"", _split(submodules), "/" in place,
     )  # fmt: skip
 
 
+def _each(connection: Connection, statement: Select[Any], with_paths: bool = True, **values: Any) -> Iterator[Commit]:
+    """A large commit is read by itself, when its turn comes."""
+    for row in list(fetch(connection, statement if with_paths else _WITHOUT_FILES[statement], **values)):
+        is_large = len(row[-4]) > LONGEST_HELD or (with_paths and row[-3] is None)
+        yield whole(connection, [row[0]])[0] if is_large else _commit(row)
+
+
 def _load(connection: Connection, statement: Select[Any], with_paths: bool = True, **values: Any) -> list[Commit]:
-    """Long messages and lists of files are left in the store."""
-    found = []
-    for row in fetch(connection, statement if with_paths else _WITHOUT_FILES[statement], **values):
-        is_long, is_wide = len(row[-4]) > HEAVIEST_HELD, with_paths and row[-3] is None
-        if is_long or is_wide:
-            heavy = _commit(row, HeavyCommit)
-            heavy.leave_in_store(connection, message=is_long, files=is_wide)
-        found.append(heavy if is_long or is_wide else _commit(row, Commit))
-    return found
+    return [_shrunk(commit) for commit in _each(connection, statement, with_paths, **values)]
 
 
-def _unpacked(paths: bytes | None) -> tuple[str, ...]:
+def _shrunk(commit: Commit) -> Commit:
+    commit.paths = packed(commit.paths)
+    if len(commit.message) > LONGEST_HELD:
+        commit.message = f"{commit.message[: LONGEST_HELD // 2]}\n…\n{commit.message[-LONGEST_HELD // 2 :]}"
+        commit.title = title_of(commit.message)
+    return commit
+
+
+def _split(paths: bytes | None) -> tuple[str, ...]:
     return tuple(paths.decode().split("\0")) if paths else ()
 
 
@@ -105,14 +116,13 @@ def by_id(connection: Connection, ids: Iterable[int], with_paths: bool = True) -
 
 def having(connection: Connection, phrase: Phrase, ids: Iterable[int]) -> list[int]:
     """Reads no more of each row than it must: a phrase of common words has many to read."""
-    if phrase.may_be_in_a_path:
-        return [
-            commit.id for commit in _load(connection, _BY_ID, ids=ids) if phrase.is_in(commit.message, commit.paths)
-        ]
-    rows = list(fetch(connection, _MESSAGES, ids=ids))
-    long = by_id(connection, [number for number, message in rows if len(message) > HEAVIEST_HELD], False)
-    found = [number for number, message in rows if len(message) <= HEAVIEST_HELD and phrase.is_in(message, ())]
-    return found + [commit.id for commit in long if phrase.is_in(commit.message, ())]
+    found = []
+    if not phrase.may_be_in_a_path:
+        rows = list(fetch(connection, _MESSAGES, ids=ids))
+        found = [number for number, message in rows if len(message) <= LONGEST_HELD and phrase.is_in(message, ())]
+        ids = [number for number, message in rows if len(message) > LONGEST_HELD]
+    rest = _each(connection, _BY_ID, ids=ids) if ids else ()
+    return found + [commit.id for commit in rest if phrase.is_in(commit.message, commit.paths)]
 
 
 def titles(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[int, str]]:
@@ -121,13 +131,13 @@ def titles(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[int, st
 
 
 def whole(connection: Connection, ids: Iterable[int]) -> list[Commit]:
-    """By rising id, with nothing left in the store: the caller sees to it that they fit in memory."""
-    return [_commit(row, Commit) for row in fetch(connection, _WHOLE_BY_ID, ids=ids)]
+    """By rising id."""
+    return [_commit(row) for row in fetch(connection, _WHOLE_BY_ID, ids=ids)]
 
 
 def between(connection: Connection, first: int, last: int) -> list[Commit]:
     """As `whole` gives them."""
-    return [_commit(row, Commit) for row in fetch(connection, _BETWEEN, first=first, last=last)]
+    return [_commit(row) for row in fetch(connection, _BETWEEN, first=first, last=last)]
 
 
 def by_sha(connection: Connection, repo: str, prefix: str) -> list[Commit]:

@@ -7,7 +7,7 @@ import tracemalloc
 
 import pytest
 
-from bot.core.commits import json_stream, records, weight
+from bot.core.commits import json_stream, records, size
 from bot.core.commits.records import RecordReader, oldest_first, parse_records
 from bot.core.errors import InputError
 from bot.services.intake import inboxes, ingest
@@ -95,7 +95,7 @@ def queued(context):
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """An inbox whose records are stored one at a time."""
-    monkeypatch.setattr(weight, "_EACH_COMMIT", weight.HEAVIEST_BATCH)
+    monkeypatch.setattr(size, "_EACH_COMMIT", size.HEAVIEST_BATCH)
     (tmp_path / "in").mkdir()
     (tmp_path / "in/a.json").write_bytes(encoded([record(title, "cpu/a") for title in "ABC"]))
     return tmp_path / "in"

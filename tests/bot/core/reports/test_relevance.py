@@ -45,7 +45,7 @@ def test_what_is_routine(title, paths, expected):
 
 def test_a_subscription_to_a_path_has_that_paths_files():
     found = relevance(commit("Work", "amd/x.c", "docs/a.md", "a/y.c"), [], AREAS, [(only("path", "docs/"),)])
-    assert (found.files, found.here, found.elsewhere) == (["docs/a.md"], [], ["AMD", "a"])
+    assert (found.files, found.here, found.elsewhere) == (("docs/a.md",), [], ["AMD", "a"])
 
 
 def test_muting():

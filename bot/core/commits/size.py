@@ -1,10 +1,12 @@
-"""How much commits unfold into when they are indexed, which their length does not tell.
+"""How large a commit may be, and how many fit in memory at once.
 
-A path names a folder for each of its segments, and one CamelCase token can be found by a hundred words.
+Commits are handled in batches, by their length. Indexing cuts a batch further, since length does not tell what it
+unfolds into: a path names a folder for each segment, and one CamelCase token can be found by a hundred words.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
+from typing import TypeVar
 
 from bot.core.commits.commit import Commit
 from bot.core.commits.words import tokens, words_of
@@ -12,6 +14,8 @@ from bot.core.commits.words import tokens, words_of
 MAX_PATH_LENGTH = 4096
 MAX_PATH_DEPTH = 128
 MAX_MESSAGE_LENGTH = 4 << 20
+# In characters.
+HEAVIEST_BATCH, _EACH_COMMIT = 3 << 20, 300
 # In entries, each of which takes about 250 bytes while it is indexed.
 BULKIEST_COMMIT = 800_000
 BULKIEST_PORTION = 400_000
@@ -22,6 +26,29 @@ _SHORT = 40_000
 _READ_AT_ONCE = 1 << 18
 
 ABRIDGED = "\n\n[Too large to keep whole: its deeper paths, or the end of this message, are left out.]\n"
+
+
+_Item = TypeVar("_Item")
+
+
+def weight_of(commit: Commit) -> int:
+    return len(commit.message) + sum(map(len, chain(commit.paths, commit.parents, commit.author)))
+
+
+def in_batches(
+    items: Iterable[_Item], weigh: Callable[[_Item], int], heaviest: int = HEAVIEST_BATCH
+) -> Iterator[list[_Item]]:
+    batch: list[_Item] = []
+    total = 0
+    for item in items:
+        weight = weigh(item) + _EACH_COMMIT
+        if batch and total + weight > heaviest:
+            yield batch
+            batch, total = [], 0
+        batch.append(item)
+        total += weight
+    if batch:
+        yield batch
 
 
 def fit_in(commits: Sequence[Commit], most: int, with_messages: bool = True) -> bool:
