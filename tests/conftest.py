@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from bot.services.context import Context
 from bot.services.posting import channel as sending
 from tests.support import postgres as postgresql
+from tests.support import quick
 from tests.support.bot import make_config
 from tests.support.workspace import FaultyWorkspace
 
@@ -15,6 +17,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-postgresql", action="store_true", help="skip the tests that need PostgreSQL")
+
+
+def pytest_collection_finish():
+    """Or the garbage collector walks every module and test, again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+
+
 @pytest.fixture(autouse=True)
 def _without_the_developers_settings(monkeypatch):
     for name in list(os.environ):
@@ -22,12 +34,27 @@ def _without_the_developers_settings(monkeypatch):
             monkeypatch.delenv(name)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _with_short_waits():
+    for wait in quick.waits():
+        setattr(*wait)
+
+
 @pytest.fixture(scope="session")
-def postgres():
+def _postgres_server(pytestconfig):
+    if pytestconfig.getoption("--no-postgresql"):
+        pytest.skip("--no-postgresql")
     if not postgresql.programs():
         pytest.skip("PostgreSQL's initdb is not installed (Debian's package postgresql)")
     with postgresql.Postgres() as server:
         yield server
+
+
+@pytest.fixture
+def postgres(_postgres_server):
+    """This worker's own server, so a test may freeze it."""
+    yield _postgres_server
+    _postgres_server.take_back_databases()
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

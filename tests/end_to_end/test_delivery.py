@@ -221,6 +221,7 @@ def test_a_lease_passes_on_when_it_stands_still_and_its_old_holder_can_write_no_
     with monkeypatch.context() as patch:
         clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
         patch.setattr("bot.store.database.leases.time", clock)  # which has no wall clock to go by
+        patch.setattr("bot.store.database.leases.LEASE_SECONDS", 6)
         assert stalled.take("work")
         assert not other.take("work")
         clock.now += 5

@@ -9,7 +9,6 @@ import signal
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import postgres as postgresql
 from tests.support.bot import INGEST_TOKEN, WEBHOOK_SECRET, running_bot, until
 from tests.support.git_server import GitServer, hang
 from tests.support.gitiles import FakeGitiles
@@ -153,11 +152,9 @@ async def test_a_full_disk_gives_503_and_the_bot_recovers(workspace, tmp_path):
     assert "Traceback" not in "".join(server.log)
 
 
-@pytest.mark.skipif(not postgresql.programs(), reason="PostgreSQL's initdb is not installed")
-async def test_a_stopped_postgresql_gives_503_and_the_bot_recovers(workspace, tmp_path):
-    with postgresql.Postgres() as database:
-        async with running_bot(workspace, tmp_path, database=database.new_database()) as bot:
-            await outage(bot, workspace, database.stop, database.start)
+async def test_a_stopped_postgresql_gives_503_and_the_bot_recovers(workspace, tmp_path, postgres):
+    async with running_bot(workspace, tmp_path, database=postgres.new_database()) as bot:
+        await outage(bot, workspace, postgres.stop, postgres.start)
 
 
 async def test_an_address_in_use_is_explained(workspace, tmp_path):

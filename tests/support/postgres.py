@@ -28,6 +28,7 @@ class Postgres:
     def __init__(self, durable=False):
         self._folder, self.port = Path(tempfile.mkdtemp(prefix="commitcast-pg-")), free_port()
         self._durable, self._numbers = durable, itertools.count()
+        self._in_use, self._spare = [], []
         # The server refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
 
@@ -70,10 +71,32 @@ class Postgres:
                 os.kill(number, signal.SIGCONT)
 
     def new_database(self):
-        """The URL of an empty one."""
+        """The URL of an empty one. One that is reused gets a new name, so that nothing left over can reach it."""
+        name = f"test{next(self._numbers)}"
+        if self._spare:
+            old = self._spare.pop()
+            self._execute(
+                "postgres",
+                f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{old}'",
+                f"ALTER DATABASE {old} RENAME TO {name}",
+            )
+            self._execute(name, "DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
+        else:
+            self._execute("postgres", f"CREATE DATABASE {name}")
+        self._in_use.append(name)
+        return self._url(name)
+
+    def take_back_databases(self):
+        """Emptying one takes a fifth of the time of making one."""
+        self._spare += self._in_use
+        self._in_use = []
+
+    def _url(self, name):
+        return f"postgresql://test@127.0.0.1:{self.port}/{name}"
+
+    def _execute(self, name, *statements):
         import psycopg
 
-        server, name = f"postgresql://test@127.0.0.1:{self.port}", f"test{next(self._numbers)}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+        with psycopg.connect(self._url(name), autocommit=True) as connection:
+            for statement in statements:
+                connection.execute(statement)

@@ -9,9 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.support import quick
 from tests.support.bot import AREAS, INGEST_TOKEN, URL, WEBHOOK_SECRET, until
 
 _COMMAND = (Path(sys.executable).with_name("commitcast"),)
+_QUICK_COMMAND = sys.executable, "-P", quick.__file__
 
 
 def write_config(folder, repo=None, **settings):
@@ -33,6 +35,7 @@ def _start(folder, command, variables):
         for name, value in os.environ.items()
         if not (name.startswith(("SLACK_", "COMMITCAST_")) or name.lower().endswith("_proxy"))
     }
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process compiles the whole bot
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
     return asyncio.create_subprocess_exec(*command, cwd=folder, env=inherited | variables, **pipes)
 
@@ -56,7 +59,7 @@ async def commitcast(folder, *arguments, feed=b"", variables=None, command=_COMM
 class Server:
     """`commitcast serve`, which an `async with` starts and at the end kills. `log` has the lines of all its lives."""
 
-    def __init__(self, folder, workspace, command=_COMMAND, **variables):
+    def __init__(self, folder, workspace, command=_QUICK_COMMAND, **variables):
         secrets = {"COMMITCAST_INGEST_TOKEN": INGEST_TOKEN, "COMMITCAST_WEBHOOK_SECRET": WEBHOOK_SECRET}
         self._folder, self.variables = folder, workspace.environment() | secrets | variables
         self._command, self.log, self.url, self.process = command, [], None, None

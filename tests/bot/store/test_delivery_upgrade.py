@@ -22,7 +22,7 @@ def old_database(url, **tables):
     database = Database(url)
     with database.write() as connection:
         settings = config.Config(attributes={"connection": connection})
-        settings.set_main_option("script_location", str(Path(upgrade.__file__).with_name("migrations")))
+        settings.set_main_option("script_location", str(Path(upgrade.__file__).parents[1] / "migrations"))
         command.upgrade(settings, "0001")
         for name, rows in tables.items():
             table = Table(name, MetaData(), autoload_with=connection)
