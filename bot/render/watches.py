@@ -5,13 +5,14 @@ from typing import assert_never
 
 from bot.core.query.query import Filter
 from bot.core.query.typed_question import TypedQuestion
-from bot.core.reports.watch import Development, Landed, Released, Rewrite, Sequel
+from bot.core.reports.watch import Development, Landed, Released, Sequel
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import some
 from bot.render.wording import Wording, passive
 
 _RECALLED = 5
+_GONE = "no longer on any branch that I follow"
 
 
 def news(wording: Wording, development: Development) -> Json:
@@ -21,24 +22,27 @@ def news(wording: Wording, development: Development) -> Json:
     reason: Inline = []
     if isinstance(what, Sequel):
         line += b.text(": ") + wording.title(what.by, linked=True)
-        reason = wording.summary(what.by) if what.link.kind == "reverts" else []
+        reason = wording.summary(what.by) if what.link.kind == "reverts" and not development.is_taken_back else []
     short = wording.reference(commit) + b.text(" ") + _happened(wording, development)
     return b.message(b.words_of(short), b.rich(b.line(line), b.quote(reason)))
 
 
 def _happened(wording: Wording, development: Development) -> Inline:
+    commit, is_taken_back = development.change.commit, development.is_taken_back
     match what := development.what:
+        case Landed() if development.turn:
+            return b.text(f"is {_GONE}" if is_taken_back else "is back on a branch")
         case Landed():
-            commit = development.change.commit
             return b.text("landed as ") + b.text(commit.short_sha, wording.url(commit), code=True)
         case Sequel():
-            return b.text(f"{passive(what.link)} ") + wording.reference(what.by)
+            said = b.text(f"{passive(what.link)} ") + wording.reference(what.by)
+            return b.text("was ") + said + b.text(f", which is {_GONE}") if is_taken_back else said
+        case Released() if is_taken_back:
+            return b.text(f"is no longer in {b.clip(what.release, 80)}: that tag was moved or deleted")
         case Released():
-            url = wording.hosts[development.change.commit.repo].tag(what.release)
+            url = wording.hosts[commit.repo].tag(what.release)
             through = b.text(", as ") + wording.reference(what.through) if what.through else []
             return b.text("released in ") + b.text(b.clip(what.release, 80), url) + through
-        case Rewrite():
-            return b.text("is no longer on any branch that I follow" if what.is_gone else "is back on a branch")
         case _:
             assert_never(what)
 

@@ -4,8 +4,12 @@ import asyncio
 
 import pytest
 
+from bot.core.index.subscriptions import Subscription
+from bot.core.query.query import only
 from bot.render.wording import Wording
 from bot.services.subscriptions.watch_notices import WatchNotices
+from bot.store.delivery import subscriptions, watches
+from bot.store.facts import repos
 from handlers.preview.fake_slack import reading
 from tests.support.bot import URL, running_bot, until
 from tests.support.chatting import land
@@ -96,8 +100,8 @@ async def test_a_copy_and_each_first_release_are_told_even_after_a_stop(workspac
     git.git("tag", "v1.2.0")
     async with running_bot(workspace, tmp_path, repo=repo) as bot:
         await until(lambda: sum("released in" in each.text for each in workspace.channel("general").messages) == 2)
-        said = set(await heard(bot, workspace))
-    assert said == {"#10 copied as #11", "#10 released in v1.0.1, as #11", "#10 released in v1.1.0"}
+        said = await heard(bot, workspace)
+    assert sorted(said) == ["#10 copied as #11", "#10 released in v1.0.1, as #11", "#10 released in v1.1.0"]
 
 
 async def test_a_force_push_that_removes_the_commit_is_told_and_so_is_its_return(workspace, tmp_path):
@@ -112,3 +116,57 @@ async def test_a_force_push_that_removes_the_commit_is_told_and_so_is_its_return
             await until(lambda: sum("Watched here" in reading(each) for each in messages) == count)  # noqa: B023
         gone = "#10 is no longer on any branch that I follow"
         assert await heard(bot, workspace) == [gone, "#10 is back on a branch", gone]
+
+
+def revert(git, target, title):
+    git.git("revert", "--no-edit", target)
+    git.git("commit", "-q", "--amend", "-m", f"{title}\n\nThis reverts commit {target}.")
+    return git.git("rev-parse", "HEAD")
+
+
+async def test_what_happened_during_a_stop_is_told_in_order_and_taken_back_in_reverse(workspace, tmp_path):
+    git = Repository(tmp_path / "repo")
+    git.commit("Start", "a.c")
+    change, repo = git.commit("Enable DMA (#10)", "b.c"), {"git": str(git.folder), "poll": "0.2s"}
+    async with running_bot(workspace, tmp_path, repo=repo) as bot:
+        await until(lambda: is_read(bot))
+        await workspace.command("subscribe #10", "general")
+    git.git("tag", "v1.0.0")
+    reland = revert(git, revert(git, change, 'Revert "Enable DMA (#10)" (#11)'), 'Reapply "Enable DMA (#10)" (#12)')
+    story = ["#10 reverted by #11", "#10 relanded in #12"]
+    gone = [f"#10 was {each[4:]}, which is no longer on any branch that I follow" for each in story[::-1]]
+    async with running_bot(workspace, tmp_path, repo=repo) as bot:
+        messages = workspace.channel("general").messages
+        expected = ["#10 released in v1.0.0"]
+        for command, news in [
+            (["status"], story),
+            (["reset", "--hard", change], gone),
+            (["reset", "--hard", reland], story),
+            (["tag", "-d", "v1.0.0"], ["#10 is no longer in v1.0.0: that tag was moved or deleted"]),
+        ]:
+            git.git(*command)
+            expected += news
+            await until(lambda last=news[-1]: last in [each.text for each in messages[-1:]])
+            assert await heard(bot, workspace) == expected
+
+
+@pytest.mark.parametrize(("rewrites", "said"), [(0, []), (1, ["#10 is back on a branch"]), (2, [])])
+async def test_topics_of_format_0002_count_as_told(workspace, tmp_path, rewrites, said):
+    git, channel = Repository(tmp_path / "repo"), workspace.channel("general").id
+    git.commit("Start", "a.c")
+    change = git.commit("Enable DMA (#10)", "b.c")
+    git.git("tag", "v1.0")
+    undone = revert(git, change, 'Revert "Enable DMA (#10)" (#11)')
+    facts = ["landed", undone[:12], "in v1.0", *(f"rewrite {n + 1}" for n in range(rewrites))]
+    async with running_bot(workspace, tmp_path, repo={"git": str(git.folder)}) as bot:
+        await until(lambda: is_read(bot))
+        with bot.context.database.write() as connection:
+            watches.take_as_known(connection, channel, [f"watch {change[:12]} {fact}" for fact in facts])
+            watch = Subscription(channel, (only("commit", "#10"), only("repo", "quill")), "live", user_id="U1")
+            subscriptions.add(connection, watch)
+        assert await heard(bot, workspace) == said
+
+
+def is_read(bot):
+    with bot.context.database.read() as connection:
+        return repos.load(connection, "quill").fingerprint

@@ -8,7 +8,7 @@ from bot.core.reports.entry import Entry
 
 
 class Landed(NamedTuple):
-    """The review that was watched has landed."""
+    """The watched commit is in the history."""
 
 
 class Sequel(NamedTuple):
@@ -23,18 +23,25 @@ class Released(NamedTuple):
 
     release: str
     # The copy or reland that it has, where that is not the commit that was watched.
-    through: Commit | None
-
-
-class Rewrite(NamedTuple):
-    """A force push or a deleted branch took the commit away, or it has come back."""
-
-    is_gone: bool
+    through: Commit | None = None
 
 
 class Development(NamedTuple):
-    """One thing that happened to a watched change. Its topic is the same however often it is found."""
+    """One fact about a watched change. A force push can make it false, and a later push true again."""
 
-    topic: str
     change: Entry
-    what: Landed | Sequel | Released | Rewrite
+    what: Landed | Sequel | Released
+    # For sorting: its time, and within one second the id of the latest commit that it rests on.
+    when: tuple[int, int]
+    # How many notices about it the channel has had before this one.
+    turn: int = 0
+
+    @property
+    def is_taken_back(self) -> bool:
+        """Notices about one fact alternate: the first says that it is so, the second that it no longer is."""
+        return self.turn % 2 == 1
+
+    @property
+    def place(self) -> tuple[int, ...]:
+        """What is taken back comes first, from the latest, as a force push removes before it adds."""
+        return (0, -self.when[0], -self.when[1]) if self.is_taken_back else (1, *self.when)

@@ -119,7 +119,7 @@ class Advance:
         skipping = ", ".join(name for name, tip in self._tips.items() if len(tip.bases) > 1)
         warning = f"the shallow clone skips commits on {skipping}; fetch it deeper, and they will be announced"
         # Until the tags are read too, no state of the refs may pass for this one.
-        unfinished = self._before.fingerprint and "tags to be read"
+        unfinished = self._before.fingerprint and repos.TAGS_UNREAD
         repos.save(
             connection, repo, seen=seen, gone=gone, unheard=unheard, warning=warning if skipping else None,
             fingerprint=unfinished,

@@ -1,12 +1,16 @@
 """Tells those who watch a change what has become of it."""
 
+from sqlalchemy import Connection
+
 from bot.core.errors import RebuildingError
+from bot.core.query.query import terms_of
 from bot.render import watches as messages
 from bot.render.wording import Wording
 from bot.services.context import Context
-from bot.services.history.developments import TOPIC, developments, rewrites
+from bot.services.history.developments import TOPIC, Told, topic_of, untold
 from bot.services.history.scope import Scope
 from bot.store.delivery import outbox, watches
+from bot.store.facts import repos
 
 
 class WatchNotices:
@@ -17,9 +21,9 @@ class WatchNotices:
         self._looked_at: object = None
 
     def look(self) -> bool:
-        """Says whether it queued anything. While the database is as it was, this is one small read."""
+        """Says whether it queued anything. While the database is as it was, this is two small reads."""
         with self._context.database.read() as connection:
-            state = self._context.cache.recipe.versions(connection)
+            state = self._context.cache.recipe.versions(connection), self._half_read(connection)
         if state == self._looked_at:
             return False
         try:
@@ -29,21 +33,31 @@ class WatchNotices:
         self._looked_at = state
         return has_queued
 
+    def _half_read(self, connection: Connection) -> set[str]:
+        """A read stores commits before tags and removals, so telling of a part of it would mix up the order."""
+        return {
+            name for name in repos.half_read(connection) if (repo := self._context.repos.get(name)) and repo.is_polled
+        }
+
     def _tell(self) -> bool:
         context = self._context
         with context.reading() as history:
             if not (watching := context.subscriptions(history).of_changes):
                 return False
             everything, public = Scope(context, history), Scope(context, history, context.public_repos)
-            known = watches.known(history.connection, TOPIC)
-            untold = []
-            for watch in watching:
-                scope, told = public if watch.public_only else everything, known.get(watch.address, set())
-                found = rewrites(scope, watch.filter, told) + developments(scope, watch.filter)
-                untold += [(watch, each) for each in found if each.topic not in told]
-        if untold:
+            told = {address: Told(topics) for address, topics in watches.known(history.connection, TOPIC).items()}
+            half_read = self._half_read(history.connection)
+            news = [
+                (watch.address, each)
+                for watch in watching
+                if half_read.isdisjoint(terms_of(watch.filter, "repo"))
+                for each in untold(
+                    public if watch.public_only else everything, watch.filter, told.get(watch.address, Told())
+                )
+            ]
+        if news:
             with context.database.write() as connection:
-                for watch, each in untold:
-                    content, repos = messages.news(self._wording, each), [each.change.commit.repo]
-                    outbox.tell_once(connection, watch.address, each.topic, content, repos)
-        return bool(untold)
+                for address, each in sorted(news, key=lambda pair: pair[1].place):
+                    content = messages.news(self._wording, each)
+                    outbox.tell_once(connection, address, topic_of(each), content, [each.change.commit.repo])
+        return bool(news)

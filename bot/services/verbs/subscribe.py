@@ -17,7 +17,7 @@ from bot.services.asking import corrections
 from bot.services.asking.access import narrowed
 from bot.services.asking.question import Question
 from bot.services.asking.slack_request import SlackRequest
-from bot.services.history.developments import developments, watched
+from bot.services.history.developments import TOPIC, Told, developments, topic_of, untold, watched
 from bot.services.history.scope import Scope
 from bot.services.history.spelling import spelt_out
 from bot.services.posting import digest_schedule
@@ -78,7 +78,8 @@ def _save(question: Question, query: Query, subscriber: Subscriber) -> Json:
 def _save_watches(question: Question, query: Query, subscriber: Subscriber) -> Json:
     scope = question.scope
     so_far = {clauses: developments(scope, clauses) for clauses in watch.watches_asked_for(scope, query)}
-    old_news = [each.topic for found in so_far.values() for each in found]
+    told = Told(stored_watches.known(scope.connection, TOPIC).get(subscriber.request.place.channel_id, ()))
+    old_news = [topic_of(each) for clauses in so_far for each in untold(scope, clauses, told)]
     _, was_already = _store(scope, subscriber, {clauses: clauses for clauses in so_far}, "live", old_news)
     return watch_messages.watching(subscriber.request.wording, so_far, was_already, subscriber.is_personal)
 

@@ -27,6 +27,9 @@ _DROP_REFS = delete(refs).where(
 )
 _NEW_VERSION = update(state).values(refs_version=state.c.refs_version + 1)
 
+# In place of a fingerprint, from when a read has moved the branches until it has stored the tags.
+TAGS_UNREAD = "tags to be read"
+
 
 class Ref(NamedTuple):
     """A branch, a tag or a cursor, and where it is in the stored history. The table `refs` explains the fields."""
@@ -85,6 +88,13 @@ def _state(row: Row[Any] | None) -> RepoState:
         if key != "name" and value is not None
     }
     return RepoState(**values)
+
+
+def half_read(connection: Connection) -> list[str]:
+    """The repositories of which a read is under way, or was cut off without failing."""
+    has_cursor = select(refs).filter_by(repo=repos.c.name, kind="cursor").exists()
+    is_unfinished = has_cursor | (repos.c.fingerprint == TAGS_UNREAD)
+    return list(connection.scalars(select(repos.c.name).where(is_unfinished, repos.c.problem.is_(None))))
 
 
 def save(connection: Connection, name: str, **values: str | float | BitMap | None) -> None:
