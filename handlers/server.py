@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -24,6 +25,7 @@ from handlers.timers.failures import report
 
 # Writers wait for each other on threads, and must leave some for questions.
 _THREADS = 64
+_STOP_SECONDS = 8
 # Longer than any reply to Slack may take.
 _LINGER_SECONDS = 30
 _LOOK_FOR_RESTORE_SECONDS = 1
@@ -58,8 +60,7 @@ class Running:
 
     def _route(self, method: str, path: str) -> web.RouteDef:
         async def handle(request: web.Request) -> web.StreamResponse:
-            async with self.context.database.promptly():
-                return await self._current.routes[method, path](request)
+            return await self._current.routes[method, path](request)
 
         return web.route(method, path, handle)
 
@@ -128,7 +129,6 @@ class Running:
             self._metrics.reload_failed.set(bool(self._refusal))
 
     async def stop(self) -> None:
-        asyncio.get_running_loop().call_later(GRACE_SECONDS, self.context.database.stop_waiting)
         if self._following_restores:
             self._following_restores.cancel()
         try:
@@ -205,9 +205,22 @@ def stop_signal() -> asyncio.Event:
     """Prepares the running loop for a long life, and returns what SIGTERM or SIGINT sets."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+
+    def begin_to_stop() -> None:
+        stop.set()
+        timer = threading.Timer(_STOP_SECONDS, _end_now)
+        timer.daemon = True
+        timer.start()
+
     for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, stop.set)
+        loop.add_signal_handler(number, begin_to_stop)
     return stop
+
+
+def _end_now() -> None:
+    """A thread that waits for the database cannot be cancelled. Whatever was accepted is on disk already."""
+    log.warning("stopped without waiting for the database any longer")
+    os._exit(0)
 
 
 async def serve(load: Callable[[], Config]) -> None:

@@ -1,7 +1,5 @@
 """What orchestrators and monitors ask."""
 
-import asyncio
-
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
@@ -22,7 +20,7 @@ def routes(context: Context, metrics: Metrics) -> list[web.RouteDef]:
         return web.json_response({"ok": True})
 
     async def ready(_: web.Request) -> web.Response:
-        await asyncio.to_thread(context.check_store)
+        await context.database.in_time(context.check_store)
         return web.json_response({"ok": True})
 
     def status() -> Status:
@@ -32,7 +30,7 @@ def routes(context: Context, metrics: Metrics) -> list[web.RouteDef]:
     async def expose(request: web.Request) -> web.Response:
         may_name = context.repos if any(bears(request, token) for token in tokens if token) else context.public_repos
         try:
-            body = metrics.expose(await asyncio.to_thread(status), may_name)
+            body = metrics.expose(await context.database.in_time(status), may_name)
         except RebuildingError as error:
             raise refusal(web.HTTPServiceUnavailable, str(error)) from None
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})

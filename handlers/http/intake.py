@@ -31,12 +31,23 @@ def routes(context: Context, intake: Intake, pollers: Mapping[str, Poller]) -> l
     token = context.config.secrets.get("COMMITCAST_INGEST_TOKEN")
     secret = context.config.secrets.get("COMMITCAST_WEBHOOK_SECRET")
     parsing, heavy_work = asyncio.Semaphore(2), asyncio.Lock()
+    bytes_waiting = 0
 
     def repo_of(request: web.Request) -> str:
         try:
             return context.config.repo(request.match_info["repo"]).name
         except InputError as error:
             raise refusal(web.HTTPNotFound, str(error)) from None
+
+    async def store(shipment: Shipment, size: int) -> Tally:
+        """It may have to wait for the others, so each megabyte of them all adds a second to its time."""
+        nonlocal bytes_waiting
+        bytes_waiting += size
+        try:
+            async with context.database.time_limit(extra_seconds=bytes_waiting / (1 << 20)):
+                return await intake.accept(shipment)
+        finally:
+            bytes_waiting -= size
 
     async def receive(repo: str, request: web.Request) -> Tally:
         with tempfile.SpooledTemporaryFile(_SMALL_BODY_BYTES) as body:
@@ -45,12 +56,12 @@ def routes(context: Context, intake: Intake, pollers: Mapping[str, Poller]) -> l
             size = body.tell()
             body.seek(0)
             if size <= _SMALL_BODY_BYTES:
-                return await intake.accept(Shipment(repo, parse_records(body.read())))
+                return await store(Shipment(repo, parse_records(body.read())), size)
             async with heavy_work if size > _HEAVY_BODY_BYTES else nullcontext():
                 async with parsing:
                     spool = Spool()
                     await asyncio.to_thread(lambda: spool.extend(RecordReader(body)))
-                return await intake.accept(Shipment(repo, spool))
+                return await store(Shipment(repo, spool), size)
 
     async def records(request: web.Request) -> web.Response:
         if not token:

@@ -90,8 +90,7 @@ class SlackApp:
     async def _answer(self, place: Place, typed: TypedQuestion) -> Json:
         try:
             with self._metrics.answer_seconds.time():
-                async with self.conversation.context.database.promptly():
-                    return fitted(await self.conversation.answer(place, typed))
+                return fitted(await self.conversation.answer(place, typed))
         except Exception as error:
             return apology(error)
 
@@ -165,7 +164,7 @@ class SlackApp:
     async def _telling(self, origin: Origin, work: Coroutine[Any, Any, None]) -> None:
         """Does the work, and tells the asker if it fails."""
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS), self.conversation.context.database.promptly():
+            async with asyncio.timeout(_PATIENCE_SECONDS):
                 await work
         except Exception as error:
             await self._apologise(origin, error)

@@ -1,27 +1,24 @@
 """A database, or another writer, that stops without failing. The bot's patience is cut short to keep these quick."""
 
 import asyncio
-import time
 from contextlib import closing
 
 import pytest
 
 from bot.core.errors import StoreError
-from bot.store.database import connections as store
-from bot.store.database import postgresql, waiting
+from bot.store.database import connections, upgrade
 from bot.store.database.connections import Database
 from handlers.preview.fake_slack import reading
 from tests.support.bot import running_bot
 from tests.support.observing import heard, short
+from tests.support.process import Server, write_config
 from tests.support.records import record
 from tests.support.requests import health, push
 
 
 @pytest.fixture(autouse=True)
 def _with_little_patience(monkeypatch):
-    monkeypatch.setattr(waiting, "REQUEST_SECONDS", 0.1)
-    monkeypatch.setattr(postgresql, "_PROBE_AFTER_SECONDS", 0.2)
-    monkeypatch.setattr(postgresql, "_CONNECT_SECONDS", 2)
+    monkeypatch.setattr(connections, "REQUEST_SECONDS", 1.5)
 
 
 async def assert_recovers(bot, workspace, refused):
@@ -53,35 +50,26 @@ async def test_a_replica_frozen_in_a_write_gives_503_while_questions_are_answere
         assert "ROCDL" not in reading(await workspace.command("subscriptions", "general"))
 
 
-async def test_the_bot_stops_while_a_replica_is_frozen_in_a_write(workspace, tmp_path, database_url):
-    with closing(Database(database_url)) as replica:
-        writing = replica.write()
-        async with asyncio.timeout(40), running_bot(workspace, tmp_path, database=database_url) as bot:
-            writing.__enter__()
-            assert await push(bot, record("During", "cpu/a")) == 503
-        with pytest.raises(StoreError):
-            await asyncio.to_thread(bot.context.check_store, by_writing=True)
-        writing.__exit__(None, None, None)
+async def test_the_bot_stops_while_a_replica_is_frozen_in_a_write(workspace, tmp_path):
+    write_config(tmp_path, database=(url := f"sqlite:///{tmp_path}/test.db"))
+    async with Server(tmp_path, workspace) as server:
+        with closing(Database(url)) as replica, replica.write():
+            assert await push(server, record("During", "cpu/a")) == 503
+            assert await server.stop() == 0
 
 
-async def test_a_request_that_is_slow_by_its_own_work_is_left_to_finish(context):
-    def write_slowly():
-        with context.database.write():
-            time.sleep(1.5)
-        return "stored"
-
-    async with context.database.promptly():
-        assert await asyncio.to_thread(write_slowly) == "stored"
+async def test_the_bot_stops_while_postgresql_is_frozen(workspace, tmp_path, postgres):
+    write_config(tmp_path, database=postgres.new_database())
+    async with Server(tmp_path, workspace) as server:
+        with postgres.frozen():
+            assert await health(server) == [200, 503]
+            assert await server.stop() == 0
 
 
-def test_a_frozen_server_fails_a_statement_but_a_slow_one_does_not(postgres):
-    with closing(Database(postgres.new_database())) as database:
-        with pytest.raises(StoreError, match="stopped answering"), database.write() as connection:
-            assert connection.exec_driver_sql("SELECT 7 FROM pg_sleep(0.6)").scalar() == 7
-            with postgres.frozen():
-                connection.exec_driver_sql("SELECT 1")
-        with database.write() as connection:
-            assert connection.exec_driver_sql("SELECT 1").scalar() == 1
+async def test_a_large_push_has_more_time(workspace, tmp_path, monkeypatch):
+    async with running_bot(workspace, tmp_path) as bot:
+        monkeypatch.setattr(connections, "REQUEST_SECONDS", 0)
+        assert await push(bot, [record("Long", "cpu/a", body=" " * (3 << 20)) for _ in range(5)]) == 200
 
 
 def rows_once_it_is_my_turn(url):
@@ -89,24 +77,22 @@ def rows_once_it_is_my_turn(url):
         return connection.exec_driver_sql("SELECT count(*) FROM filler").scalar()
 
 
-async def test_a_long_write_that_makes_progress_is_waited_for(database_url, monkeypatch):
-    monkeypatch.setattr(store, "SILENCE_SECONDS", 0)
-    with closing(Database(database_url)) as busy:
-        with busy.write() as connection:
-            connection.exec_driver_sql("CREATE TABLE filler (words TEXT)")
-            if database_url.startswith("sqlite"):
-                connection.exec_driver_sql("PRAGMA cache_size = 1")
-            waiter = asyncio.create_task(asyncio.to_thread(rows_once_it_is_my_turn, database_url))
-            for _ in range(45):
-                connection.exec_driver_sql(f"INSERT INTO filler VALUES ('{'x' * 50_000}')")
-                await asyncio.sleep(0.1)
-        assert await waiter == 45
+async def test_a_replica_that_starts_waits_for_a_migration_of_any_length(database_url, monkeypatch):
+    with closing(Database(database_url)) as first, closing(Database(database_url)) as second:
+        monkeypatch.setattr(connections, "LOCK_SECONDS", 0.1)
+        with first.write() as connection:
+            upgrade.bring_up_to_date(connection, first.name)
+            starting = asyncio.create_task(asyncio.to_thread(upgrade.upgrade, second))
+            await asyncio.sleep(3)
+            assert not starting.done()
+        await starting
+        assert upgrade.is_current(second)
 
 
 def test_a_frozen_writer_of_sqlite_is_given_up_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr(connections, "LOCK_SECONDS", 1)
     url = f"sqlite:///{tmp_path}/test.db"
-    with closing(Database(url)) as frozen, frozen.write(), pytest.raises(StoreError, match="seems to be frozen"):
+    with closing(Database(url)) as frozen, frozen.write(), pytest.raises(StoreError, match="kept it locked for 1 s"):
         rows_once_it_is_my_turn(url)
 
 
@@ -117,6 +103,6 @@ def test_a_writer_frozen_within_a_copy_is_cut_off(postgres, monkeypatch):
             connection.exec_driver_sql("CREATE TABLE filler (words TEXT)")
         with pytest.raises(StoreError), frozen.write() as connection:
             connection.connection.driver_connection.pgconn.exec_(b"COPY filler FROM STDIN")
-            monkeypatch.setattr(postgresql, "SILENCE_SECONDS", 1)
+            monkeypatch.setattr(connections, "LOCK_SECONDS", 3)
             assert rows_once_it_is_my_turn(url) == 0
             connection.exec_driver_sql("SELECT 1")

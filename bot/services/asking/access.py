@@ -1,6 +1,5 @@
 """Who sees what: the repositories open to one person, and to everyone in a channel."""
 
-import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -73,7 +72,8 @@ class Access:
         except SlackError as error:
             if error.remedy != "fix channel":
                 raise
-        return replace(asker, repos=visible & await asyncio.to_thread(self._open_to, place.channel_id))
+        open_to = await self._context.database.in_time(lambda: self._open_to(place.channel_id))
+        return replace(asker, repos=visible & open_to)
 
     def _open_to(self, channel_id: str) -> frozenset[str]:
         with self._context.database.read() as connection:

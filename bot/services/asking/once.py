@@ -55,7 +55,8 @@ class Once:
 
     async def claim(self, work: str | None = None) -> bool:
         """True for the first to ask."""
-        return await _write(self._context, lambda connection: claims.claim(connection, self.key, work))
+        async with self._context.database.time_limit():
+            return await _write(self._context, lambda connection: claims.claim(connection, self.key, work))
 
     async def take_on(self, work: dict[str, Any]) -> SavedWork | None:
         """For the first to ask."""

@@ -1,6 +1,5 @@
 """One request from one person in Slack."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
@@ -61,4 +60,4 @@ class SlackRequest:
             with self.context.reading(SEARCH_SECONDS) as history:
                 return work(open_question(self.context, history, asker, self.typed, self.verbs))
 
-        return await asyncio.to_thread(run)
+        return await self.context.database.in_time(run)

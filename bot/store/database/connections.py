@@ -1,24 +1,28 @@
 """Connections and transactions."""
 
+import asyncio
 import logging
 import threading
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
-from typing import Protocol
+from contextvars import ContextVar
+from typing import Protocol, TypeVar
 
-from sqlalchemy import (
-    Connection,
-    Engine,
-)
+from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError, IntegrityError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from bot.core.errors import InputError, StoreError
 from bot.store.database.sqlite import SQLite, file_of
-from bot.store.database.waiting import SILENCE_SECONDS, StalledError, Waits, check_wanted
 
+REQUEST_SECONDS = 8.0
+LOCK_SECONDS = 60
 _SAY_AFTER_SECONDS = 10
+
+_Result = TypeVar("_Result")
+# A thread cannot be cancelled, so this tells those of a request that its time is up.
+_given_up: ContextVar[threading.Event | None] = ContextVar("given_up", default=None)
 
 log = logging.getLogger(__name__)
 
@@ -29,20 +33,17 @@ class _Backend(Protocol):
     writer: Engine
     begin_snapshot: str
 
-    def begin_write(self, connection: Connection) -> bool: ...
-
-    def holders_progress(self, connection: Connection) -> object: ...
+    def begin_write(self, connection: Connection) -> bool:
+        """False if another process has kept the lock for a second or two."""
 
 
 class Database:
     """One process's way into SQLite or PostgreSQL. Every failure of either comes out as a `StoreError`."""
 
     def __init__(self, url: str) -> None:
-        self._waits = Waits()
-        self._backend = _backend(url, self._waits)
+        self._backend = _backend(url)
         self.name = self._backend.reader.url.set(query={}).render_as_string(hide_password=True)
         self._writer = threading.Lock()
-        self._is_patient = True
         # Set by any failure; whoever has seen a real write succeed clears it.
         self.is_failing = False
 
@@ -50,18 +51,24 @@ class Database:
         self._backend.reader.dispose()
         self._backend.writer.dispose()
 
-    def stop_waiting(self) -> None:
-        """For a process that is ending: from now on a write that cannot begin soon fails."""
-        self._is_patient = False
-
     @asynccontextmanager
-    async def promptly(self) -> AsyncIterator[None]:
-        """Around a request: fails it within ten seconds if the database is frozen, or locked by another process."""
+    async def time_limit(self, extra_seconds: float = 0) -> AsyncIterator[None]:
+        """Around the part of a request that waits for the database. What it began to write is not kept."""
+        seconds, given_up = REQUEST_SECONDS + extra_seconds, threading.Event()
+        token = _given_up.set(given_up)
         try:
-            async with self._waits.limited():
+            async with asyncio.timeout(seconds):
                 yield
-        except StalledError:
-            raise self._failure("it does not answer, or another process keeps it locked") from None
+        except TimeoutError:
+            given_up.set()
+            raise self._failure(f"it did not answer within {seconds:.0f} s, or is locked") from None
+        finally:
+            _given_up.reset(token)
+
+    async def in_time(self, work: Callable[[], _Result]) -> _Result:
+        """Runs `work` in a thread, within a request's time limit."""
+        async with self.time_limit():
+            return await asyncio.to_thread(work)
 
     def read(self) -> AbstractContextManager[Connection]:
         """Each statement sees what was committed before it."""
@@ -75,37 +82,28 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, wait_seconds: float | None = None) -> Iterator[Connection]:
         """One transaction, on disk when the block ends. Writers take turns, across processes too."""
-        queued_at = time.monotonic()
-        with self._writer:
-            if self.is_failing and not self._is_patient:
-                raise self._failure("it failed while this process was stopping")
-            with self._connect(self._backend.writer) as connection:
-                with self._waits.waiting():
-                    self._await_turn(connection, queued_at)
-                yield connection
-                check_wanted()
-                connection.commit()
+        with self._writer, self._connect(self._backend.writer) as connection:
+            self._await_turn(connection, wait_seconds or LOCK_SECONDS)
+            yield connection
+            _check_wanted()
+            connection.commit()
 
-    def _await_turn(self, connection: Connection, queued_at: float) -> None:
-        """Waits for as long as the other writer makes progress, since a migration may rightly take many minutes."""
-        progress: object = None
-        progressed_at, has_said = time.monotonic(), False
+    def _await_turn(self, connection: Connection, seconds: float) -> None:
+        began, has_said = time.monotonic(), False
         while not self._backend.begin_write(connection):
-            check_wanted()
-            now, latest = time.monotonic(), self._backend.holders_progress(connection)
-            if latest != progress:
-                progress, progressed_at = latest, now
-            if now - progressed_at > SILENCE_SECONDS or not self._is_patient:
-                raise self._failure("another process keeps it locked, and seems to be frozen")
-            if now - queued_at > _SAY_AFTER_SECONDS and not has_said:
+            _check_wanted()
+            waited = time.monotonic() - began
+            if waited > seconds:
+                raise self._failure(f"another process has kept it locked for {seconds:.0f} s")
+            if waited > _SAY_AFTER_SECONDS and not has_said:
                 log.warning("waiting for another process to finish writing to the database")
                 has_said = True
 
     @contextmanager
     def _connect(self, engine: Engine) -> Iterator[Connection]:
-        check_wanted()
+        _check_wanted()
         try:
             with engine.connect() as connection:
                 yield connection
@@ -124,11 +122,17 @@ class Database:
         return StoreError(f"the database {self.name} is unavailable: {reason}")
 
 
-def _backend(url: str, waits: Waits) -> _Backend:
+def _check_wanted() -> None:
+    """Whoever has been told that a request failed must not find it carried out later."""
+    if (given_up := _given_up.get()) and given_up.is_set():
+        raise StoreError("the request was given up while the database did not answer")
+
+
+def _backend(url: str) -> _Backend:
     if file := file_of(url):
-        return SQLite(file, waits)
+        return SQLite(file, LOCK_SECONDS)
     try:
         from bot.store.database.postgresql import PostgreSQL
     except ImportError:
         raise InputError("database: PostgreSQL needs the 'postgres' extra; install commitcast with it") from None
-    return PostgreSQL(url, waits)
+    return PostgreSQL(url, LOCK_SECONDS)

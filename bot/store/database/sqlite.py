@@ -9,7 +9,6 @@ from sqlalchemy import Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import OperationalError
 
 from bot.core.errors import InputError
-from bot.store.database.waiting import SILENCE_SECONDS, Waits
 
 _TURN_SECONDS = 1
 
@@ -24,11 +23,11 @@ class SQLite:
 
     begin_snapshot = "BEGIN"
 
-    def __init__(self, file: Path, waits: Waits) -> None:
-        self.file, self._waits = file, waits
+    def __init__(self, file: Path, lock_seconds: int) -> None:
+        self.file, self._lock_seconds = file, lock_seconds
         if not self.file.parent.is_dir():
             raise InputError(f"database: the folder {self.file.parent} does not exist")
-        self.reader, self.writer = self._engine(SILENCE_SECONDS), self._engine(_TURN_SECONDS)
+        self.reader, self.writer = self._engine(lock_seconds), self._engine(_TURN_SECONDS)
 
     def _engine(self, busy_seconds: int) -> Engine:
         engine = create_engine(
@@ -43,8 +42,7 @@ class SQLite:
 
         @event.listens_for(engine, "connect")
         def _prepare(connection: sqlite3.Connection, _: object) -> None:
-            with self._waits.waiting():
-                _use_write_ahead_log(connection)
+            _use_write_ahead_log(connection, self._lock_seconds)
             connection.executescript(
                 "PRAGMA synchronous=FULL; PRAGMA cache_size=-6000; PRAGMA journal_size_limit=67108864;"
                 f"PRAGMA busy_timeout={busy_seconds * 1000}"
@@ -53,7 +51,6 @@ class SQLite:
         return engine
 
     def begin_write(self, connection: Connection) -> bool:
-        """False if another process has kept the lock for a whole turn."""
         try:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         except OperationalError as error:
@@ -61,12 +58,6 @@ class SQLite:
                 raise
             return False
         return True
-
-    def holders_progress(self, connection: Connection) -> object:
-        """Changes while the lock's holder is at work, since a long write spills into the log."""
-        with suppress(OSError):
-            return Path(f"{self.file.resolve()}-wal").stat().st_mtime_ns
-        return None
 
 
 def set_aside_if_damaged(file: Path) -> Path | None:
@@ -89,9 +80,9 @@ def _is_damaged(file: Path) -> bool:
         return error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
 
-def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+def _use_write_ahead_log(connection: sqlite3.Connection, seconds: int) -> None:
     """When two processes make the switch together, SQLite fails one of them without waiting."""
-    deadline = time.monotonic() + SILENCE_SECONDS
+    deadline = time.monotonic() + seconds
     while True:
         try:
             connection.execute("PRAGMA journal_mode=WAL")

@@ -23,7 +23,7 @@ from sqlalchemy.sql.functions import FunctionElement
 from sqlalchemy.types import NullType
 
 _ROWS_AT_ONCE = 64
-# Each statement is a sign of life to those who wait for the lock.
+# A writer whose one COPY lasts a minute is taken to be frozen.
 _ROWS_IN_A_COPY = 10_000
 
 

@@ -1,5 +1,6 @@
 """Brings a database to the current schema, whenever it is opened."""
 
+import math
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, insert, inspect, select
@@ -23,7 +24,8 @@ def is_older(database: Database) -> bool:
 
 def upgrade(database: Database) -> None:
     if not is_current(database):
-        with database.write() as connection:
+        # Another process may be migrating it, which can rightly take many minutes.
+        with database.write(wait_seconds=math.inf) as connection:
             bring_up_to_date(connection, database.name)
 
 
