@@ -1,67 +1,69 @@
-"""What is derived is rebuilt only when its version changes, so the version has to follow the code."""
+"""What is derived is worked out again only when its version changes, so the version has to follow the results."""
 
-import ast
 import hashlib
 import importlib
+import json
 from pathlib import Path
 
 import pytest
+from sqlalchemy import select
 
-# For each module that has a VERSION: that version, and the digest of the module with all of ours that it imports.
+from bot.core.areas.rules import AreaRule, Areas
+from bot.core.index.pairs import pairs_of
+from bot.core.index.postings import Postings, area_members
+from bot.services.context import Context
+from bot.store import schema
+from tests.support.bot import make_config
+from tests.support.varied_history import varied_history
+
+# For each module that has a VERSION: that version, and the digest of what it makes of the generated history.
 PINNED = {
-    "bot.core.areas.moves": (7, "b0bd2fd21345"),
-    "bot.core.areas.rules": (3, "e013d50b9cce"),
-    "bot.core.index.pairs": (1, "5be589ad2eb6"),
-    "bot.core.index.postings": (1, "65cf8bf85cb2"),
-    "bot.core.links.examine": (2, "b65fe2fff041"),
+    "bot.core.areas.moves": (7, "8a25798a4cd5"),
+    "bot.core.areas.rules": (3, "8c917e73d593"),
+    "bot.core.index.pairs": (1, "bd16de65e614"),
+    "bot.core.index.postings": (1, "9dfd0a422186"),
+    "bot.core.links.examine": (2, "e455cbfedf93"),
 }
 ROOT = Path(__file__).parents[3]
+RULES = [
+    AreaRule("quill", "prefix", prefixes=("gpu/amd", "docs")),
+    AreaRule("quill", "glob", globs=("*.h", "**/test/**", "!cpu/**")),
+    AreaRule("quill", "tag", prefixes=("cpu",), tags=("rocdl", "cpu"), exclude=("*.md", "test/")),
+]
 
 
-def read(module):
-    path = ROOT / (module.replace(".", "/") + ".py")
-    return path.read_text() if path.exists() else None
+def as_sets(ids_by_label):
+    return {label: sorted(set(ids)) for label, ids in ids_by_label.items()}
 
 
-def imported(tree):
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom):
-            yield node.module
-            yield from (f"{node.module}.{name.name}" for name in node.names)
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    config, commits = make_config(tmp_path_factory.mktemp("versions")), varied_history()
+    with Context.open(config) as context, context.writing() as writer:
+        writer.store("quill", commits, True)
+    with Context.open(config) as context, context.reading() as history:
 
+        def rows(table):
+            columns = [column for column in table.c if column.name not in ("derivation", "ids")]
+            return sorted(map(tuple, history.connection.execute(select(*columns))))
 
-def meaning(node):
-    """The code without its layout, comments, docstrings, imports and annotations, the same on every Python."""
-    match node:
-        case ast.Import() | ast.ImportFrom() | ast.Expr(value=ast.Constant()) | ast.Constant(value="") | None:
-            pass
-        case list():
-            for item in node:
-                yield from meaning(item)
-        case ast.AST():
-            yield f"({type(node).__name__}"
-            yield from meaning(
-                [value for name, value in ast.iter_fields(node) if name not in {"annotation", "returns"}]
-            )
-            yield ")"
-        case _:
-            yield ascii(node)
-
-
-def digest(module, read=read):
-    trees, waiting = {}, [module]
-    while waiting:
-        name = waiting.pop()
-        if name not in trees and (source := read(name)) is not None:
-            trees[name] = ast.parse(source)
-            waiting += imported(trees[name])
-    return hashlib.sha256(" ".join(meaning([trees[name] for name in sorted(trees)])).encode()).hexdigest()[:12]
+        ids, findings, postings = [commit.id for commit in commits], history.findings(), Postings.of(commits)
+        kinds = {number: sorted(found) for number, found in findings.kinds_of(ids).items()}
+        members = as_sets(area_members(Areas(RULES), commits))
+        return {
+            "bot.core.areas.moves": history.atlas("quill").lineage.moves,
+            "bot.core.areas.rules": [members[rule.key] for rule in RULES],
+            "bot.core.index.pairs": as_sets(pairs_of({each.id: each.message for each in commits}, postings.label)),
+            "bot.core.index.postings": [as_sets(postings.labels), as_sets(postings.paths), sorted(postings.names)],
+            "bot.core.links.examine": [findings.links(ids), kinds, rows(schema.derived.clues)],
+        }
 
 
 @pytest.mark.parametrize("module", PINNED)
-def test_a_recogniser_changes_only_with_its_version(module):
-    assert (importlib.import_module(module).VERSION, digest(module)) == PINNED[module], (
-        f"Raise VERSION in {module}, and pin the new pair here. Keep the version only if no result can differ."
+def test_results_change_only_with_the_version(module, results):
+    digest = hashlib.sha256(json.dumps(results[module], sort_keys=True).encode()).hexdigest()[:12]
+    assert (importlib.import_module(module).VERSION, digest) == PINNED[module], (
+        f"Raise VERSION in {module}, and pin the new pair here. Keep the version only if the history has changed."
     )
 
 
@@ -70,9 +72,8 @@ def test_every_version_is_pinned():
     assert {".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths} == set(PINNED)
 
 
-def test_the_digest_follows_imported_code_and_not_comments():
-    def of(helper):
-        return digest("finder", {"finder": "from words import UNDO", "words": helper}.get)
-
-    assert of('UNDO = "revert"') == of('"""Words."""\nUNDO = (\n    "revert"  # git says so\n)')
-    assert of('UNDO = "revert"') != of('UNDO = "rollback"')
+def test_the_history_has_something_for_each_finder(results):
+    links, kinds, _ = results["bot.core.links.examine"]
+    assert {link.kind for link in links} == {"reverts", "relands", "copies", "fixes", "mentions"}
+    assert {"bump", "bot", "nfc", "breaking"} <= {kind for found in kinds.values() for kind in found}
+    assert len(results["bot.core.areas.moves"]) > 5
