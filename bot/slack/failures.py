@@ -81,5 +81,10 @@ class SlackError(CommitcastError):
         return self.code in _OUTAGE or self.code.startswith("http_")
 
     @property
+    def may_pass(self) -> bool:
+        """Whether it says nothing against the call itself, so that the same call may work later."""
+        return self.is_outage or self.remedy in ("wait", "fix token")
+
+    @property
     def is_about_the_thread(self) -> bool:
         return self.code in _BAD_THREAD

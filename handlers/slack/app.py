@@ -19,7 +19,7 @@ from bot.core.query.typed_question import TypedQuestion
 from bot.render import answers
 from bot.render.blocks import Json, dumps, fitted, has_chart
 from bot.services.asking.access import Place
-from bot.services.asking.once import SavedWork, unfinished_work
+from bot.services.asking.once import SavedWork, try_work, unfinished_work
 from bot.slack.client import Slack
 from bot.slack.manifest import FIND_SUSPECTS
 from handlers.metrics import Metrics
@@ -44,7 +44,7 @@ class SlackApp:
     def __init__(self, slack: Slack, conversation: Conversation, metrics: Metrics) -> None:
         self.conversation, self._replies, self._metrics = conversation, Replies(slack), metrics
         self._background: set[asyncio.Task[None]] = set()
-        self._under_way: set[str] = set()  # the keys of those under way here
+        self._under_way: set[str] = set()  # the keys of the written questions that this process is answering
         self.bolt = AsyncApp(
             name="commitcast",
             client=slack.web,
@@ -115,8 +115,8 @@ class SlackApp:
             return
 
         async def take_on() -> None:
-            if saved := await written.take_on(self.conversation, origin, event):
-                self._carry_out(saved)
+            if key := await written.take_on(self.conversation, origin, event):
+                self._carry_out(key)
 
         # The ack follows once the question is stored.
         await asyncio.wait([self._start(self._telling(origin, take_on()))], timeout=_ACK_SECONDS)
@@ -125,26 +125,25 @@ class SlackApp:
         """For as long as it runs, answers the questions whose process died, here or on another replica."""
         while True:
             with suppress(StoreError):
-                for saved in await asyncio.to_thread(unfinished_work, self.conversation.context):
-                    self._carry_out(saved)
+                for key in await asyncio.to_thread(unfinished_work, self.conversation.context):
+                    self._carry_out(key)
             await asyncio.sleep(LOOK_FOR_LEFTOVERS_SECONDS)
 
-    def _carry_out(self, saved: SavedWork) -> None:
-        conversation = self.conversation
-
-        async def answer(tries: int) -> None:
-            await self._telling(written.origin_of(saved), written.answer(conversation, self._replies, saved, tries))
+    def _carry_out(self, key: str) -> None:
+        async def attempt(saved: SavedWork) -> float | None:
+            return await written.Attempt(lambda: self.conversation, self._replies, saved).run(_PATIENCE_SECONDS)
 
         async def run() -> None:
             try:
-                await saved.carry_out(conversation.context, answer)
+                while (wait := await try_work(self.conversation.context, key, attempt)) is not None:
+                    await asyncio.sleep(wait)
             except StoreError as error:
                 log.error("a question waits for the database", error=str(error))
             finally:
-                self._under_way.remove(saved.key)
+                self._under_way.remove(key)
 
-        if saved.key not in self._under_way:
-            self._under_way.add(saved.key)
+        if key not in self._under_way:
+            self._under_way.add(key)
             self._start(run())
 
     async def _failed(self, error: Exception, body: Json) -> BoltResponse:

@@ -29,6 +29,15 @@ from bot.store.delivery import channels
 
 _MAX_UNFURLS = 5
 
+# Changes what is followed, and gives the reply.
+Order = Callable[[], Awaitable[Json]]
+# Carries an order out. A question that may be tried again has its own, which does so only once.
+Act = Callable[[Order], Awaitable[Json]]
+
+
+def _at_once(order: Order) -> Awaitable[Json]:
+    return order()
+
 
 class Said(NamedTuple):
     """An answer, and whether the whole channel may have it."""
@@ -56,12 +65,12 @@ class Conversation:
     async def is_own_dm(self, place: Place) -> bool:
         return is_direct(place.channel_id) and place.channel_id == await self.slack.direct_channel(place.user_id)
 
-    async def answer(self, place: Place, typed: TypedQuestion, may_act: bool = True) -> Json:
+    async def answer(self, place: Place, typed: TypedQuestion, act: Act = _at_once) -> Json:
         """For the asker alone."""
         request = self._visit(place, typed)
-        return (await self._run(request, await request.asker(), self._for_the_asker, may_act)).message
+        return (await self._run(request, await request.asker(), self._for_the_asker, act)).message
 
-    async def answer_aloud(self, place: Place, typed: TypedQuestion, may_act: bool = True) -> Said:
+    async def answer_aloud(self, place: Place, typed: TypedQuestion, act: Act = _at_once) -> Said:
         """For the whole channel if it could be shared there, and otherwise for the asker."""
         request = self._visit(place, typed)
         asker = await request.asker()
@@ -77,7 +86,7 @@ class Conversation:
                 return Said(sharing.with_note(message, f"Only you see this. {refusal}"))
             return Said(self._in_public(verb, public, query), is_for_everyone=True)
 
-        return await self._run(request, asker, reply, may_act)
+        return await self._run(request, asker, reply, act)
 
     async def for_everyone(self, place: Place, typed: TypedQuestion) -> Json:
         """Refuses what cannot be shared there."""
@@ -101,20 +110,16 @@ class Conversation:
         request: SlackRequest,
         asker: Asker,
         reply: Callable[[ReadingVerb[Any], Question, Query], Said],
-        may_act: bool,
+        act: Act,
     ) -> Said:
-        """Unless it `may_act`, an earlier try was cut off. Acting again could stop a second subscription."""
-
-        def read(question: Question) -> Said | Callable[[], Awaitable[Json]]:
+        def read(question: Question) -> Said | Order:
             query = question.parse(question.words)
             verb = table.verb_of(query)
             return partial(verb.act, request, query) if isinstance(verb, ActingVerb) else reply(verb, question, query)
 
         if isinstance(found := await request.read(asker, read), Said):
             return found
-        if not may_act:
-            raise QuestionError("I was stopped in the middle of that, so it may not have been done.", "subscriptions")
-        message = await found()
+        message = await act(found)
         self._wake()
         return Said(message)
 

@@ -1,6 +1,5 @@
 """The ways of getting a message to someone who has asked for it."""
 
-import asyncio
 import uuid
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
@@ -10,10 +9,6 @@ from bot.services.asking.access import Place
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.ids import is_direct
-
-_TRIES = 4
-# What Slack has just taken may not be in the channel's history yet.
-SETTLING_SECONDS = 2.0
 
 
 class Origin(NamedTuple):
@@ -31,7 +26,7 @@ class Origin(NamedTuple):
 
 
 class Replies:
-    """Sends answers, more plainly if Slack refuses their form. They do not wait in the outbox: a late one is no use."""
+    """Sends answers, more plainly if Slack refuses their form. Each call is one try."""
 
     def __init__(self, slack: Slack) -> None:
         self._slack = slack
@@ -42,47 +37,34 @@ class Replies:
 
     async def privately(self, origin: Origin, message: Json) -> None:
         """Where they are if that can be done, and otherwise in their DM."""
+        if not await self.in_place(origin, message):
+            await self.post(*await self.dm_of(origin), message, uuid.uuid4().hex)
+
+    async def in_place(self, origin: Origin, message: Json) -> bool:
+        """Shows it to the asker alone, where they asked. False if that cannot be done."""
         try:
             if origin.response_url:
                 await self.respond(origin, message, response_type="ephemeral", replace_original=False)
-                return
+                return True
             if origin.channel_id and not is_direct(origin.channel_id):
                 await _plainly(message, lambda form: self._whisper(origin, form))
-                return
+                return True
         except SlackError as error:
             if error.remedy == "fix token":
                 raise
+        return False
+
+    async def dm_of(self, origin: Origin) -> tuple[str, str | None]:
+        """The asker's DM, and the thread if they asked in one there."""
         direct = await self._slack.direct_channel(origin.user_id)
-        await self.post(direct, origin.thread if direct == origin.channel_id else None, message)
+        return direct, origin.thread if direct == origin.channel_id else None
 
     async def _whisper(self, origin: Origin, message: Json) -> None:
         where: Json = {"channel": origin.channel_id, "user": origin.user_id, "thread_ts": origin.thread}
         await self._slack.call(self._slack.web.chat_postEphemeral(parse="none", **where, **message))
 
-    async def post(
-        self,
-        channel_id: str,
-        thread: str | None,
-        message: Json,
-        afresh: Callable[[], Awaitable[Json]] | None = None,
-        key: str = "",
-    ) -> None:
-        """Once, through rate limits and unclear answers. `afresh` makes it again after a wait, in which the channel
-        may have become shared.
-        """
-        key, since = key or uuid.uuid4().hex, self._slack.now()
-        for tries_left in reversed(range(_TRIES)):
-            try:
-                await _plainly(message, lambda form: self._slack.post(channel_id, form, "answer", key, thread))
-                return
-            except SlackError as error:
-                if error.remedy not in ("wait", "look") or not tries_left:
-                    raise
-                await asyncio.sleep(error.retry_after or SETTLING_SECONDS)
-                if error.remedy == "look" and await self._slack.find_posts(channel_id, key, thread, since):
-                    return
-            if afresh:
-                message = await afresh()
+    async def post(self, channel_id: str, thread: str | None, message: Json, key: str) -> None:
+        await _plainly(message, lambda form: self._slack.post(channel_id, form, "answer", key, thread))
 
 
 async def _plainly(message: Json, send: Callable[[Json], Awaitable[object]]) -> None:

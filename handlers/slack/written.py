@@ -2,23 +2,32 @@
 
 import asyncio
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+
+import structlog
 
 from bot.core.errors import QuestionError, StoreError
 from bot.core.query.typed_question import TypedQuestion
 from bot.render import sharing
 from bot.render.blocks import Json
-from bot.services.asking.access import Place
 from bot.services.asking.once import SavedWork
 from bot.slack.failures import SlackError
-from handlers.slack.conversation import Conversation, Said
-from handlers.slack.replies import SETTLING_SECONDS, Origin, Replies
+from handlers.slack.apologies import apology
+from handlers.slack.conversation import Conversation, Order
+from handlers.slack.replies import Origin, Replies
 
 # The others are edits, deletions, joins and the like.
 _WRITTEN_BY_HAND = (None, "file_share", "thread_broadcast")
 # A question that has twice been under way as a process died may be the cause.
-_MOST_TRIES = 2
+_MOST_DEATHS = 2
+# What Slack has just taken may not be in the channel's history yet.
+SETTLING_SECONDS = 2.0
+# Each wait for Slack is this much longer than the last.
+WAIT_STEP_SECONDS = 1.0
+_LONGEST_WAIT_SECONDS = 20
+
+log = structlog.get_logger()
 
 
 def is_question(origin: Origin, event: Json) -> bool:
@@ -29,46 +38,103 @@ def is_question(origin: Origin, event: Json) -> bool:
             return False
 
 
-async def take_on(conversation: Conversation, origin: Origin, event: Json) -> SavedWork | None:
-    """None if it has come before. It goes by the message, since one can be both a mention and a direct message."""
+async def take_on(conversation: Conversation, origin: Origin, event: Json) -> str | None:
+    """Its key, or None if it has come before. That goes by the message, which can be both a mention and in a DM."""
     once = conversation.once("message", origin.channel_id, event["ts"])
-    return await once.take_on({"origin": origin, "ts": event["ts"], "text": event.get("text") or ""})
+    is_new = await once.claim({"origin": origin, "ts": event["ts"], "text": event.get("text") or ""})
+    return once.key if is_new else None
 
 
-def origin_of(saved: SavedWork) -> Origin:
-    return Origin(*saved.work["origin"])
+class Attempt:
+    """One try at getting Slack to take an answer or an apology. The saved work has what earlier tries noted:
 
+    - `waits`: how many of them Slack failed.
+    - `posted_to`: the channel and thread of a post that Slack may have.
+    - `has_acted` and `outcome`: that an order was begun, and its reply.
+    """
 
-async def answer(conversation: Conversation, replies: Replies, saved: SavedWork, tries: int) -> None:
-    """`tries` counts this one. A process died during each of the others."""
-    origin, slack = origin_of(saved), conversation.slack
-    if origin.user_id == (us := (await slack.identity()).user_id):
-        return
-    text = re.sub(rf"<@{re.escape(us)}(?:\|[^<>]*)?>[:,]?", " ", saved.work["text"]).strip()
-    place, is_first = Place(origin.user_id, origin.channel_id), tries == 1
-    is_direct = await conversation.is_own_dm(place)
-    thread = origin.thread if is_direct else origin.thread or saved.work["ts"]
+    def __init__(self, in_force: Callable[[], Conversation], replies: Replies, saved: SavedWork) -> None:
+        self._in_force, self._slack, self._replies = in_force, in_force().slack, replies
+        self._saved, self._origin = saved, Origin(*saved.work["origin"])
+        self._waits: int = saved.work.get("waits", 0)
 
-    async def copies() -> list[str]:
+    async def run(self, seconds: float) -> float | None:
+        """None if the question is done with, or else how long to wait before the next try."""
+        try:
+            await self._answer_or_apologise(seconds)
+        except SlackError as error:
+            log.warning("cannot reply", error=str(error), will_try_again=error.may_pass)
+            if error.may_pass:
+                await self._saved.note(waits=self._waits + 1)
+                return error.retry_after or min((self._waits + 1) * WAIT_STEP_SECONDS, _LONGEST_WAIT_SECONDS)
+        return None
+
+    async def _answer_or_apologise(self, seconds: float) -> None:
+        try:
+            async with asyncio.timeout(seconds):
+                if not await self._copies():
+                    await self._answer()
+        except Exception as error:
+            if isinstance(error, SlackError) and error.may_pass:
+                raise
+            await self._tell_the_asker(apology(error))
+
+    async def _answer(self) -> None:
+        origin, work = self._origin, self._saved.work
+        if origin.user_id == (us := (await self._slack.identity()).user_id):
+            return
+        if self._saved.tries - self._waits > _MOST_DEATHS:
+            raise QuestionError("I was stopped twice while answering that, and have given up. Ask again.")
+        text = re.sub(rf"<@{re.escape(us)}(?:\|[^<>]*)?>[:,]?", " ", work["text"]).strip()
+        conversation = self._in_force()
+        if await conversation.is_own_dm(origin.place):
+            message = await conversation.answer(origin.place, TypedQuestion(text), self._act_once)
+            await self._post(origin.channel_id, origin.thread, sharing.in_place(message))
+            return
+        typed = TypedQuestion(text, asked_by=origin.user_id)
+        said = await conversation.answer_aloud(origin.place, typed, self._act_once)
+        if said.is_for_everyone:
+            await self._post(origin.channel_id, origin.thread or work["ts"], said.message)
+        else:
+            await self._tell_the_asker(said.message)
+
+    async def _act_once(self, order: Order) -> Json:
+        """Carrying out `unsubscribe 1` again would stop a second subscription."""
+        saved = self._saved
+        if not saved.work.get("has_acted"):
+            await saved.note(has_acted=True)
+            try:
+                await saved.note(outcome=await order())
+            except (SlackError, QuestionError):  # an order asks Slack, and refuses, only before it changes anything
+                await saved.note(has_acted=False)
+                raise
+        if "outcome" not in saved.work:
+            raise QuestionError("I was stopped in the middle of that, so it may not have been done.", "subscriptions")
+        return dict(saved.work["outcome"])
+
+    async def _tell_the_asker(self, message: Json) -> None:
+        if not await self._replies.in_place(self._origin, message):
+            await self._post(*await self._replies.dm_of(self._origin), message)
+
+    async def _post(self, channel_id: str, thread: str | None, message: Json) -> None:
+        saved = self._saved
+        await saved.note(posted_to=[channel_id, thread])
+        try:
+            await self._replies.post(channel_id, thread, message, saved.key)
+        except SlackError as error:
+            if error.remedy != "look":  # Slack has certainly not posted it
+                await saved.note(posted_to=None)
+            raise
+        # The answer is out, so a failure to delete a repeat is no news.
+        with suppress(SlackError, StoreError):
+            if await saved.was_taken_over():
+                for ts in sorted(await self._copies(), key=float)[1:]:
+                    await self._slack.delete(channel_id, ts)
+
+    async def _copies(self) -> list[str]:
+        """The `ts` of each post that Slack has in reply to this question."""
+        if not (posted_to := self._saved.work.get("posted_to")):
+            return []
         await asyncio.sleep(SETTLING_SECONDS)
-        return await slack.find_posts(place.channel_id, saved.key, thread, float(saved.work["ts"]))
-
-    if not is_first and await copies():
-        return
-    if tries > _MOST_TRIES:
-        raise QuestionError("I was stopped twice while answering that, and have given up. Ask again.")
-    typed = TypedQuestion(text, asked_by=None if is_direct else place.user_id)
-    if is_direct:
-        said = Said(sharing.in_place(await conversation.answer(place, typed, may_act=is_first)))
-    else:
-        said = await conversation.answer_aloud(place, typed, may_act=is_first)
-    if not (is_direct or said.is_for_everyone):
-        await replies.privately(origin, said.message)
-        return
-    afresh = None if is_direct else partial(conversation.for_everyone, place, typed)
-    await replies.post(place.channel_id, thread, said.message, afresh, saved.key)
-    # The process that was taken for dead may only have been frozen. The answer is out, so a failure is no news.
-    with suppress(SlackError, StoreError):
-        if await saved.tries(conversation.context) > 1:
-            for ts in sorted(await copies(), key=float)[1:]:
-                await slack.delete(place.channel_id, ts)
+        channel_id, thread = posted_to
+        return await self._slack.find_posts(channel_id, self._saved.key, thread, float(self._saved.work["ts"]))

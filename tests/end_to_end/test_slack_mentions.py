@@ -1,19 +1,28 @@
 """Questions that are written as messages: mentions, and plain text in the DM."""
 
 import signal
+import time
 from collections import deque
 
 import pytest
 
-from bot.services.asking.once import unfinished_work
+from bot.core.query.timespans import DAY
+from bot.services.asking.once import Once, unfinished_work
 from bot.store.database import leases
+from bot.store.delivery import claims
 from handlers.preview.fake_slack import buttons, reading
 from handlers.preview.fake_slack.model import BOT_ID, BOT_USER_ID
-from handlers.slack import app, replies, written
+from handlers.slack import app, written
 from tests.support.bot import running_bot, shas_in, until
 from tests.support.chatting import finished, land, series, socket_bot
 from tests.support.process import Server, write_config
 from tests.support.records import record
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(written, "SETTLING_SECONDS", 0)
+    monkeypatch.setattr(written, "WAIT_STEP_SECONDS", 0.01)
 
 
 @pytest.fixture
@@ -60,12 +69,11 @@ async def test_a_retry_that_reaches_another_replica_is_not_answered(workspace, t
 
 @pytest.mark.parametrize(
     ("text", "fault", "posts", "whispered"),
-    [("help", "rate-limit", 1, None), ("help", "stored-hang", 1, None), ("unsubscribe 1", None, 0, "may not have")],
+    [("help", "rate-limit", 1, None), ("help", "stored-hang", 1, None), ("unsubscribe 1", None, 0, "Nothing")],
 )
 async def test_a_question_outlives_its_process(workspace, tmp_path, team, monkeypatch, text, fault, posts, whispered):
     monkeypatch.setattr(leases, "LEASE_SECONDS", 0.3)
     monkeypatch.setattr(app, "LOOK_FOR_LEFTOVERS_SECONDS", 0.05)
-    monkeypatch.setattr(written, "SETTLING_SECONDS", 0)
     workspace.retry_after = 600
     write_config(tmp_path)
     async with Server(tmp_path, workspace) as server:
@@ -85,15 +93,13 @@ async def test_a_question_outlives_its_process(workspace, tmp_path, team, monkey
 async def test_the_answer_of_a_replica_that_froze_is_deleted_as_a_repeat(workspace, tmp_path, team, monkeypatch):
     monkeypatch.setattr(leases, "LEASE_SECONDS", 0.3)
     monkeypatch.setattr(app, "LOOK_FOR_LEFTOVERS_SECONDS", 0.05)
-    monkeypatch.setattr(written, "SETTLING_SECONDS", 0)
-    workspace.retry_after = 1
     write_config(tmp_path)
     async with Server(tmp_path, workspace) as server:
         workspace.bot_url = f"{server.url}/slack/events"
-        workspace.faults.append("rate-limit")
+        # It freezes between a refusal of the answer's form and the plainer post.
+        workspace.refusals["chat.postMessage"] = refusal = Killing(server, signal.SIGSTOP, "invalid_blocks")
         await workspace.write("@commitcast help", team)
-        await until(lambda: not workspace.faults)
-        server.send(signal.SIGSTOP)
+        await until(lambda: not refusal)
         async with running_bot(workspace, tmp_path) as bot:
             await until(lambda: not unfinished_work(bot.context))
         (first,) = team.messages
@@ -103,14 +109,14 @@ async def test_the_answer_of_a_replica_that_froze_is_deleted_as_a_repeat(workspa
 
 
 class Killing(deque):
-    """Kills the bot as Slack takes the call that it refuses."""
+    """Signals the bot as Slack takes the call that it refuses."""
 
-    def __init__(self, server):
-        super().__init__(["internal_error"])
-        self._server = server
+    def __init__(self, server, sign=signal.SIGKILL, error="internal_error"):
+        super().__init__([error])
+        self._server, self._sign = server, sign
 
     def popleft(self):
-        self._server.send(signal.SIGKILL)
+        self._server.send(self._sign)
         return super().popleft()
 
 
@@ -160,11 +166,55 @@ async def test_only_what_a_person_writes_to_the_bot_is_a_question(bot, workspace
 
 
 @pytest.mark.parametrize("fault", ["rate-limit", "unavailable", "stored-error", "stored-drop", "drop"])
-async def test_an_answer_is_posted_once_through_slacks_faults(bot, workspace, team, monkeypatch, fault):
-    monkeypatch.setattr(replies, "SETTLING_SECONDS", 0)
-    workspace.faults.append(fault)
+async def test_an_answer_is_posted_once_through_slacks_faults(bot, workspace, team, fault):
+    workspace.faults.extend([fault] * (1 if fault == "rate-limit" else 6))
     await write(workspace, "@commitcast help", team)
     assert (len(team.messages), team.ephemerals) == (1, [])
+
+
+async def test_an_apology_waits_for_slack_and_comes_once(bot, workspace, team):
+    team.archived = True
+    workspace.faults.extend([None, "unavailable", "refuse:is_archived", "stored-drop"])
+    await write(workspace, "@commitcast help", team)
+    assert "archived" in reading(*workspace.channel(workspace.you.id).messages)
+
+
+async def test_an_order_is_carried_out_once_whenever_slack_fails(bot, workspace):
+    workspace.refusals["users.info"] = deque(["service_unavailable"] * 3)
+    workspace.faults.extend(["unavailable"] * 3)
+    await write(workspace, "subscribe docs/", workspace.you.id)
+    said = reading(*workspace.channel(workspace.you.id).messages)
+    assert ("docs/" in said, "already" in said, len(workspace.faults)) == (True, False, 0)
+    assert "docs/" in reading(await workspace.command("my subscriptions", "general"))
+
+
+async def test_a_later_try_goes_by_the_configuration_then_in_force(workspace, tmp_path, team):
+    team.shared, workspace.retry_after = True, 600
+    async with running_bot(workspace, tmp_path, repo={"share_with": [team.id], "public": False}) as bot:
+        await land(bot, *series(1))
+        workspace.faults.append("rate-limit")
+        await workspace.write("@commitcast amd", team)
+        await until(lambda: not workspace.faults)
+    async with running_bot(workspace, tmp_path, repo={"public": False}) as bot:
+        await until(lambda: not unfinished_work(bot.context))
+    (answer,) = team.ephemerals
+    assert ("Only you see this" in reading(answer.body), team.messages) == (True, [])
+
+
+async def test_an_order_that_was_cut_off_is_not_carried_out_again(bot, workspace, team):
+    work = {"origin": [workspace.you.id, team.id], "ts": "1.0", "text": "subscribe docs/", "has_acted": True}
+    await Once(bot.context, "cut off").claim(work)
+    await until(lambda: team.ephemerals)
+    assert "may not have been done" in reading(team.ephemerals[0].body)
+
+
+def test_unfinished_work_never_expires(context, monkeypatch):
+    later = time.time() + 30 * DAY
+    with context.database.write() as connection:
+        claims.claim(connection, "question", "{}")
+        monkeypatch.setattr(time, "time", lambda: later)
+        claims.claim(connection, "click")
+    assert unfinished_work(context) == ["question"]
 
 
 async def test_where_it_cannot_answer_it_says_so_in_the_dm(bot, workspace, team):

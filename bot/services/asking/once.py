@@ -15,35 +15,51 @@ _Result = TypeVar("_Result")
 
 
 class SavedWork(NamedTuple):
-    """Work that stays in the store until it is done, so that it outlives the process that took it on."""
+    """One try at work that stays in the store until it is done, and so outlives a process or an outage."""
 
+    context: Context
     key: str
+    tries: int  # with this one
     work: dict[str, Any]
 
-    async def carry_out(self, context: Context, do: Callable[[int], Awaitable[None]]) -> None:
-        """Unless another process is at it, or it is done. `do` is told how many tries there have been, with its own."""
-        lease = f"duty {self.key}"
-        if await asyncio.to_thread(context.leases.take, lease):
-            try:
-                if tries := await _write(context, lambda connection: claims.count_try(connection, self.key)):
-                    await do(tries)
-                    await _write(context, lambda connection: claims.finish(connection, self.key))
-            finally:
-                await asyncio.to_thread(context.leases.release, lease)
+    async def note(self, **progress: object) -> None:
+        """Adds to the work, for later tries to see."""
+        self.work.update(progress)
+        await _write(self.context, lambda connection: claims.save_work(connection, self.key, json.dumps(self.work)))
 
-    async def tries(self, context: Context) -> int:
-        """More than a process was told, if it froze for so long that another took over."""
+    async def was_taken_over(self) -> bool:
+        """Whether another try has begun, because this process froze."""
 
         def read() -> int:
-            with context.database.read() as connection:
+            with self.context.database.read() as connection:
                 return claims.tries(connection, self.key)
 
-        return await asyncio.to_thread(read)
+        return await asyncio.to_thread(read) > self.tries
 
 
-def unfinished_work(context: Context) -> list[SavedWork]:
+async def try_work(context: Context, key: str, do: Callable[[SavedWork], Awaitable[float | None]]) -> float | None:
+    """Tries it once, unless it is done or another process is at it.
+
+    `do` gives None if it has finished, or else the seconds to wait before the next try. So does this.
+    """
+    lease = f"duty {key}"
+    if not await asyncio.to_thread(context.leases.take, lease):
+        return None
+    try:
+        if not (begun := await _write(context, lambda connection: claims.begin_try(connection, key))):
+            return None
+        tries, work = begun
+        if (wait := await do(SavedWork(context, key, tries, json.loads(work)))) is None:
+            await _write(context, lambda connection: claims.save_work(connection, key, None))
+        return wait
+    finally:
+        await asyncio.to_thread(context.leases.release, lease)
+
+
+def unfinished_work(context: Context) -> list[str]:
+    """Its keys."""
     with context.database.read() as connection:
-        return [SavedWork(key, json.loads(work)) for key, work in claims.unfinished(connection).items()]
+        return claims.unfinished(connection)
 
 
 class Once:
@@ -53,14 +69,11 @@ class Once:
         self._context = context
         self.key = hashlib.sha256(repr(names).encode()).hexdigest()[:32]
 
-    async def claim(self, work: str | None = None) -> bool:
-        """True for the first to ask."""
+    async def claim(self, work: dict[str, Any] | None = None) -> bool:
+        """True for the first to ask, whose work is saved for `try_work`."""
+        saved = None if work is None else json.dumps(work)
         async with self._context.database.time_limit():
-            return await _write(self._context, lambda connection: claims.claim(connection, self.key, work))
-
-    async def take_on(self, work: dict[str, Any]) -> SavedWork | None:
-        """For the first to ask."""
-        return SavedWork(self.key, work) if await self.claim(json.dumps(work)) else None
+            return await _write(self._context, lambda connection: claims.claim(connection, self.key, saved))
 
     async def release(self) -> None:
         """For when it is certain that nothing was done."""
