@@ -4,6 +4,7 @@ An answer holds many commits at once, so a large one comes with its paths packed
 Only `whole` and `between` leave it as it is, and `batches` sees to it that those fit in memory.
 """
 
+import re
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -87,16 +88,25 @@ def _commit(row: Any) -> Commit:
 def _each(connection: Connection, statement: Select[Any], with_paths: bool = True, **values: Any) -> Iterator[Commit]:
     """A large commit is read by itself, when its turn comes."""
     for row in list(fetch(connection, statement if with_paths else _WITHOUT_FILES[statement], **values)):
-        is_large = len(row[-4]) > LONGEST_HELD or (with_paths and row[-3] is None)
-        yield whole(connection, [row[0]])[0] if is_large else _commit(row)
+        if len(row[-4]) > LONGEST_HELD or (with_paths and row[-3] is None):
+            yield _large(connection, row[0])
+        else:
+            yield _commit(row)
+
+
+def _large(connection: Connection, number: int) -> Commit:
+    """Its paths are packed as they are read, since as strings they take several times their length."""
+    ((*start, paths, submodules, blobs),) = fetch(connection, _WHOLE_BY_ID, ids=[number])
+    commit = _commit((*start, None, submodules, blobs))
+    commit.paths = packed(path[0].decode() for path in re.finditer(b"[^\0]+", paths))
+    return commit
 
 
 def _load(connection: Connection, statement: Select[Any], with_paths: bool = True, **values: Any) -> list[Commit]:
-    return [_shrunk(commit) for commit in _each(connection, statement, with_paths, **values)]
+    return [_shortened(commit) for commit in _each(connection, statement, with_paths, **values)]
 
 
-def _shrunk(commit: Commit) -> Commit:
-    commit.paths = packed(commit.paths)
+def _shortened(commit: Commit) -> Commit:
     if len(commit.message) > LONGEST_HELD:
         commit.message = f"{commit.message[: LONGEST_HELD // 2]}\n…\n{commit.message[-LONGEST_HELD // 2 :]}"
         commit.title = title_of(commit.message)
