@@ -30,9 +30,7 @@ class JsonStream:
         self._stream = stream
         self._text, self._at, self._has_ended = "", 0, False
         self._bytes_read = self._lines_dropped = 0
-        start = stream.read(4)
-        self._decoder = codecs.getincrementaldecoder(json.detect_encoding(start))()
-        self._append(start)
+        self._decoder = codecs.getincrementaldecoder("utf-8-sig")()
 
     def documents(self) -> Iterator[None]:
         """Stops before each top-level value, past Gitiles' guard lines. The caller must read it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Sequence
 from functools import lru_cache
+from importlib import import_module
 from itertools import chain, islice
 from typing import Any
 
@@ -92,14 +93,18 @@ def insert_rows(connection: Connection, table: Table, rows: Iterable[Sequence[ob
 def upsert(connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
     """Inserts each row, or sets the columns given where its key is there already."""
     if rows:
-        keys = [column.name for column in table.primary_key]
-        changes = ", ".join(f"{name} = excluded.{name}" for name in rows[0] if name not in keys)
-        values = ", ".join(f":{name}" if connection.dialect.name == "sqlite" else f"%({name})s" for name in rows[0])
-        connection.exec_driver_sql(
-            f"INSERT INTO {table.name} ({', '.join(rows[0])}) VALUES ({values}) ON CONFLICT ({', '.join(keys)}) "
-            + (f"DO UPDATE SET {changes}" if changes else "DO NOTHING"),
-            list(rows),
-        )
+        connection.exec_driver_sql(_upsert_text(table, tuple(rows[0]), connection.dialect), list(rows))
+
+
+@lru_cache(256)
+def _upsert_text(table: Table, columns: tuple[str, ...], dialect: Dialect) -> str:
+    insert = import_module(f"sqlalchemy.dialects.{dialect.name}").insert(table).inline()
+    keys = table.primary_key.columns
+    changes = {name: insert.excluded[name] for name in columns if name not in keys}
+    statement = (
+        insert.on_conflict_do_update(index_elements=keys, set_=changes) if changes else insert.on_conflict_do_nothing()
+    )
+    return str(statement.compile(dialect=dialect, column_keys=columns))
 
 
 class _List(TypeDecorator[Iterable[Any]]):

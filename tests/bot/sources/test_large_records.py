@@ -39,7 +39,7 @@ def test_a_small_window_and_a_spool_change_nothing(monkeypatch, seed):
     rng.shuffle(made)
     documents = [{"log": made[:6], "next": "x"}, [made[6], {"log": made[7:12]}], *made[11:]]
     text = ")]}'\n".join(json.dumps(each, indent=rng.choice([None, 1]), ensure_ascii=seed % 2) for each in documents)
-    data = text.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
+    data = text.encode(rng.choice(["utf-8", "utf-8-sig"]))
     expected = oldest_first(parse_records(data))
     window = rng.randint(200, 600)
     monkeypatch.setattr(json_stream, "WINDOW", window)

@@ -50,9 +50,14 @@ FORMS = {
 }
 
 
+def test_another_encoding_is_named_as_the_cause():
+    with pytest.raises(InputError, match="byte 0 is not valid UTF-8; save the records as UTF-8"):
+        parse_records(text(FIRST).encode("utf-16"))
+
+
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("start", ["", GUARD, "\n\n" + GUARD + "\n"])
-@pytest.mark.parametrize(("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
 def test_every_form_reads_the_same_however_it_was_saved(form, start, encoding, line_end):
     data = (start + FORMS[form]).replace("\n", line_end).encode(encoding)
     common = Identity("Zoë 林", "zoe@example.org"), FIRST["message"], ("src/a.c",), NOON
