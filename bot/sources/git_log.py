@@ -1,7 +1,7 @@
 """Commits, with their files, from git's raw log."""
 
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from itertools import chain, count, islice
 from typing import Any, NamedTuple
@@ -134,24 +134,11 @@ class Log:
             merges.keep_only(merge, set())
         else:
             # Some of its commits may be known already, or in the next batch.
-            inner: list[str] = []
-            whole = brought if is_whole and not self._known else self._all_brought(merge)
-            folders = merges.explain(merge, _noting_merges(whole, inner))
-            # Old history is listed as `git show` has it. News keeps these files, or no channel would hear of them.
-            if merge.paths and not self._known and (inner := [sha for sha in inner if sha != merge.sha]):
-                subtrees = tuple(set(folders.values()))
-                edited = {path for path in self._edited_by(inner) if not path.startswith(subtrees)}
-                merges.keep_only(merge, set(merge.paths) - edited)
+            folders = merges.explain(merge, brought if is_whole and not self._known else self._all_brought(merge))
         if not is_whole:
             self._unfinished[merge.sha] = merge, folders
         merges.move(brought, folders)
         return merge
-
-    def _edited_by(self, merge_shas: Collection[str]) -> set[str]:
-        """The files that these merges leave as none of their parents had them, but for new ones."""
-        options = "diff-tree --stdin -r -c -z --name-status --no-commit-id --no-renames --ignore-submodules=none"
-        tokens = self._git.start(*options.split(), feed="\n".join(merge_shas) + "\n").tokens()
-        return {path for states, path in zip(tokens[::2], tokens[1::2], strict=True) if states.strip("A")}
 
     def _all_brought(self, merge: Commit) -> Iterator[Commit]:
         """Without those from before a shallow clone's start: nobody hears of them, so the merge speaks for them."""
@@ -189,13 +176,6 @@ class Log:
             return self._git.start("diff-tree", "-r", *_RAW.split(), commit.parents[0], commit.sha).tokens()
         except GitFailedError:
             return []
-
-
-def _noting_merges(commits: Iterable[Commit], shas: list[str]) -> Iterator[Commit]:
-    for commit in commits:
-        if commit.is_merge:
-            shas.append(commit.sha)
-        yield commit
 
 
 def _entries(run: GitRun) -> Iterator[list[str]]:

@@ -97,7 +97,7 @@ def test_commits_that_are_known_already_still_explain_a_merge(repo):
     assert paths(repo, start, fix) == {"More": ("src/b.c",)}
 
 
-def test_the_edits_of_a_merge_within_the_topic_are_news(repo):
+def test_the_edits_of_a_merge_within_the_topic_are_the_outer_ones(repo):
     repo.git("switch", "-c", "topic")
     repo.commit("Topic", "README")
     repo.git("switch", "main")
@@ -108,6 +108,4 @@ def test_the_edits_of_a_merge_within_the_topic_are_news(repo):
     repo.git("switch", "main")
     repo.git("merge", "--no-ff", "--no-commit", "topic")
     repo.commit("Merge", "src/a.c")
-    edited = ("src/b.c",) if isinstance(repo.source, GitilesSource) else ()
-    assert paths(repo, before)["Merge"] == ("src/a.c", "src/b.c", "src/new.c")
-    assert paths(repo)["Merge"] == ("src/a.c", *edited, "src/new.c")
+    assert paths(repo, before)["Merge"] == paths(repo)["Merge"] == ("src/a.c", "src/b.c", "src/new.c")
