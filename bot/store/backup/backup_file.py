@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bot.core.errors import InputError
@@ -40,10 +40,16 @@ def packing(file: Path) -> Iterator[Path]:
 
 
 def _may_be_replaced(file: Path) -> bool:
+    """An empty file, as `mktemp` makes, has nothing to lose."""
     if not file.is_file():
         return False
-    with file.open("rb") as raw:
-        return raw.read(len(_GZIP_MAGIC)) in (b"", _GZIP_MAGIC)
+    with suppress(EOFError, zlib.error, gzip.BadGzipFile), gzip.open(file) as zipped:
+        return not file.stat().st_size or _starts_a_backup(zipped.read(_HEADER_BYTES))
+    return False
+
+
+def _starts_a_backup(header: bytes) -> bool:
+    return header.startswith(b"SQLite format 3\0") and int.from_bytes(header[-4:]) == APPLICATION_ID
 
 
 @contextmanager
@@ -63,7 +69,7 @@ def unpacked(file: Path) -> Iterator[Path]:
 def _unpack(file: Path, database: Path) -> None:
     with file.open("rb") as raw, gzip.GzipFile(fileobj=raw) as zipped, database.open("wb") as plain:
         header = zipped.read(_HEADER_BYTES) if raw.peek().startswith(_GZIP_MAGIC) else b""
-        if not header.startswith(b"SQLite format 3\0") or int.from_bytes(header[-4:]) != APPLICATION_ID:
+        if not _starts_a_backup(header):
             raise InputError(f"{file} was not made by `commitcast backup`; nothing was changed")
         plain.write(header)
         shutil.copyfileobj(zipped, plain, _PIECE_BYTES)

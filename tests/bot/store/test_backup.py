@@ -158,6 +158,15 @@ def test_a_damaged_database_is_set_aside_for_the_restored_one(tmp_path, saved):
     assert titles_in(tmp_path, url) == ["Saved"]
 
 
+@pytest.mark.parametrize("kind", ["text", "database", "nothing", "cut short"])
+def test_a_backup_replaces_no_other_gzip_file(tmp_path, saved, kind):
+    plain = {"text": b"-- the only copy", "database": (tmp_path / "original.db").read_bytes()}.get(kind, b"")
+    (file := tmp_path / "other.gz").write_bytes(before := gzip.compress(plain)[: 5 if kind == "cut short" else None])
+    with pytest.raises(InputError, match="not an earlier backup"):
+        copying.back_up(f"sqlite:///{tmp_path}/original.db", file)
+    assert file.read_bytes() == before
+
+
 def test_a_backup_replaces_only_an_earlier_one_and_is_private(tmp_path, saved):
     url = f"sqlite:///{tmp_path}/original.db"
     copying.back_up(url, saved)
