@@ -11,7 +11,7 @@ from bot.core.errors import SourceError
 from bot.sources.git_command import Git, GitFailedError
 from bot.sources.git_log import Cut, Log, seconds, walk
 from bot.sources.git_mirror import Mirror, remote_settings
-from bot.sources.source import LARGEST_FILE, USUAL_DEFAULTS, ReadAgainError, Refs, Tag
+from bot.sources.source import LARGEST_FILE, USUAL_DEFAULTS, FileTooLargeError, ReadAgainError, Refs, Tag
 
 _PLAIN_FILE = "100"
 _REF_FORMAT = "%(HEAD)%00%(refname)%00%(objectname)%00%(creatordate:unix)"
@@ -117,7 +117,7 @@ class GitSource:
             return None
         with self._healing():
             if int(self._git.run("cat-file", "-s", blob)) > LARGEST_FILE:
-                return None
+                raise FileTooLargeError(path)
             return self._git.start("cat-file", "blob", blob).text().removeprefix("\ufeff")
 
     def _has(self, blob: str) -> bool:

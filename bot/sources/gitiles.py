@@ -12,7 +12,7 @@ from bot.core.errors import SourceError
 from bot.sources import gitiles_merges
 from bot.sources.gitiles_client import GitilesClient, NotFoundError, TooLargeError
 from bot.sources.gitiles_walk import Walk, log_page
-from bot.sources.source import BATCH_SIZE, LARGEST_FILE, USUAL_DEFAULTS, Refs, Tag
+from bot.sources.source import BATCH_SIZE, LARGEST_FILE, USUAL_DEFAULTS, FileTooLargeError, Refs, Tag
 from bot.sources.spool import Spool
 
 # Of history that is read silently. Each costs two requests, and a patch can be large.
@@ -83,8 +83,10 @@ class GitilesSource:
     def file(self, commit_sha: str, path: str) -> str | None:
         try:
             return self._client.get_file(f"+/{commit_sha}/{path}", LARGEST_FILE).decode("utf-8-sig", "replace")
-        except (NotFoundError, TooLargeError):
+        except NotFoundError:
             return None
+        except TooLargeError:
+            raise FileTooLargeError(path) from None
 
     def graph(self, tips: Collection[str], known: Collection[str]) -> Parents:
         parents: dict[str, tuple[str, ...]] = {}

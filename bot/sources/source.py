@@ -18,6 +18,13 @@ class ReadAgainError(SourceError):
     """The source has removed the cause of this failure, so a read that starts again should work."""
 
 
+class FileTooLargeError(SourceError):
+    """A file of the repository is over `LARGEST_FILE`."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} is too large to read: the limit is {LARGEST_FILE >> 20} MB")
+
+
 class Tag(NamedTuple):
     sha: str  # of the commit, also for an annotated tag
     time: int | None  # when it was made, if the source can tell
@@ -61,7 +68,7 @@ class Source(Protocol):
     def file(self, commit_sha: str, path: str) -> str | None:
         """The text of a file at a commit.
 
-        None if there is no such file, if it is over `LARGEST_FILE`, or if the repository has no file contents.
+        None if there is no such file, or if the repository has no file contents. Raises `FileTooLargeError`.
         """
 
     def close(self) -> None:

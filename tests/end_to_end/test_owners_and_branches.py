@@ -31,6 +31,25 @@ def said(repo, question):
     return as_text(reply_to(repo.context, question, now=None))
 
 
+def test_a_file_past_the_limit_is_named_and_the_last_one_stays_in_force(repo):
+    repo.configure(areas=[{"name": "Search", "owners": ["@org/search"]}, {"name": "New", "owners": ["@org/new"]}])
+    write(repo, "CODEOWNERS", "/search/ @org/search\n")
+    ours = repo.commit("Rank", "search/rank.c")
+    repo.read()
+    write(repo, "CODEOWNERS", "/search/ @org/search @org/new\n" + "#" * (4 << 20))
+    write(repo, ".mailmap", "Ada <ada@example.org>\n")
+    repo.read()
+    assert "CODEOWNERS is too large to read: the limit is 4 MB" in said(repo, "status")
+    assert "no file" not in said(repo, "status") + said(repo, "areas")
+    assert repo.found("Search").keys() == {ours}
+    with repo.context.database.read() as connection:
+        assert "Ada" in repo_files.load(connection, repo_files.MAILMAP, ["quill"])["quill"]
+    write(repo, "CODEOWNERS", "/search/ @org/new\n")
+    repo.read()
+    assert "too large" not in said(repo, "status")
+    assert repo.found("New").keys() == {ours}
+
+
 async def test_owners_follow_the_file(repo, workspace):
     repo.configure(areas=[{"name": "Search", "channels": ["#amd"], "owners": ["Org/Search"], "exclude": ["*.md"]}])
     write(repo, "docs/CODEOWNERS", "* @org/all\n/search/ @org/search\n/search/vendor/ @org/all\n")

@@ -1,5 +1,6 @@
 """Turns a URL or a path into a repository's configuration, with suggested areas."""
 
+import logging
 import re
 import shutil
 from contextlib import closing, suppress
@@ -105,9 +106,11 @@ def _areas_in_git(folder: Path, url: str | None, remote: str | None = None) -> t
 
 def _codeowners(source: GitSource, tip: str) -> str:
     """Empty if there is no such file or its contents cannot be had."""
-    with suppress(SourceError):
+    try:
         return next(filter(None, (source.file(tip, place) for place in PLACES)), "")
-    return ""
+    except SourceError as error:
+        logging.getLogger(__name__).warning("suggesting areas without CODEOWNERS: %s", error)
+        return ""
 
 
 def _survey_records(path: Path, pattern: str) -> Survey:

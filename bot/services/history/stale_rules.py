@@ -76,6 +76,8 @@ def stale_rules(scope: Scope, repo: str) -> list[StaleRule]:
         return any(found is not None and all(each.as_written != rule.as_written for each in found) for found in others)
 
     found = _known(scope, repo) or []
+    if scope.repos[repo].state.warning:  # CODEOWNERS may not have been read
+        found = [rule for rule in found if rule.key != "owners"]
     return [rule._replace(serves_others=rule.area in common and serves_others(rule)) for rule in found]
 
 

@@ -4,28 +4,42 @@ from bot.core.areas.codeowners import PLACES
 from bot.core.errors import RebuildingError
 from bot.core.index.postings import repo_label
 from bot.services.intake.reading import Reading
+from bot.sources.source import FileTooLargeError
 from bot.store.facts import repo_files
 
 # GitLab does not look under .github, but a repository that is mirrored from GitHub may have only that.
 _ON_GITLAB = tuple(sorted(PLACES, key=lambda place: place.startswith(".github")))
 
 
-def read_files(reading: Reading, tip: str, is_whole: bool) -> None:
-    """Once the commits up to `tip` are stored. `is_whole`: those show every place where CODEOWNERS can be."""
-    places = _ON_GITLAB if reading.repo.site.kind == "gitlab" else PLACES
-    texts = (reading.source.file(tip, place) for place in (_ever_used(reading, places) if is_whole else places))
-    _save(reading, {repo_files.CODEOWNERS: next((text for text in texts if text is not None), "")})
-    _save(reading, {path: reading.source.file(tip, path) or "" for path in (repo_files.MAILMAP, repo_files.SUBMODULES)})
+def read_files(reading: Reading, tip: str, is_whole: bool) -> list[str]:
+    """Once the commits up to `tip` are stored. `is_whole`: those show every place where CODEOWNERS can be.
+
+    Says which files are too large. Of those, the last version that could be read stays in force.
+    """
+    owners = _ON_GITLAB if reading.repo.site.kind == "gitlab" else PLACES
+    wanted = {
+        repo_files.CODEOWNERS: _ever_used(reading, owners) if is_whole else owners,
+        repo_files.MAILMAP: (repo_files.MAILMAP,),
+        repo_files.SUBMODULES: (repo_files.SUBMODULES,),
+    }
+    too_large = []
+    for name, places in wanted.items():
+        texts = (reading.source.file(tip, place) for place in places)
+        try:
+            _save(reading, name, next((text for text in texts if text is not None), ""))
+        except FileTooLargeError as error:
+            too_large.append(str(error))
+    return too_large
 
 
-def _save(reading: Reading, texts: dict[str, str]) -> None:
+def _save(reading: Reading, name: str, text: str) -> None:
     """Only a change takes the write lock."""
     repo = reading.repo.name
     with reading.context.database.read() as connection:
-        before = {path: repo_files.load(connection, path, [repo]).get(repo, "") for path in texts}
-    if texts != before:
+        before = repo_files.load(connection, name, [repo]).get(repo, "")
+    if text != before:
         with reading.writing() as writer:
-            repo_files.save(writer.connection, repo, texts)
+            repo_files.save(writer.connection, repo, {name: text})
 
 
 def _ever_used(reading: Reading, places: tuple[str, ...]) -> tuple[str, ...]:

@@ -112,19 +112,19 @@ class _Read:
             inputs += (refs.branches.get(refs.default_branch or ""),)  # its CODEOWNERS counts all the same
         fingerprint = hashlib.sha256(repr(inputs).encode()).hexdigest()
         has_changed = fingerprint != self.before.fingerprint or bool(self._cursors)
-        trouble = None
+        trouble, too_large = None, list[str]()
         if has_changed:
             rereading.deepen(self._reading, refs.cuts)
             for name, tip in branches.items():
                 if name not in self._tips or self._tips[name].sha != tip:
                     self._read_branch(name, tip, refs)
-            trouble = self._read_files(refs, branches)
+            trouble, too_large = self._read_files(refs, branches)
         with self._writing() as writer:
             if has_changed:
                 news_branches = [name for name in branches if self._is_news(name, refs)]
                 Advance(self._reading, writer, branches).settle(news_branches, refs.default_branch)
-            if trouble:
-                repos.save(writer.connection, self._repo.name, warning=trouble)
+            if warning := trouble or "; ".join(too_large):
+                repos.save(writer.connection, self._repo.name, warning=warning)
             repos.save(
                 writer.connection, self._repo.name, default_branch=refs.default_branch,
                 followed=json.dumps(self._repo.branches), read_at=self._began, tried_at=self._began, problem=None,
@@ -133,16 +133,17 @@ class _Read:
             self._on_stored(0)
             self._read_tags(refs, branches, "files to be read" if trouble else fingerprint)
 
-    def _read_files(self, refs: Refs, branches: dict[str, str]) -> str | None:
-        """Before the commits are announced, which these bear on. Says what failed, which holds up nothing."""
+    def _read_files(self, refs: Refs, branches: dict[str, str]) -> tuple[str | None, list[str]]:
+        """Before the commits are announced. Says what failed and which files are too large; neither holds them up."""
         if tip := refs.branches.get(refs.default_branch or "") or next(iter(branches.values()), None):
             try:
-                branch_files.read_files(self._reading, tip, is_whole=not refs.cuts and tip in branches.values())
+                is_whole = not refs.cuts and tip in branches.values()
+                return None, branch_files.read_files(self._reading, tip, is_whole)
             except ReadAgainError:
                 raise
             except SourceError as error:
-                return f"cannot read CODEOWNERS, .mailmap or .gitmodules: {error}"
-        return None
+                return f"cannot read CODEOWNERS, .mailmap or .gitmodules: {error}", []
+        return None, []
 
     def _is_news(self, branch: str, refs: Refs) -> bool:
         """Not on the first read, nor for a branch that a change of configuration has just brought in."""

@@ -46,10 +46,11 @@ def test_a_file_is_read_as_it_was_at_a_commit(repo, source):
     assert source.refs().branches["main"] == later
 
 
-def test_a_large_file_is_not_read(source, monkeypatch):
+def test_a_large_file_is_named_as_such(source, monkeypatch):
     for module in (git, gitiles):
         monkeypatch.setattr(module, "LARGEST_FILE", 3)
-    assert source.file(source.refs().branches["main"], ".mailmap") is None
+    with pytest.raises(SourceError, match=r"\.mailmap is too large to read: the limit is 4 MB"):
+        source.file(source.refs().branches["main"], ".mailmap")
 
 
 def test_the_commits_under_a_tag_off_the_branches_are_read(repo, source):
