@@ -15,15 +15,12 @@ from bot.services.posting import digest_schedule
 from bot.services.posting.dispatcher import Dispatcher
 from bot.slack.client import Slack
 from bot.store.delivery import troubles
-from bot.store.derived.upkeep import areas_step
 from handlers.http import health, intake
 from handlers.metrics import Metrics
 from handlers.slack.conversation import Conversation
 from handlers.timers import digests, sources, upkeep
 
 GRACE_SECONDS = 3
-# A longer rebuild of what is derived goes on in the background.
-_REBUILD_SECONDS = 2
 
 
 class Generation:
@@ -49,18 +46,13 @@ class Generation:
     @classmethod
     async def open(cls, config: Config, slack: Slack, metrics: Metrics) -> Self:
         with ExitStack() as stack:
-            context = stack.enter_context(await asyncio.to_thread(Context.open, config, patience=_REBUILD_SECONDS))
+            context = stack.enter_context(await asyncio.to_thread(Context.open, config, catches_up=False))
             await asyncio.to_thread(renames.claim_all, context)
             await asyncio.to_thread(digest_schedule.queue_due, context, time.time(), send=False)
             await asyncio.to_thread(_note_refusal, context, None)
             opened = cls(context, slack, metrics)
             stack.pop_all()
             return opened
-
-    async def apply_rules(self) -> None:
-        """To all history, so that no question has to wait for one that has changed."""
-        while await asyncio.to_thread(areas_step, self.context.database, self.context.cache):
-            pass
 
     def is_outdated(self) -> bool:
         """Whether the database has been restored under it. Whatever else is wrong there is reported by others."""

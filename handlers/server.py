@@ -107,7 +107,6 @@ class Running:
         try:
             new = await Generation.open(config, self._slack, self._metrics)
             try:
-                await new.apply_rules()
                 new.start(self._group)
             except Exception:
                 new.close()

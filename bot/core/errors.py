@@ -33,8 +33,5 @@ class RebuildingError(QuestionError):
     """What is needed is being worked out again from the commits, and cannot be relied on until that ends."""
 
     def __init__(self, what: str, done: int, total: int) -> None:
-        super().__init__(f"{rebuild_progress(what, done, total)} Try again in a moment.")
-
-
-def rebuild_progress(what: str, done: int, total: int) -> str:
-    return f"I am working out {what} again after a change of version or settings ({done * 100 // total}% done)."
+        self.progress = f"I am working out {what} ({done * 100 // total}% done)."
+        super().__init__(f"{self.progress} Try again in a moment.")

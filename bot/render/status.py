@@ -11,7 +11,7 @@ _PROBLEMS_SHOWN = 10
 def status(found: Status) -> Json:
     def source(each: SourceStatus) -> Inline:
         read = f"read {duration(max(0, found.now - each.read_at))} ago" if each.read_at else "not fully read yet"
-        troubles = each.problems + found.stale_rules.get(each.repo, [])
+        troubles = each.problems + found.deriving.get(each.repo, []) + found.stale_rules.get(each.repo, [])
         problems = [f"\n⚠ {b.clip(problem, 400)}" for problem in troubles[:_PROBLEMS_SHOWN]]
         more = f"\nand {len(troubles) - _PROBLEMS_SHOWN:,} more" if troubles[_PROBLEMS_SHOWN:] else ""
         facts = f" · {count(each.commits, 'commit')}" + (f" · {read}" if each.is_polled else "")

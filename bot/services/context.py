@@ -1,7 +1,6 @@
 """What every service works with: the configuration, compiled, and the open store."""
 
 import math
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -50,15 +49,18 @@ class Context:
         self.cache = IndexCache(Recipe(self.areas, link_settings, on_gitlab))
 
     @classmethod
-    def open(cls, config: Config, patience: float = math.inf) -> Self:
-        """Creates or migrates the database, and spends up to `patience` seconds on what has to be derived again."""
+    def open(cls, config: Config, catches_up: bool = True) -> Self:
+        """Creates or migrates the database. A server leaves catching up to its second process."""
         database = Database(config.database_url)
         upgrade(database)
-        context, deadline = cls(config, database), time.monotonic() + patience
-        for step in (upkeep.rebuild_step, upkeep.areas_step):
-            while time.monotonic() < deadline and step(database, context.cache):
-                pass
+        context = cls(config, database)
+        if catches_up:
+            context.catch_up()
         return context
+
+    def catch_up(self) -> None:
+        """Works out here and now whatever is derived from the stored commits."""
+        upkeep.catch_up(self.database, self.cache)
 
     def __enter__(self) -> Self:
         return self

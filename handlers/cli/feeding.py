@@ -31,6 +31,7 @@ def sync_all(config_file: Path | None) -> int:
         finally:
             for _, source in sources:
                 source.close()
+        context.catch_up()
     return 0 if all(worked) else 2
 
 
@@ -86,6 +87,7 @@ def ingest_paths(config_file: Path | None, paths: Sequence[str], repo_name: str 
     with Context.open(config) as context:
         renames.claim_all(context)
         (tally,) = ingest.ingest(context, [ingest.Shipment(repo.name, records)], announce)
+        context.catch_up()
     print(f"{repo.name}: {count(tally.new, 'new commit')}, {tally.known:,} known")
 
 

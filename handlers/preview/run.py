@@ -47,6 +47,7 @@ def read(stage: Stage, new_bar: Callable[[str], Callable[[int], None]]) -> list[
                 print(
                     f"{repo.name} has no known web address, so nothing links to it. A configuration's `url` gives one."
                 )
+        context.catch_up()
         with context.reading() as history:
             if (scope := Scope(context, history)).commits:
                 return tour.suggestions(scope)

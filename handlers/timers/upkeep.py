@@ -1,85 +1,100 @@
-"""Keeps what is derived from the commits up to date."""
+"""Keeps what is derived from the commits up to date, and starts the second process for whatever takes long."""
 
 import asyncio
-import ctypes
+import pickle
+import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from subprocess import PIPE
 
-import structlog
-
+from bot.core.errors import CommitcastError, RebuildingError
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.intake import routing
-from bot.store.derived import pairs, upkeep
+from bot.store.delivery import troubles
+from bot.store.derived import upkeep
 from handlers.timers.failures import report
 
 _LOOK_EVERY_SECONDS = 1.0
-_TIDY_EVERY_SECONDS = 60
-# Between steps, so that other writers get their turn.
-_PAUSE_SECONDS = 0.05
-
-log = structlog.get_logger()
+_CHORES_EVERY_SECONDS = 60
+_LONGEST_PAUSE_SECONDS = 60
+_LEASE = "derive"
+# Without -P, whatever lies in the working folder could be imported.
+COMMAND = (sys.executable, "-P", "-m", "handlers.deriver")
 
 
 async def keep_up(context: Context, on_queued: Callable[[], None]) -> None:
-    """Runs until it is cancelled."""
-    await asyncio.gather(_rebuild(context, on_queued), _pair_words(context))
+    """Runs until it is cancelled. Of several replicas, one derives and the others read what it stores."""
+    pause, chores_at, is_warm = _LOOK_EVERY_SECONDS, time.monotonic(), False
+    try:
+        while True:
+            try:
+                if await _holds_lease(context):
+                    is_done = await asyncio.to_thread(upkeep.store_small_lags, context.database, context.cache)
+                    if is_done and time.monotonic() >= chores_at:
+                        is_done = not await asyncio.to_thread(upkeep.has_chores, context.database, context.cache)
+                    if not is_done:
+                        await _run_second_process(context)
+                        is_warm = False
+                    if time.monotonic() >= chores_at or not is_done:
+                        await asyncio.to_thread(_note_failure, context, None)
+                        chores_at = time.monotonic() + _CHORES_EVERY_SECONDS
+                is_warm = is_warm or await asyncio.to_thread(_load_index, context)
+                if await asyncio.to_thread(routing.route_waiting, context):
+                    on_queued()
+                pause = _LOOK_EVERY_SECONDS
+            except Exception as error:
+                report("cannot bring the index up to date", error)
+                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            await asyncio.sleep(pause)
+    finally:
+        if context.leases.is_fresh(_LEASE):
+            await asyncio.to_thread(context.leases.release, _LEASE)
 
 
-async def _pair_words(context: Context) -> None:
-    """Apart from the rest, since it takes long and nothing waits for it."""
-    while True:
-        try:
-            await _repeat(context, pairs.pairs_step)
-        except Exception as error:
-            report("cannot index pairs of words", error)
-        await asyncio.sleep(_TIDY_EVERY_SECONDS)
+async def _holds_lease(context: Context) -> bool:
+    return context.leases.is_fresh(_LEASE) or await asyncio.to_thread(context.leases.take, _LEASE)
 
 
-async def _rebuild(context: Context, on_queued: Callable[[], None]) -> None:
-    """Whatever another version, other settings or a restore has left behind."""
-    is_warm, tidied = False, time.monotonic()
-    while True:
-        try:
-            if await _repeat(context, upkeep.rebuild_step) or not is_warm:
-                await _repeat(context, upkeep.areas_step)
-                await asyncio.to_thread(_load_index, context)
-                is_warm = True
-                _return_freed_memory()
-            if await asyncio.to_thread(routing.route_waiting, context):
-                on_queued()
-            if time.monotonic() - tidied > _TIDY_EVERY_SECONDS:
-                tidied = time.monotonic()
-                await _repeat(context, upkeep.areas_step)
-                await _repeat(context, upkeep.tidy_step)
-                _return_freed_memory()
-        except Exception as error:
-            report("cannot bring the index up to date", error)
-            await asyncio.sleep(4 * _LOOK_EVERY_SECONDS)
-        await asyncio.sleep(_LOOK_EVERY_SECONDS)
+async def _run_second_process(context: Context) -> None:
+    """Until it has nothing left to do, or another replica has taken over."""
+    # In a session of its own, it gets none of the signals that a terminal sends to the bot.
+    process = await asyncio.create_subprocess_exec(*COMMAND, stdin=PIPE, stdout=PIPE, start_new_session=True)
+    assert process.stdin and process.stdout
+    try:
+        process.stdin.write(pickle.dumps(context.config))
+        while process.returncode is None:
+            if not await _holds_lease(context):
+                return
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), _LOOK_EVERY_SECONDS)
+    finally:
+        process.stdin.close()
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+    if process.returncode:
+        cause = (await process.stdout.read()).decode().strip() or "see the log"
+        how = f"failed ({cause})" if process.returncode > 0 else "was killed, perhaps for lack of memory"
+        problem = f"the process that works out links and folder moves {how}; it will be started again"
+        await asyncio.to_thread(_note_failure, context, problem)
+        raise CommitcastError(problem)
 
 
-async def _repeat(context: Context, step: Callable[..., bool]) -> int:
-    steps = 0
-    while await asyncio.to_thread(step, context.database, context.cache):
-        steps += 1
-        await asyncio.sleep(_PAUSE_SECONDS)
-    if steps > 1:
-        log.info("upkeep done", work=step.__name__, steps=steps)
-    return steps
+def _note_failure(context: Context, problem: str | None) -> None:
+    troubles.note(context.database, troubles.DERIVING, problem)
 
 
-def _return_freed_memory() -> None:
-    """glibc keeps what large jobs have freed, unless it is asked. Other C libraries have no such call."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
-
-
-def _load_index(context: Context) -> None:
-    """So that the first question need not."""
-    with context.reading() as history:
-        scope = Scope(context, history)
-        for rule in scope.rules():
-            scope.in_area(rule, scope.commits)
-        scope.people.find("anyone")
-        history.names()
+def _load_index(context: Context) -> bool:
+    """So that the first question need not. False while that has to wait for a rebuild."""
+    try:
+        with context.reading() as history:
+            scope = Scope(context, history)
+            for rule in scope.rules():
+                scope.in_area(rule, scope.commits)
+            scope.people.find("anyone")
+            history.names()
+    except RebuildingError:
+        return False
+    return True

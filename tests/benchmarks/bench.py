@@ -12,7 +12,7 @@ import bot
 from bot.config import build_config
 from bot.services.context import Context
 from bot.store.database.connections import Database
-from bot.store.derived.pairs import pairs_step
+from bot.store.derived.upkeep import pairs_step
 from tests.benchmarks import areas, questions
 from tests.benchmarks.databases import databases_of
 from tests.benchmarks.installation import COMMITCAST, REPO, Installation

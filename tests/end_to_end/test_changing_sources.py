@@ -332,7 +332,7 @@ def test_no_rule_is_called_stale_for_files_that_the_older_format_did_not_keep(re
     assert stale() and "CPU" not in stale()
     as_format_0001(repo.context)
     with repo.context.writing() as writer:
-        writer.rederive()
+        writer.rederive("quill")
     assert stale() == []
     repo.configure(git=None)
     assert stale() == []

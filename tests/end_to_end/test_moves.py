@@ -419,10 +419,10 @@ def test_moves_are_found_again_for_a_new_version_and_a_read_never_writes(context
     monkeypatch.setattr(derivations, "SMALL_LAG", 1)
     monkeypatch.setattr(writer, "SEAL_AT", 1)
     with Context(context.config, context.database) as newer:
-        assert upkeep.rebuild_step(newer.database, newer.cache)
+        assert upkeep.words_step(newer.database, newer.cache)
         with pytest.raises(RebuildingError, match="folder moves"):
             titles(newer, "ROCDL")
-        assert upkeep.rebuild_step(newer.database, newer.cache)
+        newer.catch_up()
         assert titles(newer, "ROCDL") == ["After", "Move"]
 
 
@@ -450,7 +450,7 @@ def test_the_index_and_single_commits_agree_on_any_rules(tmp_path, monkeypatch):
             connection.execute(delete(area_postings))
         with context.reading() as history:
             scope = Scope(context, history)
-            commits, atlas = history.layout("quill")[0].commits(list(scope.commits)), scope.areas("quill")
+            commits, atlas = history.files("quill").commits(list(scope.commits)), scope.areas("quill")
             assert len({move.left for move in atlas.lineage.moves}) == 8
             for rule in atlas.rules:
                 assert set(scope.in_area(rule, scope.commits)) == {c.id for c in commits if rule in atlas.of(c)}

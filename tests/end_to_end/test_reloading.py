@@ -8,12 +8,10 @@ import pytest
 
 from bot.config import load_config
 from bot.store.derived import segments, writer
-from handlers import generation
 from handlers.preview.fake_slack import reading
 from handlers.server import running
-from handlers.timers import upkeep
 from tests.support.bot import AREAS, until
-from tests.support.history import store
+from tests.support.history import store, titles
 from tests.support.observing import heard, short
 from tests.support.process import Server, commitcast, write_config
 from tests.support.records import record
@@ -110,10 +108,8 @@ async def test_no_request_is_refused_and_no_post_lost_or_repeated_meanwhile(work
     assert heard(workspace, "cpu") == short(*pushed)
 
 
-async def test_changed_rules_are_applied_to_all_history_before_they_are_in_force(workspace, tmp_path, monkeypatch):
+async def test_changed_rules_are_in_force_at_once_and_stored_by_the_second_process(workspace, tmp_path, monkeypatch):
     monkeypatch.setattr(writer, "SEAL_AT", 1)
-    monkeypatch.setattr(generation, "_REBUILD_SECONDS", 0)
-    monkeypatch.setattr(upkeep, "keep_up", lambda *_: asyncio.Event().wait())
     write_config(tmp_path)
     for name, value in workspace.environment().items():
         monkeypatch.setenv(name, value)
@@ -122,7 +118,8 @@ async def test_changed_rules_are_applied_to_all_history_before_they_are_in_force
         store(bot.context, record("Explain", "docs/a.md"))
         write_config(tmp_path, {"areas": [*AREAS, DOCS]})
         await bot.reload(load_config(tmp_path / "commitcast.toml"))
+        assert titles(bot.context, "area:Manual", now=None) == ["Explain"]
         with bot.context.reading() as history:
-            (rule,) = bot.context.rules_named("Manual")
-            assert not segments.rules_missing(history.connection, history.versions.words.id, [rule])
+            rules = bot.context.rules_named("Manual")
+            await until(lambda: not segments.rules_missing(history.connection, history.versions.words.id, rules))
             assert segments.listed(history.connection, history.versions.words.id)

@@ -19,7 +19,7 @@ from bot.core.commits.commit import Commit
 from bot.core.commits.paths import folded
 
 # Raise it with any change to what is found here. Every database then works out its moves again.
-VERSION = 7
+VERSION = 8
 
 # The steps of one move lie within so many seconds, and so many commits that add or remove files.
 _FILES_OF_EARLIER_STEPS = 60_000  # each takes about 500 bytes
@@ -51,6 +51,22 @@ class Move(NamedTuple):
     def carried(self, rest: str) -> bool:
         """Whether it took what is at `old + rest`. Something that was there only before or after is no part of it."""
         return not rest or _mark(rest) in BitMap.deserialize(b64decode(self.cargo))
+
+
+def in_force(moves: Iterable[Move], gone: BitMap) -> list[Move]:
+    """Of those that were found, in their order: without what is `gone` from the branches, and each move only once.
+
+    A move is found again where it is picked to another branch, or pushed again with another SHA.
+    """
+    kept: list[Move] = []
+    latest: dict[tuple[str, str], Move] = {}
+    for move in moves:
+        first = latest.get((move.old, move.new))
+        is_repeated = first and first.left != move.left and not (first.reused and first.reused <= move.left)
+        if move.left not in gone and move.commit not in gone and not is_repeated:
+            kept.append(move._replace(reused=None) if move.reused and move.reused in gone else move)
+            latest[move.old, move.new] = kept[-1]
+    return kept
 
 
 def _mark(rest: str) -> int:
@@ -195,10 +211,7 @@ class MoveFinder:
         if tops := [path for path in emptied if emptied[path] and not emptied.get(parent_of(path))]:
             emptying = Emptying(self.tree, self._recent_steps(commit, line), line, is_whole, {})
             earlier = {(move.old, move.left): move for move in reversed(self.moves)}
-            standing = {(move.old, move.new) for move in self.moves if move.reused is None}
-            found = _best_claims(
-                [pair for top in tops for pair in _moves_from(top, commit, emptying, earlier, standing)]
-            )
+            found = _best_claims([pair for top in tops for pair in _moves_from(top, commit, emptying, earlier)])
             self.moves += found
             self._vacant.update(move.old for move in found if move.reused is None)
 
@@ -225,11 +238,7 @@ _Claim = tuple[Move, Destination | None]
 
 
 def _moves_from(
-    top: str,
-    commit: Commit,
-    emptying: Emptying,
-    earlier: Mapping[tuple[str, int], Move],
-    standing: Container[tuple[str, str]],
+    top: str, commit: Commit, emptying: Emptying, earlier: Mapping[tuple[str, int], Move]
 ) -> Iterator[_Claim]:
     """Of an emptied folder, and of those in it that went another way."""
     departures = Departures(emptying, top)
@@ -245,10 +254,9 @@ def _moves_from(
                     yield move._replace(emptied=top, commit=commit.id), None
             elif went := departures.destination_of(folder, files, rest):
                 home = went.place
-                if (folder, home) not in standing:  # or else it is a pick of the move to another branch
-                    when = went.began, left, commit.landed, left
-                    cargo, reused = _cargo(folder, went.files), commit.id if departures.has_files(folder) else None
-                    yield Move(folder, home, top, went.made, *when, emptying.is_whole, cargo, reused), went
+                when = went.began, left, commit.landed, left
+                cargo, reused = _cargo(folder, went.files), commit.id if departures.has_files(folder) else None
+                yield Move(folder, home, top, went.made, *when, emptying.is_whole, cargo, reused), went
         waiting += [(part, some, home and home + part[len(folder) :]) for part, some in parts]
 
 

@@ -52,8 +52,8 @@ class AreaRule:
     exclude_spec: GitIgnoreSpec = field(init=False)
 
     def __post_init__(self) -> None:
-        matching = repr((VERSION, self.repo, self.prefixes, self.globs, self.exclude, self.tags))
-        self.key = "area:" + hashlib.sha256(matching.encode()).hexdigest()[:20]
+        matching = repr((VERSION, self.prefixes, self.globs, self.exclude, self.tags))
+        self.key = f"{self.repo}/{hashlib.sha256(matching.encode()).hexdigest()[:20]}"
         self.glob_spec, self.exclude_spec = map(GitIgnoreSpec.from_lines, (self.globs, self.exclude))
 
     def keyword_in(self, text: str) -> bool:

@@ -1,7 +1,7 @@
 """Works out the kinds and the links of commits, in the order in which they arrived."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from bot.core.commits.commit import Commit
@@ -17,7 +17,7 @@ from bot.core.links.relands import find_relands, may_be_reland
 from bot.core.links.reverts import find_reverts
 
 # Raise it with any change to what is found here. Every database then works out its links and kinds again.
-VERSION = 2
+VERSION = 3
 
 # The strongest claim first: each finder sees what those before it have found.
 FINDERS: dict[LinkKind, Callable[[Case], None]] = {
@@ -43,25 +43,23 @@ class LinkSettings(NamedTuple):
     slug: str | None
 
 
-def examine(past: Past, batch: Sequence[Commit], link_settings: Mapping[str, LinkSettings]) -> Found:
-    """The batch follows the last commit that the past has findings for. Other repositories' commits are passed over."""
+def examine(past: Past, batch: Sequence[Commit], settings: LinkSettings) -> Found:
+    """The batch is of one repository, and follows the last of its commits that the past has findings for."""
     ledger = Ledger(past, batch)
-    cases = [Case(ledger, commit) for commit in batch if commit.repo in link_settings]
-    if not cases:
-        return ledger.found
+    cases = [Case(ledger, commit) for commit in batch]
     shapes = {case: key for case in cases if (key := _shape_clue(case))}
     ledger.fetch_clues([*shapes.values(), *(key for case in cases for key in case.clues_wanted())])
     ledger.fetch_reverted({path for case in cases for path in case.commit.paths})
     for case in cases:
-        _note(case, link_settings[case.commit.repo].habits)
+        _note(case, settings.habits)
     for case in cases:
         if case in shapes:
             _mark_if_recurring(case, shapes[case])
-        _find(case, link_settings)
-    again = [commit for commit in _overtaken(past, ledger, cases) if commit.repo in link_settings]
+        _find(case, settings)
+    again = _overtaken(past, ledger, cases)
     for commit in again:
         ledger.found.settled.append(commit.id)
-        _find(Case(ledger, commit), link_settings)
+        _find(Case(ledger, commit), settings)
         # Whatever undid it has put back what it is now known to have taken out.
         again += [each for each in ledger.sources(commit, "reverts") if each not in again]
     return ledger.found
@@ -80,10 +78,10 @@ def _note(case: Case, habits: Habits) -> None:
         ledger.note(case.blob_clue, commit)
 
 
-def _find(case: Case, link_settings: Mapping[str, LinkSettings]) -> None:
+def _find(case: Case, settings: LinkSettings) -> None:
     if case.commit.is_merge:
         return
-    case.resolve(link_settings[case.commit.repo].slug)
+    case.resolve(settings.slug)
     for finder in FINDERS.values() if case.has_leads() or may_be_reland(case) else ():
         finder(case)
     if case.is_waiting:
@@ -121,7 +119,7 @@ def _shape_clue(case: Case) -> int | None:
     if commit.is_merge or case.undo or not _HINT.search(_opening(commit).lower()):
         return None
     shape, count = _HASH_OR_VERSION.subn("0", _subject(commit))
-    return clue("shape", f"{commit.repo} {shape}") if count else None
+    return clue("shape", shape) if count else None
 
 
 def _mark_if_recurring(case: Case, key: int) -> None:

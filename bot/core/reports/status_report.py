@@ -32,3 +32,5 @@ class Status:
     refused_reload: str | None = None
     # By repository, the rules of areas that have stopped matching.
     stale_rules: dict[str, list[str]] = field(default_factory=dict)
+    # By repository, what is being worked out from its commits or could not be.
+    deriving: dict[str, list[str]] = field(default_factory=dict)

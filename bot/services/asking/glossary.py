@@ -13,6 +13,7 @@ from bot.core.query.query import RELEASE_BEFORE, Term, only
 from bot.services.history.references import lookup
 from bot.services.history.scope import Scope
 from bot.services.history.spelling import find_people, written_by
+from bot.store.derived.cache import cached
 
 # A word names a part of the repository if one commit in so many touches a file or folder named with it.
 _PART_ONE_IN = 200
@@ -108,11 +109,7 @@ class Glossary:
         return name if name and self.is_person(name) else None
 
     def name_parts(self) -> list[str]:
-        """Of everyone, in sight or not."""
-        identities = self._scope.people.identities
-        return self._scope.history.memo(
-            "name parts", lambda: sorted({part.casefold() for who in identities for part in who.name.split()})
-        )
+        return _name_parts(self._scope)
 
     def _having(self, text: str) -> BitMap:
         """The commits with all of these words, anywhere."""
@@ -121,3 +118,8 @@ class Glossary:
         for word in words:
             found = found & (scope.with_label(word) | scope.with_label(IN_A_PATH + word))
         return found
+
+
+@cached
+def _name_parts(scope: Scope) -> list[str]:
+    return sorted({part.casefold() for who in scope.people.identities for part in who.name.split()})

@@ -8,9 +8,11 @@ from bot.core.areas.atlas import Atlas
 from bot.core.areas.branches import takes_branch
 from bot.core.areas.lineage import OtherPlace, Whereabouts
 from bot.core.areas.rules import AreaRule
-from bot.core.index.postings import EMPTY_MERGE, NOTHING, repo_label, union
+from bot.core.index.postings import EMPTY_MERGE, NOTHING, union
 from bot.services.history.revisions import Revisions
+from bot.store.derived.cache import cached
 from bot.store.derived.index import History
+from bot.store.facts import commits
 
 
 def on_branches(rule: AreaRule, branches: Mapping[str, BitMap], ids: BitMap, default: str | None) -> BitMap:
@@ -24,38 +26,35 @@ class AreaCommits:
 
     def __init__(self, history: History, repo: str, revisions: Revisions) -> None:
         self._history, self._repo, self._revisions = history, repo, revisions
+        self.caches, self.cache_key = history.caches, repo
 
     @property
+    @cached
     def atlas(self) -> Atlas:
-        def limit() -> Atlas:
-            atlas = self._history.atlas(self._repo)
-            return atlas.limited({rule: self._limit(rule) for rule in atlas.rules if rule.branches})
-
-        return self._history.memo(("limited atlas", self._repo), limit)
+        atlas = self._history.atlas(self._repo)
+        return atlas.limited({rule: self._limit(rule) for rule in atlas.rules if rule.branches})
 
     @property
+    @cached
     def _own(self) -> BitMap:
-        history = self._history
-        return history.memo(
-            ("own", self._repo), lambda: history.label(repo_label(self._repo)) - history.label(EMPTY_MERGE)
-        )
+        return self._history.commits_of(self._repo) - self._history.label(EMPTY_MERGE)
 
+    @cached
     def _limit(self, rule: AreaRule) -> BitMap:
-        def find() -> BitMap:
-            return on_branches(rule, self._revisions.on_branches("*"), self._own, self._revisions.state.default_branch)
+        return on_branches(rule, self._revisions.on_branches("*"), self._own, self._revisions.state.default_branch)
 
-        return self._history.memo(("limit", rule), find)
+    @cached
+    def _by_moves(self, rule: AreaRule) -> BitMap:
+        return self.at(self._history.atlas(self._repo).other_places(rule))
 
     def of_area(self, rule: AreaRule, among: BitMap) -> BitMap:
         """Right for the commits in `among`; it may hold others too."""
-        found, atlas = self._history.area(rule, among), self._history.atlas(self._repo)
-        more = self._history.memo(("moved", rule), lambda: self.at(atlas.other_places(rule)))
+        history = self._history
+        found, more = history.area(rule, among), self._by_moves(rule)
         if rule.owners:
             more = union([more, *(self.of_owner(owner, among) for owner in rule.owners)])
         if more and rule.exclude:
-            more = self._history.confirmed(
-                (atlas, rule), (more & among) - found, lambda commit: bool(atlas.files(commit, [rule]))
-            )
+            more = history.sifted(_with_files_of, rule, (more & among) - found, history.basis_of_atlas(self._repo))
         found = found | more if more else found
         return found & self._limit(rule) if rule.branches else found
 
@@ -89,24 +88,33 @@ class AreaCommits:
         return found if found.before or found.took_in or found.after else None
 
     def of_owner(self, owner: str, among: BitMap) -> BitMap:
-        codeowners = self._history.codeowners(self._repo)
-
-        def sift() -> tuple[BitMap, BitMap]:
-            """Those that are surely the owner's, and those that touch something that a later line takes away."""
-            sure, likely, taken = NOTHING, NOTHING, NOTHING
-            # How the names in the latest commits are written is not indexed yet.
-            sealed, names = BitMap(range(self._history.versions.words.done_to + 1)), self._history.names().having
-            for rule, gives in reversed(codeowners.grants(owner)):
-                ids = self._own if rule.is_everything else self._history.path(rule.pattern, self._own) & self._own
-                if gives:
-                    sure, likely = sure | ((ids & sealed) - taken) if rule.is_exact(names) else sure, likely | ids
-                else:
-                    taken = taken | ids
-            return sure, likely - sure
-
-        sure, doubtful = self._history.memo(("owner", self._repo, owner), sift)
+        sure, doubtful = self._by_grants(owner)
         if not (doubtful := doubtful & among):
             return sure
-        return sure | self._history.confirmed(
-            (codeowners, owner), doubtful, lambda commit: any(owner in codeowners.of(path) for path in commit.paths)
-        )
+        basis = self._history.basis_of_codeowners(self._repo)
+        return sure | self._history.sifted(_owned_by, (self._repo, owner), doubtful, basis)
+
+    @cached
+    def _by_grants(self, owner: str) -> tuple[BitMap, BitMap]:
+        """Those that are surely the owner's, and those that touch something that a later line takes away."""
+        sure, likely, taken = NOTHING, NOTHING, NOTHING
+        # How the names in the latest commits are written is not indexed yet.
+        sealed, names = BitMap(range(self._history.versions.words.done_to + 1)), self._history.names().having
+        for rule, gives in reversed(self._history.codeowners(self._repo).grants(owner)):
+            ids = self._own if rule.is_everything else self._history.path(rule.pattern, self._own) & self._own
+            if gives:
+                sure, likely = sure | ((ids & sealed) - taken) if rule.is_exact(names) else sure, likely | ids
+            else:
+                taken = taken | ids
+        return sure, likely - sure
+
+
+def _with_files_of(history: History, rule: AreaRule, ids: Iterable[int]) -> list[int]:
+    atlas = history.atlas(rule.repo)
+    return [commit.id for commit in commits.by_id(history.connection, ids) if atlas.files(commit, [rule])]
+
+
+def _owned_by(history: History, repo_and_owner: tuple[str, str], ids: Iterable[int]) -> list[int]:
+    repo, owner = repo_and_owner
+    owners_of = history.codeowners(repo).of
+    return [c.id for c in commits.by_id(history.connection, ids) if any(owner in owners_of(path) for path in c.paths)]

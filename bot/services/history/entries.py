@@ -91,7 +91,7 @@ def announcements(scope: Scope, branches: Mapping[int, str | None], filters: Seq
 def relevances(scope: Scope, listed: Sequence[Commit], filters: Sequence[Filter]) -> list[Relevance]:
     ids = BitMap([commit.id for commit in listed])
     matches = [(clauses, scope.select(clauses, ids)) for clauses in filters]
-    kinds, found = scope.history.findings().kinds_of(list(ids)), []
+    kinds, found = scope.history.findings(ids).kinds_of(list(ids)), []
     for commit in listed:
         scope.check_time()
         matched = [clauses for clauses, members in matches if commit.id in members]

@@ -11,6 +11,7 @@ from bot.core.errors import QuestionError
 from bot.core.index.postings import NOTHING, OFF_BRANCH, repo_label, union
 from bot.core.query.query import LAST_RELEASE, RELEASE_BEFORE, names_branch
 from bot.services.history.releases import Releases
+from bot.store.derived.cache import cached, cached_while
 from bot.store.derived.index import History
 from bot.store.facts import ancestry, commits, repos
 from bot.store.facts.repos import Ref, RepoState
@@ -23,11 +24,11 @@ class Revisions:
 
     def __init__(self, history: History, repo: Repo, as_of: int | None) -> None:
         self._history, self._repo, self._as_of = history, repo, as_of
+        self.caches, self.cache_key = history.caches, (repo.name, as_of)
 
     @property
     def state(self) -> RepoState:
-        name = self._repo.name
-        return self._history.memo(("state", name), lambda: repos.load(self._history.connection, name))
+        return self._history.repo_state(self._repo.name)
 
     @property
     def branches(self) -> dict[str, Ref]:
@@ -37,34 +38,35 @@ class Revisions:
     def tags(self) -> dict[str, Ref]:
         return self._refs("tag")
 
+    @cached
     def _refs(self, kind: repos.RefKind) -> dict[str, Ref]:
-        name = self._repo.name
-        return self._history.memo((kind, name), lambda: repos.load_refs(self._history.connection, name, kind))
+        return repos.load_refs(self._history.connection, self._repo.name, kind)
 
     @property
+    @cached
     def releases(self) -> Releases:
-        def find() -> Releases:
-            return Releases(self._repo, {name: ref for name, ref in self.tags.items() if self.exists(ref)})
-
-        return self._history.memo(("releases", self._repo.name, self._as_of), find)
+        return Releases(self._repo, {name: ref for name, ref in self.tags.items() if self.exists(ref)})
 
     def exists(self, tag: Ref) -> bool:
         return self._as_of is None or tag.time <= self._as_of
 
     def reach(self, ref: Ref) -> BitMap:
-        history = self._history
-        if not ref.time:  # a branch or a record, whose ancestors may be yet to arrive
-            return history.memo(ref.bases, lambda: self._ancestors(ref.bases))
-        stored_apart = len(self._off_branch) if ref.outside else 0
-        return history.lasting((ref.sha, ref.bases, stored_apart), lambda: self._reach_of_tag(ref))
+        # A branch or a record has no time, and its ancestors may be yet to arrive.
+        return self._reach_of_tag(ref) if ref.time else self._reach_of_tip(ref.bases)
 
     @property
-    def _off_branch(self) -> BitMap:
-        return self._history.memo(OFF_BRANCH, lambda: self._history.label(OFF_BRANCH))
+    @cached
+    def off_branch(self) -> BitMap:
+        return self._history.label(OFF_BRANCH)
 
     def _ancestors(self, ids: Sequence[int]) -> BitMap:
         return ancestry.ancestors(self._history.connection, self._repo.name, ids)
 
+    @cached
+    def _reach_of_tip(self, bases: tuple[int, ...]) -> BitMap:
+        return self._ancestors(bases)
+
+    @cached_while(lambda self, ref: len(self.off_branch) if ref.outside else 0)
     def _reach_of_tag(self, ref: Ref) -> BitMap:
         found = self._ancestors(ref.bases)
         if ref.outside:
@@ -73,23 +75,20 @@ class Revisions:
             # Some of its own commits may have landed on a branch since, and are stored again there.
             bases = [commit.sha for commit in commits.by_id(connection, ref.bases, with_paths=False)]
             landed = commits.ids_of(connection, name, bases, off_branch=True)
-            found |= (self._ancestors([*own.values()]) - self._ancestors([*landed.values()])) & self._off_branch
+            found |= (self._ancestors([*own.values()]) - self._ancestors([*landed.values()])) & self.off_branch
         found.run_optimize()
         return found
 
     @property
+    @cached
     def main_line(self) -> BitMap:
         """The default branch, and records, which are on no branch."""
-
-        def find() -> BitMap:
-            default = self.branches.get(self.state.default_branch or "")
-            others = union(map(self.reach, self.branches.values())) - self.reach(default) if default else NOTHING
-            return self._on_any_branch() - others
-
-        return self._history.memo(("main line", self._repo.name), find)
+        default = self.branches.get(self.state.default_branch or "")
+        others = union(map(self.reach, self.branches.values())) - self.reach(default) if default else NOTHING
+        return self._on_any_branch() - others
 
     def _on_any_branch(self) -> BitMap:
-        return self._history.label(repo_label(self._repo.name)) - self._off_branch - self.state.gone
+        return self._history.label(repo_label(self._repo.name)) - self.off_branch - self.state.gone
 
     @property
     def removed_but_tagged(self) -> BitMap:

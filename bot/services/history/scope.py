@@ -19,6 +19,7 @@ from bot.services.context import Context
 from bot.services.history.area_commits import AreaCommits
 from bot.services.history.references import lookup
 from bot.services.history.revisions import Revisions, unknown_range
+from bot.store.derived.cache import cached
 from bot.store.derived.index import History
 
 
@@ -39,9 +40,11 @@ class Scope(Matcher):
         self.is_narrowed = repos is not None
         self._known_spans: dict[tuple[str, Filter], list[tuple[str, BitMap]]] = {}
         self.as_of, self.followed_paths = as_of, set[str]()
+        self.caches, self.cache_key = history.caches, (tuple(self.repos), as_of)
         # Those on followed branches, with and without empty merges; and those that only a tag has.
-        self.stored, self.commits, self.tagged = history.memo((*self.repos, as_of), self._visible)
+        self.stored, self.commits, self.tagged = self._visible()
 
+    @cached
     def _visible(self) -> tuple[BitMap, BitMap, BitMap]:
         removed = union(repo.removed_but_tagged for repo in self.repos.values())
         known = (
@@ -72,11 +75,11 @@ class Scope(Matcher):
     def with_label(self, label: str) -> BitMap:
         return self.history.label(label)
 
+    @cached
     def of_kind(self, kind: str) -> BitMap:
-        findings = self.history.findings
         if KINDS[kind].is_hindsight:
-            return self.history.memo((kind, *self.repos, self.as_of), lambda: self._reverted(kind == "still reverted"))
-        return self.history.memo(("kind", kind), lambda: findings().of_kind(kind))
+            return self._reverted(kind == "still reverted")
+        return self.history.findings().of_kind(kind)
 
     @property
     def removals(self) -> BitMap:
@@ -93,18 +96,19 @@ class Scope(Matcher):
 
     def web(self, ids: Iterable[int]) -> Web:
         """Of the links whose two ends are both in sight."""
-        links = self.history.findings().links
+        links = self.history.findings(ids := list(ids)).links
         return Web(ids, lambda some: [k for k in links(some) if self.sees(k.source) and self.sees(k.target)])
 
     def line_of(self, commit_id: int) -> BitMap:
         """Those whose reverts and relands bear on this one: a revert on a release branch leaves `main` as it is."""
-        main = self.history.memo(
-            ("main lines", *self.repos), lambda: union(repo.main_line for repo in self.repos.values())
-        )
-        if commit_id in main:
+        if commit_id in (main := self._main_lines()):
             return main
         branches = [ids for repo in self.repos.values() for ids in repo.on_branches("*").values() if commit_id in ids]
         return union(branches) if branches else self.tagged
+
+    @cached
+    def _main_lines(self) -> BitMap:
+        return union(repo.main_line for repo in self.repos.values())
 
     def is_standing(self, story: Story, commit_id: int) -> bool:
         return not any(step.takes_out for step in story.steps) or story.is_in(self.line_of(commit_id))

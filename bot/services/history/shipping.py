@@ -15,6 +15,7 @@ from bot.core.reports.entry import Entry, Shipping
 from bot.services.history.entries import load_entries
 from bot.services.history.revisions import Revisions
 from bot.services.history.scope import Scope
+from bot.store.derived.cache import cached_while
 from bot.store.facts import commits
 from bot.store.facts.repos import Ref
 
@@ -58,14 +59,12 @@ def series_of(scope: Scope, commit: Commit) -> str:
 
 def first_release(scope: Scope, entry: Entry) -> str | None:
     """The first that has the change, by whichever of its commits."""
-    repo, history = entry.commit.repo, scope.history
-    revisions, series = scope.repos[repo], series_of(scope, entry.commit)
+    return _release_order(scope.repos[entry.commit.repo], series_of(scope, entry.commit)).first_with(entry.story)
 
-    def find() -> _ReleaseOrder:
-        releases = revisions.releases.of(series)
-        return history.lasting((repo, len(scope.tagged), *releases.items()), lambda: _ReleaseOrder(revisions, releases))
 
-    return history.memo(("sequence", repo, series, scope.as_of), find).first_with(entry.story)
+@cached_while(lambda revisions, series: (revisions.releases.of(series), len(revisions.off_branch)))
+def _release_order(revisions: Revisions, series: str) -> _ReleaseOrder:
+    return _ReleaseOrder(revisions, revisions.releases.of(series))
 
 
 def first_tag(scope: Scope, entry: Entry) -> str | None:

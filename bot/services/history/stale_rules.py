@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from pathspec import GitIgnoreSpec
@@ -17,6 +17,7 @@ from bot.core.commits.paths import folded, longest_literal
 from bot.core.errors import RebuildingError
 from bot.core.index.postings import repo_label
 from bot.services.history.scope import Scope
+from bot.store.derived.cache import cached
 from bot.store.facts import ancestry, commits
 
 _Key = Literal["prefixes", "globs", "owners", "branches"]
@@ -85,7 +86,7 @@ def _known(scope: Scope, repo: str) -> list[StaleRule] | None:
     if not scope.with_label(repo_label(repo)) or _lacks_files(scope, repo):
         return None
     try:
-        return scope.history.memo(("stale rules", repo), lambda: _find(scope, repo))
+        return _find(scope, repo)
     except RebuildingError:
         return None
 
@@ -98,6 +99,7 @@ def _lacks_files(scope: Scope, repo: str) -> bool:
     return bool(oldest.paths) and not oldest.blobs
 
 
+@cached
 def _find(scope: Scope, repo: str) -> list[StaleRule]:
     atlas, revisions = scope.areas(repo), scope.repos[repo]
     if not atlas.rules:
@@ -126,8 +128,6 @@ def _find(scope: Scope, repo: str) -> list[StaleRule]:
 
 def _files(scope: Scope, repo: str, lines: Sequence[BitMap], only: BitMap | None = None) -> Iterator[tuple[str, bool]]:
     """Each, or those that the commits in `only` added or removed, and whether one of the lines has it."""
-    layout, unstored = scope.history.layout(repo)
-    changed = unstored.tree.changed if unstored else {}
 
     @lru_cache(64)
     def ancestors(ids: tuple[int, ...]) -> BitMap:
@@ -141,7 +141,7 @@ def _files(scope: Scope, repo: str, lines: Sequence[BitMap], only: BitMap | None
         removed = tuple(-event for event in events if event < 0 and -event in line)
         return len(added) > len(removed) and not all(event in ancestors(removed) for event in added)
 
-    for path, folder in chain((each for each in layout.all_folders() if each[0] not in changed), changed.items()):
+    for path, folder in scope.history.files(repo).all_folders():
         scope.check_time()
         for name, events in folder.files.items():
             if only is None or any(abs(event) in only for event in events):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from pyroaring import BitMap
 from bot.core.commits.commit import Commit
 from bot.core.commits.records import oldest_first
 from bot.core.commits.size import in_batches, weight_of
-from bot.core.errors import StoreError
+from bot.core.errors import RebuildingError, StoreError
 from bot.services.context import Context
 from bot.services.intake import routing
 from bot.sources.spool import Spool
@@ -33,7 +34,9 @@ class Shipment(NamedTuple):
 
 def store(writer: CommitWriter, repo: str, commits: Sequence[Commit], is_whole: bool) -> Added:
     added = writer.store(repo, commits, is_whole)
-    routing.mark_originals(writer, added)
+    with suppress(RebuildingError):
+        links = writer.findings().links({commit.id for commit in added.commits})
+        routing.mark_originals(writer, added._replace(links=links))
     return added
 
 

@@ -130,7 +130,7 @@ def correct_times(reading: Reading, tips: Collection[str], step: int) -> None:
             if corrected:
                 with reading.writing() as writer:
                     _amend(writer, repo, corrected, with_times=True)
-                    writer.rederive()
+                    writer.rederive(repo)
 
 
 def _amend(writer: CommitWriter, repo: str, fresh: Sequence[Commit], with_times: bool = False) -> None:
@@ -153,4 +153,4 @@ def _amend(writer: CommitWriter, repo: str, fresh: Sequence[Commit], with_times:
 def _rework(writer: CommitWriter, repo: str, is_whole: bool) -> None:
     ancestry.relink(writer.connection, repo, is_whole)
     repos.save_refs(writer.connection, repo, "branch", {})  # makes every process drop the ancestry that it holds
-    writer.rederive()
+    writer.rederive(repo)

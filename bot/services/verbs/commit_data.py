@@ -16,7 +16,7 @@ def commit_data(scope: Scope, entry: Entry, zone: ZoneInfo) -> Json:
         return found[-1].sha if found else None
 
     if entry.is_provisional:
-        scope.history.findings()  # a message can say that links are missing, but this cannot
+        scope.history.findings([entry.commit.id])  # a message can say that links are missing, but this cannot
     if not entry.commit.paths:  # a list is loaded without them
         (entry.commit,) = commits.by_id(scope.connection, [entry.commit.id])
     commit, related = entry.commit, entry.related

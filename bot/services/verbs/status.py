@@ -9,11 +9,16 @@ from bot.services.asking.question import Question
 from bot.services.history.stale_rules import stale_rules
 from bot.services.posting.backlog import current_status
 from bot.services.verbs.verb import ReadingVerb
+from bot.store.delivery import troubles
+from bot.store.derived.index import History
+from bot.store.derived.parts import PARTS
 
 
 def answer(question: Question, *_: object) -> Status:
     found = current_status(question.scope, in_full=not question.asker.addresses)
     for repo in () if found.is_for_guests else question.scope.repos:
+        if notes := _deriving(question.scope.history, repo):
+            found.deriving[repo] = notes
         try:
             if stopped := [rule for rule in stale_rules(question.scope, repo) if rule.is_worrying]:
                 found.stale_rules[repo] = [f"area {rule.area}: {rule}" for rule in stopped]
@@ -22,11 +27,18 @@ def answer(question: Question, *_: object) -> Status:
     return found
 
 
+def _deriving(history: History, repo: str) -> list[str]:
+    wanted = [history.lags.wanted(part, repo) for part in PARTS]
+    progress = [history.lags.unfinished(each).progress for each in wanted if not history.lags.caught_up(each)]
+    failure = troubles.load(history.connection, troubles.DERIVING)
+    return list(filter(None, [failure, *progress, *(each.problem for each in wanted)]))
+
+
 def data(question: Question, *_: object) -> Json:
     found = answer(question)
     sources, channels = ([row._asdict() for row in rows] for rows in (found.sources, found.channels))
-    troubles = {"paused": found.paused, "refused_reload": found.refused_reload, "stale_rules": found.stale_rules}
-    return {"sources": sources, "channels": channels} | troubles
+    warnings = {name: getattr(found, name) for name in ("paused", "refused_reload", "stale_rules", "deriving")}
+    return {"sources": sources, "channels": channels} | warnings
 
 
 VERB = ReadingVerb(

@@ -2,10 +2,11 @@
 
 from sqlalchemy import Connection, bindparam, delete, select
 
+from bot.store.database.connections import Database
 from bot.store.database.statements import upsert
 from bot.store.schema.delivery import troubles
 
-RELOAD = "reload"
+RELOAD, DERIVING = "reload", "deriving"
 
 _PROBLEM = select(troubles.c.problem).where(troubles.c.name == bindparam("name"))
 
@@ -20,3 +21,12 @@ def save(connection: Connection, name: str, problem: str | None) -> None:
         upsert(connection, troubles, [{"name": name, "problem": problem}])
     else:
         connection.execute(delete(troubles).filter_by(name=name))
+
+
+def note(database: Database, name: str, problem: str | None) -> None:
+    """Only a change takes the write lock."""
+    with database.read() as connection:
+        is_noted = load(connection, name) == problem
+    if not is_noted:
+        with database.write() as connection:
+            save(connection, name, problem)

@@ -1,65 +1,40 @@
-"""Which version of each derived part a process wants, and how far the database has got with it."""
+"""The table of derivations: what has been worked out for each repository, by which version, and how far."""
 
-import hashlib
 import secrets
 import time
 from collections.abc import Mapping, Set
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, true, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from bot.core.areas import moves
 from bot.core.areas.rules import Areas
-from bot.core.errors import RebuildingError, rebuild_progress
 from bot.core.index import postings
-from bot.core.links import examine
 from bot.core.links.examine import LinkSettings
 from bot.store.database.statements import fetch
 from bot.store.schema.derived import derivations
 from bot.store.schema.facts import commits, state
 
-Part = Literal["words", "moves", "findings"]
-_WORDING: dict[Part, str] = {
-    "words": "my index",
-    "moves": "folder moves",
-    "findings": "reverts, review numbers and kinds of commit",
-}
-
-# A reader works out so many of the latest commits in memory, and a writer in passing. More than that is a rebuild.
+# The index of words and paths is the one part that all repositories share.
+WORDS = "words"
+# A reader works out so many of the latest commits in memory. More than that is a rebuild.
 SMALL_LAG = 4000
-# Working out more than these would hold an answer up.
-_UNNOTICED_LAG = 250
-# Long enough for a rolling deploy. A process that has lost its derivation only makes it again.
-UNUSED_SECONDS = 3600
-
-_VERSIONS = select(
-    state.c.last_commit, commits.c.stamp, state.c.refs_version, state.c.subscriptions_version, state.c.facts_version,
-    state.c.evidence_version, derivations.c.part, derivations.c.version, derivations.c.id, derivations.c.done_to,
-).select_from(state.outerjoin(commits, commits.c.id == state.c.last_commit).outerjoin(derivations, true()))  # fmt: skip
-_OF_PART = (
-    select(derivations.c.part, derivations.c.version, derivations.c.id, derivations.c.done_to)
-    .where(derivations.c.part == bindparam("part"))
-    .order_by(derivations.c.done_to.desc(), derivations.c.used_at.desc())
-)
-_CHANGE = update(derivations).where(derivations.c.id == bindparam("which"))
+# A reader may be in the middle of a derivation that has just been retired.
+RETIRED_SECONDS = 60
 
 
 class Derivation(NamedTuple):
-    part: Part
+    """One part of what is derived for one repository. The table `derivations` explains the fields."""
+
+    part: str
+    repo: str
     version: str
     id: int = 0  # 0 until it is begun
     done_to: int = 0
+    problem: str | None = None
 
-    def is_near(self, last_commit: int) -> bool:
-        """Whether the rest can be worked out in passing."""
-        return last_commit - self.done_to <= SMALL_LAG
-
-    def check_near(self, last_commit: int) -> None:
-        if not self.is_near(last_commit):
-            raise RebuildingError(_WORDING[self.part], self.done_to, last_commit)
-
-    def progress(self, last_commit: int) -> str:
-        return rebuild_progress(_WORDING[self.part], self.done_to, last_commit)
+    @property
+    def code_version(self) -> int:
+        return int(self.version.partition(" ")[0])
 
 
 class Versions(NamedTuple):
@@ -70,80 +45,106 @@ class Versions(NamedTuple):
     refs_version: int
     subscriptions_version: int
     facts_version: int
+    derived_version: int
     words: Derivation
-    moves: Derivation
-    findings: Derivation
+
+    @property
+    def are_words_near(self) -> bool:
+        return self.last_commit - self.words.done_to <= SMALL_LAG
 
 
-class Recipe:
+_IS_LIVE = derivations.c.retired_at.is_(None)
+_ROWS = select(*(derivations.c[name] for name in Derivation._fields))
+_LIVE = _ROWS.where(_IS_LIVE).order_by(derivations.c.done_to.desc())
+_BY_ID = _ROWS.where(derivations.c.id == bindparam("id"))
+_OUR_WORDS = (derivations.c.part == WORDS) & (derivations.c.version == bindparam("version")) & _IS_LIVE
+_NOW = state.outerjoin(commits, commits.c.id == state.c.last_commit).outerjoin(derivations, _OUR_WORDS)
+_VERSIONS = select(
+    state.c.last_commit, commits.c.stamp, state.c.refs_version, state.c.subscriptions_version, state.c.facts_version,
+    state.c.derived_version, derivations.c.id, derivations.c.done_to,
+).select_from(_NOW)  # fmt: skip
+_NEW_VERSION = update(state).values(derived_version=state.c.derived_version + 1)
+
+
+class Recipe(NamedTuple):
     """All in the configuration that decides what is derived."""
 
-    def __init__(
-        self, areas: Mapping[str, Areas], link_settings: Mapping[str, LinkSettings], on_gitlab: Set[str]
-    ) -> None:
-        self.areas, self.link_settings, self.on_gitlab = areas, link_settings, on_gitlab
-        settings = sorted(
-            (name, sorted(habits.bots), habits.bumps, slug) for name, (habits, slug) in link_settings.items()
-        )
-        self._settings = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
+    areas: Mapping[str, Areas]
+    link_settings: Mapping[str, LinkSettings]
+    on_gitlab: Set[str]
 
     def with_areas(self, other: "Recipe") -> "Recipe":
         """One that finds the same stored parts as this, and matches the other's rules."""
-        mixed = Recipe(other.areas, {**other.link_settings, **self.link_settings}, other.on_gitlab)
-        mixed._settings = self._settings
-        return mixed
+        return other._replace(link_settings={**other.link_settings, **self.link_settings})
 
     def versions(self, connection: Connection) -> Versions:
-        rows = list(fetch(connection, _VERSIONS))
-        begun = {(part, version): (number, done_to) for *_, part, version, number, done_to in rows}
-
-        def find(part: Part, version: str) -> Derivation:
-            return Derivation(part, version, *begun.get((part, version), (0, 0)))
-
-        last, stamp, refs, subscriptions, facts, evidence = rows[0][:6]
-        words = find("words", str(postings.VERSION))
-        findings = find("findings", f"{examine.VERSION} {self._settings} {evidence}")
-        return Versions(
-            last, stamp, refs, subscriptions, facts, words, find("moves", f"{moves.VERSION} {evidence}"), findings
+        version = str(postings.VERSION)
+        ((last, stamp, refs, subscriptions, facts, derived, number, done_to),) = fetch(
+            connection, _VERSIONS, version=version
         )
+        words = Derivation(WORDS, "", version, number or 0, done_to or 0)
+        return Versions(last, stamp, refs, subscriptions, facts, derived, words)
 
 
-def readiest(connection: Connection, wanted: Derivation, last_commit: int) -> Derivation:
-    """In place of one that is behind, what other settings or an earlier version made, if that can be answered from.
-
-    So a migration that changes the form of a part's rows must drop its derivations. Newer code's are never read.
-    """
-    if wanted.is_near(last_commit) and last_commit - wanted.done_to <= _UNNOTICED_LAG:
-        return wanted
-    others = (Derivation(*row) for row in fetch(connection, _OF_PART, part=wanted.part))
-    usable = (each for each in others if each.is_near(last_commit) and _of_code(each) <= _of_code(wanted))
-    return next(usable, wanted)
+def live(connection: Connection) -> list[Derivation]:
+    """Those that have got furthest first."""
+    return [Derivation(*row) for row in fetch(connection, _LIVE)]
 
 
-def _of_code(derivation: Derivation) -> int:
-    return int(derivation.version.partition(" ")[0])
+def by_id(connection: Connection, number: int) -> Derivation | None:
+    rows = list(fetch(connection, _BY_ID, id=number))
+    return Derivation(*rows[0]) if rows else None
 
 
-def begun(connection: Connection, derivation: Derivation) -> Derivation:
-    if not derivation.id:
-        derivation = derivation._replace(id=2 + secrets.randbits(30))
-        connection.execute(insert(derivations), derivation._asdict() | {"used_at": time.time()})
-    return derivation
+def begin(connection: Connection, wanted: Derivation) -> Derivation:
+    """Or gives the one that has been begun already."""
+    if found := connection.execute(_LIVE.filter_by(part=wanted.part, repo=wanted.repo, version=wanted.version)).first():
+        return Derivation(*found)
+    return _insert(connection, wanted, retired_at=None)
 
 
-def advance(connection: Connection, derivation: Derivation, done_to: int) -> Derivation:
-    connection.execute(_CHANGE, {"which": derivation.id, "done_to": done_to, "used_at": time.time()})
-    return derivation._replace(done_to=done_to)
+def begin_retired(connection: Connection, like: Derivation) -> Derivation:
+    """One to which rows can be given, so that they are cleared away."""
+    return _insert(connection, like, retired_at=time.time())
 
 
-def last_used(connection: Connection) -> dict[int, float]:
-    return {row.id: row.used_at for row in connection.execute(select(derivations))}
+def _insert(connection: Connection, like: Derivation, retired_at: float | None) -> Derivation:
+    new = like._replace(id=2 + secrets.randbits(30))
+    connection.execute(insert(derivations), new._asdict() | {"begun_at": time.time(), "retired_at": retired_at})
+    connection.execute(_NEW_VERSION)
+    return new
 
 
-def drop(connection: Connection, ids: list[int]) -> None:
-    """Their rows in other tables are then rubbish, to be cleared a little at a time."""
-    connection.execute(delete(derivations).where(derivations.c.id.in_(ids)))
+def advance(connection: Connection, old: Derivation, done_to: int, problem: str | None = None) -> bool:
+    """False if it is no longer as it was read, so that what was worked out from it must not be stored."""
+    unchanged = update(derivations).filter_by(id=old.id, repo=old.repo, version=old.version, done_to=old.done_to)
+    connection.execute(_NEW_VERSION)
+    return bool(connection.execute(unchanged.values(done_to=done_to, problem=problem or old.problem)).rowcount)
 
 
-def drop_others(connection: Connection, kept: Derivation) -> None:
-    connection.execute(delete(derivations).where(derivations.c.part == kept.part, derivations.c.id != kept.id))
+def retire_others(connection: Connection, kept: Derivation, newer_too: bool = False) -> None:
+    """Those that stood in for it. A newer one is still being made, by a process with other settings."""
+    others = update(derivations).filter_by(part=kept.part, repo=kept.repo).where(_IS_LIVE, derivations.c.id != kept.id)
+    begun_at = connection.scalar(select(derivations.c.begun_at).filter_by(id=kept.id))
+    retired = others if newer_too else others.where(derivations.c.begun_at <= begun_at)
+    connection.execute(retired.values(retired_at=time.time()))
+
+
+def outdate(connection: Connection, repo: str) -> None:
+    """No process wants these any more, but they stand in until the new ones are made."""
+    connection.execute(update(derivations).filter_by(repo=repo).values(version=derivations.c.version + " outdated"))
+    connection.execute(_NEW_VERSION)
+
+
+def rename(connection: Connection, old: str, new: str) -> None:
+    connection.execute(update(derivations).filter_by(repo=old).values(repo=new))
+    connection.execute(_NEW_VERSION)
+
+
+def first_to_clear(connection: Connection) -> Derivation | None:
+    row = connection.execute(_ROWS.where(derivations.c.retired_at < time.time() - RETIRED_SECONDS).limit(1)).first()
+    return Derivation(*row) if row else None
+
+
+def forget(connection: Connection, cleared: Derivation) -> None:
+    connection.execute(delete(derivations).filter_by(id=cleared.id))

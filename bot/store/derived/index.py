@@ -3,10 +3,9 @@
 import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import suppress
-from functools import partial
+from dataclasses import replace
 from itertools import pairwise
-from typing import Literal, TypeVar, cast
+from typing import TypeVar
 
 from pyroaring import BitMap
 from sqlalchemy import Connection
@@ -14,10 +13,9 @@ from sqlalchemy import Connection
 from bot.core.areas.atlas import Atlas
 from bot.core.areas.codeowners import Codeowners
 from bot.core.areas.lineage import Lineage
-from bot.core.areas.moves import MoveFinder
+from bot.core.areas.moves import in_force
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.areas.tree import Tree
-from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern, has_wildcard, longest_literal
 from bot.core.commits.people import People
 from bot.core.commits.words import Phrase, has_part
@@ -30,56 +28,63 @@ from bot.core.index.postings import (
     repo_label,
     union,
 )
-from bot.core.links.examine import examine
 from bot.core.links.ledger import Found
-from bot.store.derived import derivations, pairs, segments
+from bot.store.derived import segments
 from bot.store.derived.area_members import NewRules
+from bot.store.derived.cache import Caches, cached, cached_while
+from bot.store.derived.derivations import Derivation
 from bot.store.derived.findings import Findings
-from bot.store.derived.layouts import Layout, by_repo
-from bot.store.derived.memory import CACHE_SIZE, IndexCache
+from bot.store.derived.lags import CaughtUp, Lags
+from bot.store.derived.memory import IndexCache
+from bot.store.derived.moves import FileHistory
+from bot.store.derived.parts import LINKS, MOVES
 from bot.store.derived.segments import Segment
-from bot.store.facts import commits, repo_files
+from bot.store.facts import commits, repo_files, repos
+from bot.store.facts.repos import RepoState
 
-_Result = TypeVar("_Result")
+_Wanted = TypeVar("_Wanted", bound=Hashable)
+_MAKING_DO, _NEVER_WAITING = "making do", "never waiting"
 
 
 class History:
     """The history at one moment, for one thread and one job. It never writes."""
+
+    cache_key = None
 
     def __init__(self, cache: IndexCache, connection: Connection, seconds: float = math.inf) -> None:
         self.connection = connection
         self._deadline = time.monotonic() + seconds
         self._memory, self.versions, self._snapshot = cache.for_reading(connection)
         self.timeline, self.last_id = self._memory.timeline, self._snapshot.last_commit
+        self._recipe = cache.recipe
         self._trees: dict[str, Tree] = {}
-        self._memo = self._snapshot.memo
-        self._moves, self._findings = self.versions.moves, self.versions.findings
+        self._new_rules: dict[AreaRule, NewRules] = {}
+        self.caches = Caches(self._snapshot.cache, self._memory.cache)
+        self.lags = Lags(connection, self._recipe, replace(self.caches), self.commits_of)
 
     def make_do(self) -> None:
         """From now on, what is being rebuilt is read as it was before. Whoever calls this must show `outdated`."""
-        moves, findings, last = self.versions.moves, self.versions.findings, self.last_id
-        self._moves, self._findings = (derivations.readiest(self.connection, part, last) for part in (moves, findings))
-        if not self._moves.is_near(last):  # with no moves known, an area is still what its rules say
-            self._moves = moves._replace(id=0, done_to=last)
-        if self.outdated():  # nothing that follows from them may reach a post
-            self._memo = self._snapshot.memo.setdefault((self._moves, self._findings), {})
+        if self.outdated():
+            self.caches.mode = self.caches.mode or _MAKING_DO
 
     def never_wait(self) -> None:
         """For posts. As `make_do`, and where there are no links to make do with, commits have none."""
-        self.make_do()
-        if not self._findings.is_near(self.last_id):
-            self._findings = self.versions.findings._replace(id=0, done_to=self.last_id)
-            self._memo = self._snapshot.memo.setdefault((self._moves, self._findings), {})
-
-    def derivation_in_use(self, part: Literal["links", "moves"], repo: str) -> int | None:
-        """Its id, which changes when the part has been worked out afresh. None while that part is unknown."""
-        used = self._findings if part == "links" else self._moves
-        return None if not used.is_near(self.last_id) or (used.done_to and not used.id) else used.id
+        if self.outdated():
+            self.caches.mode = _NEVER_WAITING
 
     def outdated(self) -> list[str]:
-        """How far the rebuild has got with each part that is being read as it was before."""
-        parts = (self.versions.moves, self._moves), (self.versions.findings, self._findings)
-        return [wanted.progress(self.last_id) for wanted, used in parts if used != wanted]
+        """How far the rebuild has got with each part that is too far behind to be read."""
+        unfinished = {each.part: each for each in self.lags.behind() if not self.lags.caught_up(each)}
+        return [self.lags.unfinished(each).progress for each in unfinished.values()]
+
+    def _in_use(self, part: str, repo: str) -> CaughtUp | None:
+        wanted = self.lags.wanted(part, repo)
+        return self.lags.caught_up(wanted) or (self.lags.stand_in(wanted) if self.caches.mode else None)
+
+    def derivation_in_use(self, part: str, repo: str) -> int | None:
+        """Its id, which changes when the part has been worked out afresh. None while that part is unknown."""
+        used = self._in_use(part, repo)
+        return used.derivation.id if used else None
 
     def check_time(
         self, doing: str = "That search was taking too long, so I stopped it. Add a time or an area."
@@ -87,79 +92,92 @@ class History:
         if time.monotonic() > self._deadline:
             raise QuestionError(doing)
 
-    def memo(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
-        """Remembers a result until the database changes."""
-        memo = self._memo
-        with suppress(KeyError):
-            return cast("_Result", memo[key])
-        if len(memo) > CACHE_SIZE:
-            memo.clear()
-        found = memo[key] = compute()
-        return found
+    def findings(self, about: Iterable[int] | None = None) -> Findings:
+        """Raises `RebuildingError` while those of the commits that it is `about`, or else of any, are unknown.
 
-    def lasting(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
-        """Remembers a result that no later commit can change."""
-        return self._memory.lasting(key, compute)
+        After `make_do`, it is enough for a question about no commits in particular that some repository's are known.
+        """
+        stored, unstored, unknown = self._links_in_use()
+        if unknown and self.caches.mode != _NEVER_WAITING:
+            if about is not None:
+                needed = [repo for repo in unknown if self.commits_of(repo).intersect(BitMap(about))]
+            else:
+                needed = [] if self.caches.mode and stored else unknown
+            if needed:
+                raise self.lags.unfinished(self.lags.wanted(LINKS.name, needed[0]))
+        unexamined = [(self.commits_of(repo), self._recipe.link_settings[repo].habits) for repo in unknown]
+        return Findings(self.connection, stored, unstored, unexamined)
 
-    def findings(self) -> Findings:
-        """Raises `RebuildingError` while most of them are missing."""
-        stored, last = self._findings, self.last_id
-        if stored.done_to >= last:
-            return Findings(self.connection, stored)
-        stored.check_near(last)
+    @cached
+    def _links_in_use(self) -> tuple[list[Derivation], list[Found], list[str]]:
+        """With the repositories that have none."""
+        used = {repo: self._in_use(LINKS.name, repo) for repo in self._recipe.areas if self.commits_of(repo)}
+        known = list(filter(None, used.values()))
+        unstored = [each.unstored for each in known if each.unstored]
+        return [each.derivation for each in known], unstored, [repo for repo in used if not used[repo]]
 
-        def examine_the_rest() -> Found:
-            rest = commits.between(self.connection, stored.done_to + 1, last)
-            return examine(Findings(self.connection, stored), rest, self._memory.recipe.link_settings)
+    def files(self, repo: str) -> FileHistory:
+        """Raises `RebuildingError` during a rebuild: nothing can stand in for the list of every file."""
+        wanted = self.lags.wanted(MOVES.name, repo)
+        if not (found := self.lags.caught_up(wanted)):
+            raise self.lags.unfinished(wanted)
+        return FileHistory(self.connection, *found)
 
-        return Findings(self.connection, stored, self.memo("unstored findings", examine_the_rest))
-
-    def atlas(self, repo: str) -> Atlas:
-        """Raises `RebuildingError` while most commits have yet to be searched for moves."""
-
-        def find() -> Atlas:
-            layout, unstored = self._layout(repo)
-            lineage = Lineage(unstored.moves) if unstored else self._memory.lineage(layout)
-            return self._memory.atlas(repo, lineage, self.codeowners(repo))
-
-        return self.memo(("atlas", repo), find)
-
-    def layout(self, repo: str) -> tuple[Layout, MoveFinder | None]:
-        """What is stored of a repository's files and moves, and what follows from any commits after that."""
-        self.versions.moves.check_near(self.last_id)  # nothing can stand in for the list of every file
-        return self._layout(repo)
-
-    def _layout(self, repo: str) -> tuple[Layout, MoveFinder | None]:
-        stored, last = self._moves, self.last_id
-        stored.check_near(last)
-        layout = Layout(self.connection, stored.id, repo)
-        if stored.done_to >= last:
-            return layout, None
-        rest = self.memo("unsearched", lambda: by_repo(commits.between(self.connection, stored.done_to + 1, last)))
-        return layout, layout.after(rest[repo]) if repo in rest else None
+    def _files_in_use(self, repo: str) -> FileHistory:
+        if not self.caches.mode:
+            return self.files(repo)
+        # With no moves known, an area is still what its rules say.
+        used = self._in_use(MOVES.name, repo) or CaughtUp(Derivation(MOVES.name, repo, ""))
+        return FileHistory(self.connection, *used)
 
     def tree(self, repo: str) -> Tree:
         if repo not in self._trees:
-            layout, unstored = self._layout(repo)
-            self._trees[repo] = unstored.tree if unstored else Tree(layout.folders)
+            self._trees[repo] = Tree(self._files_in_use(repo).folders)
         return self._trees[repo]
 
+    @cached
+    def basis_of_atlas(self, repo: str) -> Hashable:
+        """It changes whenever the atlas does."""
+        gone = hash(self.repo_state(repo).gone.serialize())
+        return self._files_in_use(repo).digest(), gone, self.basis_of_codeowners(repo)
+
+    @cached_while(basis_of_atlas)
+    def atlas(self, repo: str) -> Atlas:
+        """Raises `RebuildingError` while most commits have yet to be searched for moves."""
+        _, moves = self._files_in_use(repo).load()
+        return Atlas(
+            self._recipe.areas[repo], Lineage(in_force(moves, self.repo_state(repo).gone)), self.codeowners(repo)
+        )
+
+    @cached
+    def basis_of_codeowners(self, repo: str) -> Hashable:
+        return hash(self._codeowners_text(repo))
+
+    @cached_while(basis_of_codeowners)
     def codeowners(self, repo: str) -> Codeowners:
-        return self.memo(("codeowners", repo), lambda: self._memory.codeowners(self.connection, repo))
+        return Codeowners(self._codeowners_text(repo), repo in self._recipe.on_gitlab)
 
-    def people(self, repos: tuple[str, ...]) -> People:
+    @cached
+    def _codeowners_text(self, repo: str) -> str:
+        return repo_files.load(self.connection, repo_files.CODEOWNERS, [repo]).get(repo, "")
+
+    @cached
+    def repo_state(self, repo: str) -> RepoState:
+        return repos.load(self.connection, repo)
+
+    @cached
+    def people(self, names: tuple[str, ...]) -> People:
         """As these repositories alone know them."""
+        mailmap = "\n".join(repo_files.load(self.connection, repo_files.MAILMAP, names).values())
+        return self._memory.people(self.connection, names, union(map(self.commits_of, names)), mailmap)
 
-        def find() -> People:
-            ids = union(self.label(repo_label(name)) for name in repos) & BitMap(range(1, self.last_id + 1))
-            mailmap = "\n".join(repo_files.load(self.connection, repo_files.MAILMAP, repos).values())
-            return self._memory.people(self.connection, repos, ids, mailmap)
-
-        return self.memo(("people", repos), find)
+    @cached
+    def commits_of(self, repo: str) -> BitMap:
+        """All that are stored, also those that a force push removed or that only a tag has."""
+        return self.label(repo_label(repo)) & BitMap(range(1, self.last_id + 1))
 
     def label(self, label: str) -> BitMap:
-        sealed = self._sealed(label, lambda new: segments.with_label(self.connection, _ids(new), label))
-        return sealed | self._snapshot.tail.label(label)
+        return self._sealed(History._with_label, label) | self._snapshot.tail.label(label)
 
     def path(self, pattern: PathPattern, among: BitMap) -> BitMap:
         if pattern.place:
@@ -167,76 +185,58 @@ class History:
         # `*.cpp` and `*target*` can match much of a tree, but the names' extensions and words have labels of their own.
         if extension := pattern.shortcut("*.{}"):
             return self.label(extension_label(extension))
-        word = pattern.shortcut("*{}*")
-
-        def find(new: Sequence[Segment]) -> BitMap:
-            return segments.touching(self.connection, _ids(new), pattern, self._named(pattern, word), self.check_time)
-
-        found = self._sealed(pattern, find, among) | self._snapshot.tail.path(pattern)
-        return found | self.label(IN_A_PATH + word) if word else found
+        found = self._sealed(History._touching, pattern, among) | self._snapshot.tail.path(pattern)
+        return found | self.label(IN_A_PATH + word) if (word := pattern.shortcut("*{}*")) else found
 
     def at(self, place: str) -> BitMap:
         """The commits that touch one file or folder, given from the root and in lower case."""
-        sealed = self._sealed(("at", place), lambda new: segments.at(self.connection, _ids(new), place))
-        return sealed | self._snapshot.tail.at(place)
+        return self._sealed(History._at, place) | self._snapshot.tail.at(place)
 
     def area(self, rule: AreaRule, among: BitMap) -> BitMap:
-        sealed = self._sealed(rule.key, lambda new: self._area_in(rule, new), among)
-        return sealed | BitMap(self._snapshot.tail_areas.get(rule.key))
+        return self._sealed(History._in_area, rule, among) | BitMap(self._snapshot.tail_areas.get(rule.key))
 
     def having(self, phrase: Phrase, candidates: BitMap) -> BitMap:
         """Reads the messages only of those that the pairs of words leave in doubt."""
         among, sure = self._segments_with(candidates), NOTHING
         for first, second in pairwise(phrase.words):
             both = self.label(first) & self.label(second)
-            known, found = pairs.in_a_row(self.connection, among, first, second, both)
+            known, found = segments.in_a_row(self.connection, among, first, second, both)
             if known and phrase.may_be_in_a_path:
                 known = known - (self.label(IN_A_PATH + first) & self.label(IN_A_PATH + second))
             candidates = candidates - (known - found)
             if len(phrase.words) == 2 and phrase.is_only_words:
                 sure = found
-        doubtful = candidates - sure
-        return sure | self._sifted(phrase, doubtful, lambda some: commits.having(self.connection, phrase, some))
+        return sure | self.sifted(_with_phrase, phrase, candidates - sure)
 
-    def confirmed(self, key: Hashable, candidates: BitMap, holds: Callable[[Commit], bool]) -> BitMap:
-        """Those for which it holds, and any that were found under this key before."""
-        return self._sifted(
-            key, candidates, lambda some: [each.id for each in commits.by_id(self.connection, some) if holds(each)]
-        )
-
-    def _sifted(self, key: Hashable, candidates: BitMap, keep: Callable[[Iterable[int]], list[int]]) -> BitMap:
-        checked, found = self._memory.recall(key, (NOTHING, NOTHING))
+    def sifted(
+        self,
+        keep: Callable[["History", _Wanted, Iterable[int]], list[int]],
+        wanted: _Wanted,
+        candidates: BitMap,
+        basis: Hashable = None,
+    ) -> BitMap:
+        """Those that `keep` keeps, and any that it has kept before on the same basis. It reads each only once."""
+        checked, found = self.caches.lasting.get((keep, wanted), basis, (NOTHING, NOTHING))
         unread = (candidates - checked).to_array()
         for start in range(0, len(unread), 1000):
             self.check_time()
             some = unread[start : start + 1000]
-            found, checked = found | BitMap(keep(some)), checked | BitMap(some)
-            self._memory.keep(key, (checked, found))
+            found, checked = found | BitMap(keep(self, wanted, some)), checked | BitMap(some)
+            self.caches.lasting.put((keep, wanted), basis, (checked, found))
         return found
 
-    def _named(self, pattern: PathPattern, without_word: str | None) -> list[str]:
-        """The names that the pattern's last segment matches, but for those that the word's own label covers."""
-        if not has_wildcard(pattern.name):
-            return [pattern.name]
-        found = {
-            name
-            for name, written in self.names().having(longest_literal(pattern.name))
-            if pattern.matches_name(name) and not (without_word and has_part(written, without_word))
-        }
-        return list(found)
-
+    @cached_while(lambda history: len(history._snapshot.segments))
     def names(self) -> Names:
-        covered, names = self._memory.recall(("names",), (0, Names()))
-        if covered < len(self._snapshot.segments):
-            names = Names(segments.all_names(self.connection))
-            self._memory.keep(("names",), (len(self._snapshot.segments), names))
-        return names
+        return Names(segments.all_names(self.connection))
 
     def _sealed(
-        self, key: Hashable, find: Callable[[Sequence[Segment]], BitMap], among: BitMap | None = None
+        self,
+        find: Callable[["History", _Wanted, Sequence[Segment]], BitMap],
+        wanted: _Wanted,
+        among: BitMap | None = None,
     ) -> BitMap:
         """Looks only in segments where it has not looked before, and that have some of `among`."""
-        covered, ids = self._memory.recall(key, (NOTHING, NOTHING))
+        covered, ids = self.caches.lasting.get((find, wanted), None, (NOTHING, NOTHING))
         known = self._snapshot.segments
         if not known or covered.rank(known[-1].last) == len(known):
             return ids
@@ -244,25 +244,47 @@ class History:
             each for each in (known if among is None else self._segments_with(among)) if each.last not in covered
         ]:
             self.check_time()
-            ids = ids | find(new)
+            ids = ids | find(self, wanted, new)
             ids.run_optimize()
-            self._memory.keep(key, (covered | BitMap([segment.last for segment in new]), ids))
+            self.caches.lasting.put((find, wanted), None, (covered | BitMap([each.last for each in new]), ids))
         return ids
 
     def _segments_with(self, ids: BitMap) -> list[Segment]:
         return [each for each in self._snapshot.segments if ids.range_cardinality(each.first, each.last + 1)]
 
-    def _area_in(self, rule: AreaRule, wanted: Sequence[Segment]) -> BitMap:
-        stored = segments.in_area(self.connection, rule.key)
-        found = [BitMap.deserialize(stored[each.id]) for each in wanted if each.id in stored]
-        if missing := [each for each in reversed(wanted) if each.id not in stored]:
-            new = NewRules(self.connection, Areas([rule]))
-            found += [self.lasting((rule.key, each), partial(self._apply, new, rule, each)) for each in missing]
-        return union(found)
+    def _with_label(self, label: str, some: Sequence[Segment]) -> BitMap:
+        return segments.with_label(self.connection, _ids(some), label)
 
-    def _apply(self, new: NewRules, rule: AreaRule, segment: Segment) -> BitMap:
+    def _at(self, place: str, some: Sequence[Segment]) -> BitMap:
+        return segments.at(self.connection, _ids(some), place)
+
+    def _touching(self, pattern: PathPattern, some: Sequence[Segment]) -> BitMap:
+        """But for the names that the label of a `*word*` covers."""
+        named, word = {pattern.name}, pattern.shortcut("*{}*")
+        if has_wildcard(pattern.name):
+            named = {
+                name
+                for name, written in self.names().having(longest_literal(pattern.name))
+                if pattern.matches_name(name) and not (word and has_part(written, word))
+            }
+        return segments.touching(self.connection, _ids(some), pattern, list(named), self.check_time)
+
+    def _in_area(self, rule: AreaRule, some: Sequence[Segment]) -> BitMap:
+        stored = segments.in_area(self.connection, rule.key)
+        found = [BitMap.deserialize(stored[each.id]) for each in some if each.id in stored]
+        return union(found + [self._apply(rule, each) for each in reversed(some) if each.id not in stored])
+
+    @cached_while(lambda *_: None)
+    def _apply(self, rule: AreaRule, segment: Segment) -> BitMap:
+        """A rule that is not stored yet. What is done counts for the next question, if this one runs out of time."""
         self.check_time("Changed area rules are still being applied to the history. Try again in a moment.")
-        return new.members(segment)[rule.key]
+        if rule not in self._new_rules:
+            self._new_rules[rule] = NewRules(self.connection, Areas([rule]))
+        return self._new_rules[rule].members(segment)[rule.key]
+
+
+def _with_phrase(history: History, phrase: Phrase, ids: Iterable[int]) -> list[int]:
+    return commits.having(history.connection, phrase, ids)
 
 
 def _ids(some: Sequence[Segment]) -> list[int]:

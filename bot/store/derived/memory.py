@@ -2,30 +2,23 @@
 
 import threading
 from array import array
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 from pyroaring import BitMap
 from sqlalchemy import Connection
 
-from bot.core.areas.atlas import Atlas
-from bot.core.areas.codeowners import Codeowners
-from bot.core.areas.lineage import Lineage
 from bot.core.commits.commit import Identity
 from bot.core.commits.mailmap import Mailmap
 from bot.core.commits.people import People
+from bot.core.errors import RebuildingError
 from bot.core.index.postings import NOTHING, Postings, area_members, merged
 from bot.core.index.timeline import Timeline
 from bot.store.derived import segments
+from bot.store.derived.cache import Cache
 from bot.store.derived.derivations import Recipe, Versions
-from bot.store.derived.layouts import Layout
 from bot.store.derived.segments import Segment
-from bot.store.facts import commits, repo_files
-
-_Result = TypeVar("_Result")
-CACHE_SIZE = 4096
+from bot.store.facts import commits
 
 
 @dataclass(frozen=True)
@@ -36,13 +29,11 @@ class Snapshot:
     segments: tuple[Segment, ...] = ()
     tail: Postings = field(default_factory=lambda: Postings({}, {}))
     tail_areas: dict[str, list[int]] = field(default_factory=dict)
-    # Whatever holds until the database changes.
-    memo: dict[Hashable, Any] = field(default_factory=dict)
+    cache: Cache = field(default_factory=Cache)
 
 
 class _Census(NamedTuple):
     counted: BitMap
-    mailmap: str
     people: People
 
 
@@ -53,9 +44,7 @@ class Memory:
         self.recipe, self.versions = recipe, versions
         self.timeline, self.snapshot = Timeline(), Snapshot()
         self._authors: dict[Identity, int] = {}
-        self._censuses: dict[Hashable, _Census] = {}
-        self._found: OrderedDict[Hashable, Any] = OrderedDict()
-        self._finding, self._joining = threading.Lock(), threading.Lock()
+        self.cache, self._joining = Cache(), threading.Lock()
 
     def leads_to(self, connection: Connection, now: Versions) -> bool:
         """False after stored commits have been changed, or an older copy of the database has been put back."""
@@ -73,7 +62,8 @@ class Memory:
         old, last, words = self.snapshot, self.versions.last_commit, self.versions.words
         if last == old.last_commit:
             return old
-        words.check_near(last)
+        if not self.versions.are_words_near:
+            raise RebuildingError("my index", words.done_to, last)
         known = list(old.segments)
         landed, authors = array("I"), array("I")
         for row in segments.after(connection, words.id, known[-1].last if known else 0, words.done_to):
@@ -104,49 +94,14 @@ class Memory:
         """The authors of these commits, which are all those of the repositories."""
         habits = [self.recipe.link_settings[repo].habits for repo in repos]
         with self._joining:
-            known = self._censuses.get(repos)
-            if not known or known.mailmap != mailmap:
-                known = _Census(
-                    NOTHING, mailmap, People(Mailmap(mailmap), lambda who: any(h.is_bot(who) for h in habits))
-                )
+            known = self.cache.get(key := (Memory.people, repos), mailmap, None) or _Census(
+                NOTHING, People(Mailmap(mailmap), lambda who: any(h.is_bot(who) for h in habits))
+            )
             new = self.timeline.count_by_author(ids - known.counted)
             strangers = [number for number in new if number not in known.people.by_author_id]
             people = known.people.plus(new, commits.authors_by_id(connection, strangers) if strangers else {})
-            self._censuses[repos] = _Census(known.counted | ids, mailmap, people)
+            self.cache.put(key, mailmap, _Census(known.counted | ids, people))
             return people
-
-    def lineage(self, layout: Layout) -> Lineage:
-        """Kept by what the moves are, so that a transaction that fails leaves nothing wrong here."""
-        if known := self.recall(("lineage", layout.digest()), list[Lineage]()):
-            return known[0]
-        _, digest, moves = layout.load()  # they may have changed again meanwhile
-        return self.lasting(("lineage", digest), lambda: Lineage(moves))
-
-    def codeowners(self, connection: Connection, repo: str) -> Codeowners:
-        text = repo_files.load(connection, repo_files.CODEOWNERS, [repo]).get(repo, "")
-        return self.lasting(("codeowners", repo, text), lambda: Codeowners(text, repo in self.recipe.on_gitlab))
-
-    def atlas(self, repo: str, lineage: Lineage, codeowners: Codeowners) -> Atlas:
-        return self.lasting((repo, lineage, codeowners), lambda: Atlas(self.recipe.areas[repo], lineage, codeowners))
-
-    def lasting(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
-        """Remembers a result that no later commit can change."""
-        found: list[_Result] = self.recall(key, [])
-        if not found:
-            self.keep(key, found := [compute()])
-        return found[0]
-
-    def recall(self, key: Hashable, default: _Result) -> _Result:
-        with self._finding:
-            if key in self._found:
-                self._found.move_to_end(key)
-            return cast("_Result", self._found.get(key, default))
-
-    def keep(self, key: Hashable, value: Any) -> None:
-        with self._finding:
-            self._found[key] = value
-            if len(self._found) > CACHE_SIZE:
-                self._found.popitem(last=False)
 
 
 class IndexCache:
@@ -175,5 +130,5 @@ class IndexCache:
         if self._memory is None or not self._memory.leads_to(connection, now):
             self._memory = Memory(self.recipe, now)
         elif self._memory.versions != now:
-            self._memory.versions, self._memory.snapshot = now, replace(self._memory.snapshot, memo={})
+            self._memory.versions, self._memory.snapshot = now, replace(self._memory.snapshot, cache=Cache())
         return self._memory

@@ -7,14 +7,15 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from pyroaring import BitMap
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, literal, select, update
 
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern, as_like, has_wildcard
-from bot.core.index.postings import NOTHING, Postings, area_members, union
+from bot.core.index.pairs import PAIRED, is_common, pair_label
+from bot.core.index.postings import NOTHING, Postings, area_members, repo_label, union
 from bot.store.database.statements import among, fetch, insert_rows, upsert
-from bot.store.schema.derived import area_postings, derivations, names, path_postings, segments, term_postings
+from bot.store.schema.derived import area_postings, names, path_postings, segments, term_postings
 
 MAX_NAME_LENGTH = 255  # what file systems allow, and within what PostgreSQL can index
 # Past this many lookups, one pass over the paths is quicker.
@@ -35,6 +36,7 @@ _SPANS = (
 _TERM = select(term_postings.c.ids).where(
     among(term_postings.c.segment, "segments"), term_postings.c.term == bindparam("term")
 )
+_HAVING_TERM = _TERM.with_only_columns(term_postings.c.segment)
 _AREA = select(area_postings.c.segment, area_postings.c.ids).where(area_postings.c.rule == bindparam("rule"))
 _RULES = select(area_postings.c.rule, area_postings.c.segment).where(among(area_postings.c.rule, "rules"))
 _KNOWN_NAMES = select(names).where(among(names.c.name, "names"))
@@ -59,8 +61,7 @@ def seal(connection: Connection, derivation: int, commits: Sequence[Commit], are
     landed, authors = array("I", [c.landed for c in commits]), array("I", [c.author_id for c in commits])
     row = {"id": segment, "derivation": derivation, "last": commits[-1].id}
     connection.execute(insert(segments), row | {"landed": landed.tobytes(), "authors": authors.tobytes()})
-    labels = postings.labels
-    insert_rows(connection, term_postings, ((segment, term, _packed(labels[term])) for term in sorted(labels)))
+    add_labels(connection, segment, postings.labels)
     places = sorted((path.rpartition("/")[2][:MAX_NAME_LENGTH], path) for path in postings.paths)
     rows = (
         (segment, name, number, ("/" + path).rpartition("/")[0], _packed(postings.paths[path]))
@@ -72,6 +73,10 @@ def seal(connection: Connection, derivation: int, commits: Sequence[Commit], are
     insert_rows(connection, names, [(name,) for name in used if name not in known])
     for rules in areas:
         store_areas(connection, segment, rules, area_members(rules, commits))
+
+
+def add_labels(connection: Connection, segment: int, labels: Mapping[str, Iterable[int]]) -> None:
+    insert_rows(connection, term_postings, ((segment, term, _packed(labels[term])) for term in sorted(labels)))
 
 
 def _packed(ids: Iterable[int]) -> bytes:
@@ -92,6 +97,13 @@ def rules_missing(connection: Connection, derivation: int, rules: Sequence[AreaR
     return {segment: some for segment, some in missing.items() if some}
 
 
+def unpaired(connection: Connection, derivation: int) -> list[Segment]:
+    """Those that have yet to get their pairs of words."""
+    stored = listed(connection, derivation)
+    done = set(connection.scalars(_HAVING_TERM, {"segments": [each.id for each in stored], "term": PAIRED}))
+    return [segment for segment in stored if segment.id not in done]
+
+
 def listed(connection: Connection, derivation: int) -> list[Segment]:
     rows = [(0, 0), *connection.execute(_SPANS, {"of": derivation})]
     return [Segment(number, before + 1, last) for (_, before), (number, last) in pairwise(rows)]
@@ -101,34 +113,45 @@ def after(connection: Connection, derivation: int, sealed: int, last: int) -> Se
     return connection.execute(_AFTER, {"of": derivation, "after": sealed, "last": last}).all()
 
 
-def retire(connection: Connection, segment: Segment) -> None:
-    """Its rows stay for a while, since a reader may be in the middle of them."""
-    connection.execute(update(segments).filter_by(id=segment.id).values(derivation=0))
+def hand_over(connection: Connection, segment: Segment, derivation: int) -> None:
+    connection.execute(update(segments).filter_by(id=segment.id).values(derivation=derivation))
 
 
-def unused(connection: Connection) -> list[int]:
-    """Never the latest, whose id would be given out again."""
-    in_use, latest = select(derivations.c.id), select(func.max(segments.c.id)).scalar_subquery()
-    return list(
-        connection.scalars(select(segments.c.id).where(segments.c.derivation.not_in(in_use), segments.c.id < latest))
-    )
+def clear_one(connection: Connection, derivation: int) -> bool:
+    """False if the derivation has no segment left."""
+    if segment := connection.scalar(select(segments.c.id).filter_by(derivation=derivation).limit(1)):
+        for table in (term_postings, path_postings, area_postings):
+            connection.execute(delete(table).filter_by(segment=segment))
+        connection.execute(delete(segments).filter_by(id=segment))
+    return bool(segment)
 
 
-def clear(connection: Connection, segment: int) -> None:
-    for table in (term_postings, path_postings, area_postings):
-        connection.execute(delete(table).filter_by(segment=segment))
-    connection.execute(delete(segments).filter_by(id=segment))
-
-
-def relabel(connection: Connection, old: str, new: str) -> None:
-    """Of a repository. Rules that were applied under a name that its commits did not have then found none of them."""
-    connection.execute(delete(area_postings))
-    in_any = term_postings.c.segment.in_(select(segments.c.id))
-    connection.execute(update(term_postings).where(in_any, term_postings.c.term == old).values(term=new))
+def rename(connection: Connection, old: str, new: str) -> None:
+    """Of a repository. Rules that were applied under the new name found none of its commits."""
+    rule = area_postings.c.rule
+    # The key of a rule begins with its repository's name and a slash, which "0" follows.
+    connection.execute(delete(area_postings).where(rule.between(f"{new}/", f"{new}0")))
+    renamed = literal(new) + func.substr(rule, len(old) + 1, type_=rule.type)
+    connection.execute(update(area_postings).where(rule.between(f"{old}/", f"{old}0")).values(rule=renamed))
+    labelled = term_postings.c.segment.in_(select(segments.c.id)), term_postings.c.term == repo_label(old)
+    connection.execute(update(term_postings).where(*labelled).values(term=repo_label(new)))
 
 
 def with_label(connection: Connection, among_segments: Sequence[int], term: str) -> BitMap:
     return _united(fetch(connection, _TERM, segments=among_segments, term=term))
+
+
+def in_a_row(
+    connection: Connection, some: Sequence[Segment], first: str, second: str, both: BitMap
+) -> tuple[BitMap, BitMap]:
+    """The commits of which it is known whether their message has the words in a row, and those of them that do.
+
+    `both` is all the commits whose message has the two words.
+    """
+    indexed = [s.id for s in some if is_common(both.range_cardinality(s.first, s.last + 1), s.last + 1 - s.first)]
+    if not (known := with_label(connection, indexed, PAIRED) if indexed else NOTHING):
+        return NOTHING, NOTHING
+    return known, with_label(connection, indexed, pair_label(first, second))
 
 
 def _united(rows: Iterable[tuple[bytes]]) -> BitMap:

@@ -1,33 +1,36 @@
-"""Adds commits to the store and keeps what is derived from them up to date, inside the caller's transaction."""
+"""Adds commits to the store and to the index of words and paths, inside the caller's transaction."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyroaring import BitMap
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection, select, update
 
 from bot.core.areas.atlas import Atlas
+from bot.core.areas.codeowners import Codeowners
+from bot.core.areas.lineage import Lineage
+from bot.core.areas.moves import in_force
 from bot.core.areas.tree import Tree
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.size import BULKIEST_PORTION, HEAVIEST_BATCH, fit_in, in_portions, weight_of
-from bot.core.index.postings import repo_label
-from bot.core.links.examine import examine
+from bot.core.errors import RebuildingError
 from bot.core.links.link import Link
 from bot.store.database.statements import insert_rows
-from bot.store.derived import derivations, findings, layouts, segments
+from bot.store.derived import derivations, segments
 from bot.store.derived.derivations import Derivation
 from bot.store.derived.findings import Findings
-from bot.store.derived.layouts import Layout
 from bot.store.derived.memory import IndexCache
-from bot.store.facts import ancestry, batches, commits, repo_files
+from bot.store.derived.moves import FileHistory
+from bot.store.derived.parts import LINKS, MOVES, Part
+from bot.store.facts import ancestry, batches, commits, repo_files, repos
 from bot.store.schema.facts import authors, state
+from bot.store.schema.facts import commits as rows
 
 # Until there are this many, the latest commits are indexed in each reader's memory.
 SEAL_AT = 512
 _MAX_SEGMENT = 30_000
-_EXAMINED_AT_ONCE = 10_000
 _BATCHES_AT_ONCE = 3
 _BULKIEST_TAIL = BULKIEST_PORTION // 2
 _ADVANCE = update(state)
@@ -40,7 +43,7 @@ class Added(NamedTuple):
 
 
 class CommitWriter:
-    """The facts and their derivations, for one transaction. A derivation that is far behind is left to the rebuild."""
+    """The facts and their index, for one transaction. An index that is far behind is left to the rebuild."""
 
     def __init__(self, cache: IndexCache, connection: Connection) -> None:
         self.connection, self._recipe = connection, cache.recipe
@@ -50,9 +53,11 @@ class CommitWriter:
     def store(self, repo: str, arrived: Sequence[Commit], is_whole: bool) -> Added:
         """Stores those that are new, and gives them their ids. `is_whole`: all their ancestors are stored or here."""
         new = self._unknown(repo, arrived)
-        return Added(new, [link for portion in in_portions(new) for link in self._add(repo, portion, is_whole)])
+        for portion in in_portions(new):
+            self._add(repo, portion, is_whole)
+        return Added(new, [])
 
-    def _add(self, repo: str, new: Sequence[Commit], is_whole: bool) -> list[Link]:
+    def _add(self, repo: str, new: Sequence[Commit], is_whole: bool) -> None:
         before = self.versions
         author_ids = self._author_ids([commit.author for commit in new])
         for number, commit in enumerate(new, before.last_commit + 1):
@@ -61,20 +66,12 @@ class CommitWriter:
         ancestry.add(self.connection, new, is_whole)
         self.connection.execute(_ADVANCE, {"last_commit": new[-1].id})
         self.versions = before._replace(last_commit=new[-1].id)
-        links, last = [], before.last_commit
-        if before.moves.is_near(last):
-            for portion in self._leading_to(new, before.moves.done_to):
-                self._find_moves(portion)
-        if before.findings.is_near(last):
-            for portion in self._leading_to(new, before.findings.done_to):
-                links += self._examine(portion)
-        if before.words.is_near(last) and self._is_tail_full(new):
+        if before.are_words_near and self._is_tail_full(new):
             for portion in self._leading_to(new, before.words.done_to):
                 self._seal(portion)
-        return links
 
     def _leading_to(self, new: Sequence[Commit], done_to: int) -> Iterable[Sequence[Commit]]:
-        """A portion of new commits, after the earlier ones that a derivation has yet to do."""
+        """A portion of new commits, after the earlier ones that are not sealed yet."""
         if new[0].id == done_to + 1:
             return [new]
         return in_portions([*self._between(done_to, new[0].id - 1), *new])
@@ -113,71 +110,57 @@ class CommitWriter:
     def _between(self, after: int, last: int) -> list[Commit]:
         return commits.between(self.connection, after + 1, last) if last > after else []
 
-    def _portion_after(self, derivation: Derivation) -> Sequence[Commit]:
-        some = self._some_after(derivation.done_to, _MAX_SEGMENT)
-        return next(in_portions(some, with_messages=derivation.part == "words"))
-
-    def _some_after(self, after: int, most: int) -> Sequence[Commit]:
-        """Bounded by their weight alone, which is enough for what unfolds neither words nor folders."""
-        ids = range(after + 1, min(after + most, self.versions.last_commit) + 1)
+    def seal_some(self) -> None:
+        """Takes an index that is far behind one segment further."""
+        done_to, last = self.versions.words.done_to, self.versions.last_commit
         loaded: list[Commit] = []
+        ids = range(done_to + 1, min(done_to + _MAX_SEGMENT, last) + 1)
         for batch in islice(batches.by_id(self.connection, ids), _BATCHES_AT_ONCE):
             loaded += batch
             if weight_of(batch[0]) > HEAVIEST_BATCH:
                 break
-        return loaded
-
-    def findings(self) -> Findings:
-        """For every stored commit. Raises `RebuildingError` while most of them are missing."""
-        last = self.versions.last_commit
-        self.versions.findings.check_near(last)
-        while (done := self.versions.findings.done_to) < last:
-            self._examine(self._some_after(done, _EXAMINED_AT_ONCE))
-        return Findings(self.connection, self.versions.findings)
-
-    def atlas(self, repo: str) -> Atlas:
-        """After every stored commit. Raises `RebuildingError` while most of them have yet to be looked at."""
-        last = self.versions.last_commit
-        self.versions.moves.check_near(last)
-        while self.versions.moves.done_to < last:
-            self._find_moves(self._portion_after(self.versions.moves))
-        lineage = self._memory.lineage(self._layout(repo))
-        return self._memory.atlas(repo, lineage, self._memory.codeowners(self.connection, repo))
-
-    def tree(self, repo: str) -> Tree:
-        """As `atlas` has left it."""
-        return Tree(self._layout(repo).folders)
-
-    def _layout(self, repo: str) -> Layout:
-        return Layout(self.connection, self.versions.moves.id, repo)
-
-    def rebuild_some(self) -> None:
-        """Takes the derivation that is behind one batch further."""
-        last, words, found = self.versions.last_commit, self.versions.words, self.versions.findings
-        if last - words.done_to >= SEAL_AT:
-            self._seal(self._portion_after(words))
-        elif last > self.versions.moves.done_to:
-            self._find_moves(self._portion_after(self.versions.moves))
-        elif last > found.done_to:
-            self._examine(self._some_after(found.done_to, _EXAMINED_AT_ONCE))
-
-    def _examine(self, batch: Sequence[Commit]) -> list[Link]:
-        derivation = derivations.begun(self.connection, self.versions.findings)
-        found = examine(Findings(self.connection, derivation), batch, self._recipe.link_settings)
-        findings.store(self.connection, derivation.id, found)
-        self.versions = self.versions._replace(findings=derivations.advance(self.connection, derivation, batch[-1].id))
-        return found.links
-
-    def _find_moves(self, batch: Sequence[Commit]) -> None:
-        derivation = derivations.begun(self.connection, self.versions.moves)
-        for repo, some in layouts.by_repo(batch).items():
-            Layout(self.connection, derivation.id, repo).store(some)
-        self.versions = self.versions._replace(moves=derivations.advance(self.connection, derivation, batch[-1].id))
+        if loaded:  # or another process has done it
+            self._seal(next(in_portions(loaded)))
 
     def _seal(self, batch: Sequence[Commit]) -> None:
-        derivation = derivations.begun(self.connection, self.versions.words)
-        segments.seal(self.connection, derivation.id, batch, self._recipe.areas.values())
-        self.versions = self.versions._replace(words=derivations.advance(self.connection, derivation, batch[-1].id))
+        words = derivations.begin(self.connection, self.versions.words)
+        segments.seal(self.connection, words.id, batch, self._recipe.areas.values())
+        derivations.advance(self.connection, words, batch[-1].id)
+        self.versions = self.versions._replace(words=words._replace(done_to=batch[-1].id))
+        if self.versions.are_words_near:
+            derivations.retire_others(self.connection, words)
+
+    # From here to `amend` is only for routing inside the storing transaction.
+
+    def findings(self) -> Findings:
+        return Findings(self.connection, [self._derived(LINKS, repo) for repo in self._recipe.areas])
+
+    def atlas(self, repo: str) -> Atlas:
+        files, gone = FileHistory(self.connection, self._derived(MOVES, repo)), repos.load(self.connection, repo).gone
+        text = repo_files.load(self.connection, repo_files.CODEOWNERS, [repo]).get(repo, "")
+        key, basis = (CommitWriter.atlas, repo), (files.digest(), gone, text)
+        atlas: Atlas | None = self._memory.cache.get(key, basis, None)
+        if not atlas:
+            owners = Codeowners(text, repo in self._recipe.on_gitlab)
+            atlas = Atlas(self._recipe.areas[repo], Lineage(in_force(files.load()[1], gone)), owners)
+            self._memory.cache.put(key, basis, atlas)
+        return atlas
+
+    def tree(self, repo: str) -> Tree:
+        return Tree(FileHistory(self.connection, self._derived(MOVES, repo)).folders)
+
+    def _derived(self, part: Part[Any], repo: str) -> Derivation:
+        found = derivations.begin(self.connection, Derivation(part.name, repo, part.version(self._recipe, repo)))
+        later = select(rows.c.id).where(rows.c.id > found.done_to, rows.c.repo.in_([repo, f"{repo}/tags"]))
+        ids = list(self.connection.scalars(later.order_by(rows.c.id).limit(derivations.SMALL_LAG + 1)))
+        if len(ids) > derivations.SMALL_LAG:
+            raise RebuildingError(part.wording, found.done_to, self.versions.last_commit)
+        for batch in (each for loaded in batches.by_id(self.connection, ids) for each in in_portions(loaded, False)):
+            if result := part.work(self.connection, self._recipe, found, batch):
+                part.store(self.connection, found, result)
+            derivations.advance(self.connection, found, batch[-1].id)
+            derivations.retire_others(self.connection, found := found._replace(done_to=batch[-1].id))
+        return found
 
     def amend(self, repo: str, read_again: Sequence[Commit]) -> None:
         """Gives stored commits the time, parents and files that they have here. Links follow after `rederive`."""
@@ -193,25 +176,26 @@ class CommitWriter:
         if not repathed:
             return
         words = self.versions.words
-        derivations.drop_others(self.connection, words)
+        derivations.retire_others(self.connection, words, newer_too=True)
+        retired = derivations.begin_retired(self.connection, words)
         for segment in segments.listed(self.connection, words.id):
             if repathed.range_cardinality(segment.first, segment.last + 1):
-                segments.retire(self.connection, segment)
+                segments.hand_over(self.connection, segment, retired.id)
                 members = self._between(segment.first - 1, segment.last)
                 segments.seal(self.connection, words.id, members, self._recipe.areas.values())
-        self._raise("facts_version")
+        self._note_changed_facts()
 
-    def rederive(self) -> None:
-        """Has moves, links and kinds worked out again, once commits have been amended."""
-        self._raise("facts_version", "evidence_version")
+    def rederive(self, repo: str) -> None:
+        """Has all that is derived for a repository worked out again, once its commits have been amended."""
+        derivations.outdate(self.connection, repo)
+        self._note_changed_facts()
 
     def rename(self, old: str, new: str) -> None:
-        """Of a repository's commits. The new name must have none."""
-        commits.rename(self.connection, old, new)
-        repo_files.rename(self.connection, old, new)
-        segments.relabel(self.connection, repo_label(old), repo_label(new))
-        self.rederive()
+        """Of a repository's commits, and of all that is derived from them. The new name must have no commits."""
+        for table in (commits, repo_files, segments, derivations):
+            table.rename(self.connection, old, new)
+        self._note_changed_facts()
 
-    def _raise(self, *counters: str) -> None:
-        self.connection.execute(update(state).values({name: state.c[name] + 1 for name in counters}))
+    def _note_changed_facts(self) -> None:
+        self.connection.execute(update(state).values(facts_version=state.c.facts_version + 1))
         self.versions = self._recipe.versions(self.connection)

@@ -1,6 +1,6 @@
 """The commit graph. Most commits have one parent, the id before their own, and need no row.
 
-The others are *joints*: a first commit, a merge, or the start of a branch. From one joint to the next, the ids run in a
+The others have one: a first commit, a merge, or the start of a branch. From one row to the next, the ids run in a
 straight line.
 """
 
@@ -17,13 +17,18 @@ from bot.store.database.bitmaps import packed
 from bot.store.database.statements import fetch, insert_rows, upsert
 from bot.store.facts import commits
 from bot.store.schema.facts import commits as commit_rows
-from bot.store.schema.facts import joints
+from bot.store.schema.facts import parent_links
 
-# One joint in so many keeps its ancestors, so that no walk is long.
+# One row in so many keeps its ancestors, so that no walk is long.
 _SHORTCUT_EVERY = 16
 _SHA_LENGTH = 40
 
-_BELOW = select(joints).where(joints.c.id <= bindparam("id")).order_by(joints.c.id.desc()).limit(bindparam("count"))
+_BELOW = (
+    select(parent_links)
+    .where(parent_links.c.id <= bindparam("id"))
+    .order_by(parent_links.c.id.desc())
+    .limit(bindparam("count"))
+)
 _SHA_OF = select(commit_rows.c.repo, commit_rows.c.sha).where(commit_rows.c.id == bindparam("id"))
 
 
@@ -40,7 +45,7 @@ def add(connection: Connection, new: Sequence[Commit], is_whole: bool) -> None:
         missing = {sha for commit in found for sha in commit.parents if sha not in ids}
         ids |= commits.ids_of(connection, repo, missing, off_branch)
     rows = [(commit.id, _linked(commit.parents, ids), None) for commit in found]
-    insert_rows(connection, joints, rows)
+    insert_rows(connection, parent_links, rows)
     if is_whole:
         remember(connection, repo, [commit.id for commit in found if commit.id % _SHORTCUT_EVERY == 0])
 
@@ -48,11 +53,13 @@ def add(connection: Connection, new: Sequence[Commit], is_whole: bool) -> None:
 def relink(connection: Connection, repo: str, is_whole: bool) -> None:
     """After commits have gained parents, or ancestors have been stored later than their descendants."""
     columns = commit_rows.c.id, commit_rows.c.parents
-    of_repo = select(*columns).join(joints, joints.c.id == commit_rows.c.id).where(commit_rows.c.repo == repo)
+    of_repo = (
+        select(*columns).join(parent_links, parent_links.c.id == commit_rows.c.id).where(commit_rows.c.repo == repo)
+    )
     found: Sequence[Any] = connection.execute(of_repo.order_by(commit_rows.c.landed, commit_rows.c.id)).all()
     ids = commits.ids_of(connection, repo, {sha for _, parents in found for sha in parents.split()})
     rows = [{"id": number, "parents": _linked(parents.split(), ids), "ancestors": None} for number, parents in found]
-    upsert(connection, joints, rows)
+    upsert(connection, parent_links, rows)
     for number, _ in found[::_SHORTCUT_EVERY] if is_whole else ():
         remember(connection, repo, [number])
 
@@ -65,7 +72,7 @@ def remember(connection: Connection, repo: str, ids: Iterable[int]) -> None:
     """Stores the ancestors of these commits, all of which must be stored."""
     for number in sorted(ids):
         found = ancestors(connection, repo, [number])
-        upsert(connection, joints, [{"id": number, "parents": "", "ancestors": packed(found)}])
+        upsert(connection, parent_links, [{"id": number, "parents": "", "ancestors": packed(found)}])
 
 
 def ancestors(connection: Connection, repo: str, ids: Iterable[int]) -> BitMap:
@@ -73,7 +80,7 @@ def ancestors(connection: Connection, repo: str, ids: Iterable[int]) -> BitMap:
     found = BitMap()
     waiting = [-number for number in ids]
     heapq.heapify(waiting)  # negated, so that the highest comes first
-    # The joints up to the id `top`, read a page at a time.
+    # The rows up to the id `top`, read a page at a time.
     page: Sequence[Any] = ()
     top = 0
     while waiting:

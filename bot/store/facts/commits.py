@@ -34,6 +34,7 @@ _IN_REPO = among(commits.c.repo, "repos")
 _BY_ID = _ROWS.where(among(commits.c.id, "ids"))
 _WHOLE_BY_ID = _WHOLE.where(among(commits.c.id, "ids")).order_by(commits.c.id)
 _MESSAGES = select(commits.c.id, _MESSAGE).where(among(commits.c.id, "ids"))
+_WHOLE_MESSAGES = select(commits.c.id, commits.c.message).where(among(commits.c.id, "ids"))
 _BETWEEN = _WHOLE.where(commits.c.id.between(bindparam("first"), bindparam("last"))).order_by(commits.c.id)
 _BY_PREFIX = _ROWS.where(commits.c.sha >= bindparam("low"), commits.c.sha < bindparam("high"), _IN_REPO).limit(20)
 _BY_SHAS = _ROWS.where(among(commits.c.sha, "shas"), _IN_REPO)
@@ -133,6 +134,11 @@ def having(connection: Connection, phrase: Phrase, ids: Iterable[int]) -> list[i
         ids = [number for number, message in rows if len(message) > LONGEST_HELD]
     rest = _each(connection, _BY_ID, ids=ids) if ids else ()
     return found + [commit.id for commit in rest if phrase.is_in(commit.message, commit.paths)]
+
+
+def messages(connection: Connection, ids: Iterable[int]) -> dict[int, str]:
+    """By id, and uncut: the caller sees to it that they fit in memory."""
+    return dict(fetch(connection, _WHOLE_MESSAGES, ids=ids))
 
 
 def titles(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[int, str]]:

@@ -4,15 +4,18 @@ from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, 
 
 from bot.store.schema.columns import Key, key, metadata, required
 
-# One part of what is derived, by one version of the code and settings. Processes that differ each keep their own.
+# One part of what is derived for one repository, by one version of the code and settings.
 derivations = Table(
     "derivations",
     metadata,
-    key("id", Integer),  # random
+    key("id", Integer),  # random, so that none comes back after a restore
     required("part", Key),
+    required("repo", Key),  # empty for the index of words, which is of all
     required("version", Key),
-    required("done_to", Integer),  # the last commit that it covers
-    required("used_at", Double),
+    required("done_to", Integer),  # it covers the repository's commits up to this id
+    Column("problem", Text),  # with the latest commit that was passed over
+    required("begun_at", Double),
+    Column("retired_at", Double),  # when another took its place; its rows are then cleared away
 )
 
 links = Table(
@@ -51,11 +54,10 @@ awaiting = Table(
 )
 
 # A repository's folder moves, and how far the search for them has got.
-layouts = Table(
-    "layouts",
+moves = Table(
+    "moves",
     metadata,
     key("derivation", Integer),
-    key("repo", Key),
     required("digest", BigInteger),  # of the moves
     required("progress", Text),
     required("moves", Text),
@@ -65,7 +67,6 @@ folders = Table(
     "folders",
     metadata,
     key("derivation", Integer),
-    key("repo", Key),
     key("folder", BigInteger),  # a hash of its path
     required("entries", Text),
 )

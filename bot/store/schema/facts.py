@@ -13,7 +13,7 @@ state = Table(
     required("refs_version", BigInteger),
     required("subscriptions_version", BigInteger),
     Column("facts_version", BigInteger, nullable=False, server_default="0"),  # raised when stored commits change
-    Column("evidence_version", BigInteger, nullable=False, server_default="0"),  # and when links may follow from that
+    Column("derived_version", BigInteger, nullable=False, server_default="0"),  # and when a derivation does
 )
 
 # Ids count up from 1 without a gap, so that a set of commits is a small bitmap.
@@ -41,8 +41,8 @@ commits = Table(
 authors = Table("authors", metadata, key("id", Integer), required("name", Text), required("email", Text))
 
 # A commit with no row here has one parent: the id before its own.
-joints = Table(
-    "joints",
+parent_links = Table(
+    "parent_links",
     metadata,
     key("id", Integer),
     required("parents", Text),  # ids, or the SHA of one that was not stored then

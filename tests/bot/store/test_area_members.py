@@ -97,7 +97,7 @@ def test_what_was_matched_before_a_rename_is_not_stored_after_it(tmp_path, datab
     with Context.open(old) as context:
         renames.claim_all(context)
         store(context, *(record(f"Work {n}", "cpu/a.c", when=NOW) for n in range(4)), repo="a")
-    with Context.open(new, patience=0) as context:
+    with Context.open(new, catches_up=False) as context:
         members = NewRules.members
         with monkeypatch.context() as patch:
             patch.setattr(NewRules, "members", lambda *both: (members(*both), renames.claim_all(context))[0])

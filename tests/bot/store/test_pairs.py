@@ -10,7 +10,7 @@ from bot.core.index import pairs as core_pairs
 from bot.core.query.query import only
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.store.derived import pairs, writer
+from bot.store.derived import upkeep, writer
 from bot.store.facts import commits
 from tests.support.history import NOW, store
 from tests.support.records import record
@@ -33,7 +33,7 @@ def found(context, texts):
 
 def pair_all(context):
     steps = 0
-    while pairs.pairs_step(context.database, context.cache):
+    while upkeep.pairs_step(context.database, context.cache):
         steps += 1
     return steps
 

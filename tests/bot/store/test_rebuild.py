@@ -1,7 +1,6 @@
 """What is derived follows the version of the code and settings, whatever happens while it is rebuilt."""
 
 import random
-import time
 
 import pytest
 from sqlalchemy import func, select
@@ -16,6 +15,7 @@ from bot.services.context import Context
 from bot.services.intake import routing
 from bot.store.delivery import outbox
 from bot.store.derived import derivations, upkeep, writer
+from bot.store.facts import batches
 from bot.store.schema import metadata
 from bot.store.schema.derived import clues, segments
 from tests.support.bot import AREAS, make_config
@@ -27,7 +27,7 @@ from tests.support.records import record
 @pytest.fixture(autouse=True)
 def _small(monkeypatch):
     monkeypatch.setattr(writer, "SEAL_AT", 8)
-    monkeypatch.setattr(writer, "_EXAMINED_AT_ONCE", 7)
+    monkeypatch.setattr(batches, "_AT_ONCE", 7)
     monkeypatch.setattr(writer, "_MAX_SEGMENT", 13)
     monkeypatch.setattr(derivations, "SMALL_LAG", 10)
 
@@ -39,6 +39,11 @@ def history(count=60):
         title = f'Revert "Tidy part {target} (#{target})"' if number % 10 == 0 else f"Tidy part {number}"
         made.append(record(f"{title} (#{number})", "cpu/a.c", when=NOW - 1000 + number))
     return made
+
+
+def fill(context, *records, repo="quill"):
+    store(context, *records, repo=repo)
+    context.catch_up()
 
 
 def findings(context):
@@ -66,11 +71,11 @@ def test_a_changed_recogniser_applies_to_all_history_and_announces_nothing(conte
 
 
 def test_no_answer_is_wrong_during_a_rebuild_that_is_killed_after_every_step(context, monkeypatch):
-    store(context, *history())
+    fill(context, *history())
     tidy_is_nfc(monkeypatch)
     answers = []
     while True:
-        with Context.open(context.config, patience=0) as reborn:
+        with Context.open(context.config, catches_up=False) as reborn:
             listing = ask(reborn, "cpu part")
             assert listing.total == 60
             assert all(entry.is_provisional for entry in listing.entries) or any(e.links for e in listing.entries)
@@ -78,9 +83,9 @@ def test_no_answer_is_wrong_during_a_rebuild_that_is_killed_after_every_step(con
                 answers.append(ask(reborn, "nfc").total)
             except RebuildingError:
                 answers.append("wait")
-            if not upkeep.rebuild_step(reborn.database, reborn.cache):
+            if not upkeep.derive_step(reborn.database, reborn.cache):
                 break
-    assert answers == ["wait"] * 8 + [54] * 2
+    assert answers == ["wait"] * 9 + [54] * 2
 
 
 def said(context, text):
@@ -88,12 +93,12 @@ def said(context, text):
 
 
 def test_a_reply_during_a_rebuild_is_the_one_from_before_and_says_so(context, monkeypatch):
-    store(context, *history())
+    fill(context, *history())
     questions = ["nfc", "reverts", "still reverted", "#10", "cpu", "who cpu", "areas", "digest cpu", "notes 7d"]
     before = {text: said(context, text) for text in questions}
     tidy_is_nfc(monkeypatch)
     monkeypatch.setattr(moves, "VERSION", moves.VERSION + 1)
-    with Context.open(context.config, patience=0) as upgraded:
+    with Context.open(context.config, catches_up=False) as upgraded:
         for text in questions:
             remark, _, answer = said(upgraded, text).partition("\n")
             assert (answer.strip(), remark.count("% done"), "out of date" in remark) == (before[text], 2, True)
@@ -102,16 +107,15 @@ def test_a_reply_during_a_rebuild_is_the_one_from_before_and_says_so(context, mo
         for text in ("reverts", "cpu"):  # what has no remark, such as a post, is not made from it
             with pytest.raises(RebuildingError):
                 ask(upgraded, text)
-        while upkeep.rebuild_step(upgraded.database, upgraded.cache):
-            pass
+        upgraded.catch_up()
         assert "54 commits" in said(upgraded, "nfc") and "out of date" not in said(upgraded, "nfc")
 
 
 def test_what_newer_code_made_is_no_stand_in(context, monkeypatch):
-    store(context, *history())
+    fill(context, *history())
     for module in (examine, moves):
         monkeypatch.setattr(module, "VERSION", module.VERSION - 1)
-    with Context.open(context.config, patience=0) as older:
+    with Context.open(context.config, catches_up=False) as older:
         with pytest.raises(RebuildingError):
             said(older, "reverts")
         assert all(words in said(older, "cpu") for words in ("60 commits", "folder moves", "none is marked"))
@@ -119,47 +123,49 @@ def test_what_newer_code_made_is_no_stand_in(context, monkeypatch):
 
 
 def test_a_new_version_of_the_words_indexes_them_again(context, monkeypatch):
-    store(context, *history())
+    fill(context, *history())
     monkeypatch.setattr(postings, "words_of", lambda token: (token.lower(), token.lower()[::-1]))
     monkeypatch.setattr(postings, "VERSION", postings.VERSION + 1)
-    with Context.open(context.config, patience=0) as upgraded:
+    with Context.open(context.config, catches_up=False) as upgraded:
         with pytest.raises(RebuildingError):
             ask(upgraded, '"ydit"')
-        while upkeep.rebuild_step(upgraded.database, upgraded.cache):
-            pass
+        upgraded.catch_up()
         assert ask(upgraded, '"ydit"').total == 60
 
 
 def test_what_lands_during_a_rebuild_is_routed_once_and_in_order(context, monkeypatch):
-    store(context, *history())
+    fill(context, *history())
     tidy_is_nfc(monkeypatch)
-    with Context.open(context.config, patience=0) as upgraded:
+    with Context.open(context.config, catches_up=False) as upgraded:
         store(upgraded, record("Early", "cpu/a.c"), announce=True)
         assert queued(upgraded) == []
         assert status(upgraded).sources[0].problems == ["new commits wait to be posted until a rebuild ends: 1"]
-        while upkeep.rebuild_step(upgraded.database, upgraded.cache):
-            pass
+        upgraded.catch_up()
         store(upgraded, record("Late", "cpu/a.c"), announce=True)
         assert not routing.route_waiting(upgraded)
         assert queued(upgraded) == [("#cpu", "commit", 61), ("#cpu", "commit", 62)]
 
 
-def test_replicas_with_different_settings_each_answer_by_their_own(context, tmp_path, database_url):
+def test_a_replica_with_other_settings_answers_from_what_the_last_one_derived(context, tmp_path, database_url):
     with Context.open(make_config(tmp_path, repo={"bumps": ["^tidy"]}, database=database_url)) as other:
         for number, made in enumerate(history(30)):
-            store(other if number % 7 < 3 else context, made)
-        assert (ask(context, "bumps").total, ask(other, "bumps").total) == (0, 27)
-        assert findings(context) == findings(other)
+            fill(other if number % 7 < 3 else context, made)
+        context.catch_up()
+        assert ask(context, "bumps").total == 0
+        assert "out of date" in said(other, "bumps")
+        other.catch_up()
+        assert ask(other, "bumps").total == 27
+        assert "27 commits" in said(context, "bumps")
 
 
 def test_a_read_never_takes_the_write_lock(context, tmp_path, database_url, monkeypatch):
-    store(context, *history(9))
+    fill(context, *history(7))
     changed = make_config(
         tmp_path, repo={"areas": [AREAS[1] | {"globs": ["*.c"]}], "bots": ["Ada Quill"]}, database=database_url
     )
-    with Context.open(changed, patience=0) as reader:
+    with Context.open(changed, catches_up=False) as reader:
         monkeypatch.setattr(reader.database, "write", None)
-        assert [ask(reader, text).total for text in ("area:cpu", "bots")] == [9, 9]
+        assert [ask(reader, text).total for text in ("area:cpu", "bots")] == [7, 7]
 
 
 def test_what_no_process_uses_is_cleared_away(context, monkeypatch):
@@ -169,29 +175,26 @@ def test_what_no_process_uses_is_cleared_away(context, monkeypatch):
 
     made = history()
     for start in range(0, len(made), writer._MAX_SEGMENT):  # as the rebuild will cut it
-        store(context, *made[start : start + writer._MAX_SEGMENT])
+        fill(context, *made[start : start + writer._MAX_SEGMENT])
     before = sizes()
     tidy_is_nfc(monkeypatch)
     monkeypatch.setattr(postings, "VERSION", postings.VERSION + 1)
     with Context.open(context.config) as upgraded:
         expected = findings(upgraded)
-        assert not upkeep.tidy_step(upgraded.database, upgraded.cache) and sizes()[0] == 2 * before[0]
-        later = time.time() + 2 * derivations.UNUSED_SECONDS
-        monkeypatch.setattr(time, "time", lambda: later)
-        for _ in range(20):
-            upkeep.tidy_step(upgraded.database, upgraded.cache)
+        assert sizes()[0] == 2 * before[0]  # a reader may be in the middle of them
+        monkeypatch.setattr(derivations, "RETIRED_SECONDS", 0)
+        monkeypatch.setattr(upkeep, "_CLEARED_AT_ONCE", 50)
+        upgraded.catch_up()
         assert (sizes(), findings(upgraded)) == (before, expected)
 
 
 def test_a_database_that_is_put_back_under_a_running_process(context):
-    store(context, *history(20))
+    fill(context, *history(20))
     with context.database.read() as connection:
         saved = {
             table: [row._asdict() for row in connection.execute(select(table))] for table in metadata.sorted_tables
         }
-    store(
-        context, *(record("Lost work", "gpu/amd/a.c", when=NOW, author="Zoe Lost <z@example.org>") for _ in range(10))
-    )
+    fill(context, *(record("Lost work", "gpu/amd/a.c", when=NOW, author="Zoe Lost <z@example.org>") for _ in range(10)))
     assert ask(context, "amd").total == 10
     with context.database.write() as connection:
         for table, rows in saved.items():
@@ -199,5 +202,5 @@ def test_a_database_that_is_put_back_under_a_running_process(context):
             if rows:
                 connection.execute(table.insert(), rows)
     with Context.open(context.config) as other:
-        store(other, *(record("Other work", "cpu/b.c", when=NOW, author="Ravi Rao <r@example.org>") for _ in range(10)))
+        fill(other, *(record("Other work", "cpu/b.c", when=NOW, author="Ravi Rao <r@example.org>") for _ in range(10)))
     assert [ask(context, text).total for text in ("amd", "b.c", "by ravi")] == [0, 10, 10]

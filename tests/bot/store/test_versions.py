@@ -18,11 +18,11 @@ from tests.support.varied_history import varied_history
 
 # For each module that has a VERSION: that version, and the digest of what it makes of the generated history.
 PINNED = {
-    "bot.core.areas.moves": (7, "8a25798a4cd5"),
+    "bot.core.areas.moves": (8, "8a25798a4cd5"),
     "bot.core.areas.rules": (3, "8c917e73d593"),
     "bot.core.index.pairs": (1, "bd16de65e614"),
     "bot.core.index.postings": (1, "9dfd0a422186"),
-    "bot.core.links.examine": (2, "e455cbfedf93"),
+    "bot.core.links.examine": (3, "985525654b57"),
 }
 ROOT = Path(__file__).parents[3]
 RULES = [
