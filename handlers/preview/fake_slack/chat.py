@@ -7,7 +7,6 @@ from handlers.preview.fake_slack.model import Channel, Ephemeral, Json, Message,
 from handlers.preview.fake_slack.state import State
 
 _BURST = 4
-_POSTS_PER_SECOND = 1
 
 
 class Chat:
@@ -118,7 +117,7 @@ class Chat:
             return
         now = time.monotonic()
         left, then = self._allowances.get(channel.id, (_BURST, now))
-        left = min(_BURST, left + (now - then) * _POSTS_PER_SECOND)
+        left = min(_BURST, left + (now - then) * self._state.posts_per_second)
         if left < 1:
             raise Refusal("ratelimited")
         self._allowances[channel.id] = left - 1, now

@@ -43,6 +43,7 @@ class State:
         self.violations: list[str] = []
 
         self.rate_limited = True
+        self.posts_per_second = 1
         self.refuse_charts = False
 
         self._last_id = 0

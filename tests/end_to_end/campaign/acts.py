@@ -4,10 +4,12 @@ import asyncio
 import signal
 from contextlib import suppress
 
+from tests.end_to_end.campaign import history
 from tests.end_to_end.campaign.world import DAY, HOUR
+from tests.support.quick import FACTOR
 
 # Longer than a lease.
-_FROZEN_SECONDS = 8
+_FROZEN_SECONDS = 10 / FACTOR
 
 
 async def _strike(world, replica, number):
@@ -23,7 +25,7 @@ async def _strike(world, replica, number):
     world.slack.traps[method] = strike
     departures = asyncio.create_task(world.departures(3))
     with suppress(TimeoutError):
-        await asyncio.wait_for(sprung.wait(), 2 if method else 0.3)
+        await asyncio.wait_for(sprung.wait(), 1 if method else 0.2)
     world.slack.traps.clear()
     strike()
     world.slack.tally[number.name] += 1
@@ -63,7 +65,7 @@ async def deploy(world, team=None, is_calm=False):
             await world.departures(3, team)
             if rng.random() < 0.4:
                 await step_clock(world)
-                await asyncio.sleep(3)
+                await asyncio.sleep(5 / FACTOR)
         replica.configure(configuration)
         is_restart = not is_calm and rng.random() < 0.25
         world.note(f"{'restarting' if is_restart else 'reloading'} {replica.folder.name}")
@@ -160,25 +162,16 @@ async def renamed_repository(world):
     yield
 
 
-async def force_push(world, source):
-    await world.land(source, [world.rng.sample(world.model.teams, 2) for _ in range(3)])
-    if world.rng.random() < 0.8:
-        await world.await_reading()
-        await asyncio.sleep(1)
-    world.note(f"a force push to {source.key}")
-    source.force_push(world.rng.randint(1, 3))
-    world.slack.tally["force pushes"] += 1
+async def member_becomes_a_guest(world):
+    world.note("the member with a subscription of their own is about to be a guest")
+    world.slack.about_to_be_shared.add(world.guest.channel)
     yield
-    if world.rng.random() < 0.7:
-        await world.await_reading()
-        world.note(f"what {source.key} had lost returns")
-        source.bring_back()
 
 
 async def restore(world):
     first, file = world.fleet.replicas[0], world.folder / "backup"
     await world.await_reading()
-    world.model.back_up(sha for sha, commit in world.model.commits.items() if not commit.is_gone)
+    world.model.back_up()
     world.pushed.clear()
     world.note("a backup")
     await first.run("backup", file)
@@ -205,14 +198,19 @@ async def once(world, act, *arguments):
 def stories(world):
     """Each with the team that it is about, if any."""
     rng, teams = world.rng, world.model.teams
-    named, others = rng.sample(teams[:4], 4), rng.sample(teams[4:], 2)
+    git = rng.sample(world.git, 2)
+    named, others = rng.sample(teams[:4], 4), rng.sample(teams[4:7], 2)
     about_teams = [
         (renamed_channel, named[0]), (name_changes_hands, named[1]), (replaced_channel, named[2]),
         *zip(rng.sample((shared_channel, archived_for_a_while), 2), (named[3], others[0]), strict=True),
     ]  # fmt: skip
     rest = [
         rng.choice((new_repository, renamed_repository))(world), restore(world),
-        *(force_push(world, source) for source in world.git),
+        *(history.force_push(world, source) for source in world.git), history.release_branch(world, rng.choice(git)),
+        history.revert(world, world.watches[0], is_removed=True), history.revert(world, world.watches[1], False),
+        history.moved_folder(world, git[0], rng.choice(world.teams_of_any_branch)),
+        history.removed_move(world, git[1], rng.choice(world.teams_of_any_branch)),
+        member_becomes_a_guest(world),
         once(world, kill), once(world, kill), once(world, freeze),
         once(world, step_clock, DAY), once(world, step_clock, DAY), once(world, step_clock),
     ]  # fmt: skip

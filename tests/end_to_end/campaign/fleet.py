@@ -68,6 +68,7 @@ class Replica:
         """Another command, with this replica's configuration and clock."""
         finished = await commitcast(self.folder, *arguments, variables=self.server.variables)
         assert finished.status == 0, f"{arguments[0]} failed: {finished.errors}"
+        return finished.output
 
 
 class Fleet:

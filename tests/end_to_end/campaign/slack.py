@@ -4,6 +4,7 @@ import json
 from collections import Counter
 
 from handlers.preview.fake_slack.model import Refusal
+from tests.support.quick import FACTOR
 from tests.support.workspace import FaultyWorkspace
 
 FAILURES = (
@@ -14,15 +15,17 @@ _SOUND_PER_FAILURE = 4
 
 
 class CampaignWorkspace(FaultyWorkspace):
-    """`secrets_from(channel)` gives the words that the channel may not see now, if it is shared."""
+    """`secrets_from(channel)` gives the words that the channel may not see now, if it is shared or a guest's."""
 
     def __init__(self, rng, failures, secrets_from):
         super().__init__()
-        self.history_lag, self.failures, self.tally, self.leaks = 1, failures, Counter(), []
+        self.history_lag, self.posts_per_second = 1 / FACTOR, FACTOR
+        self.failures, self.tally, self.leaks = failures, Counter(), []
         self.pick_fault, self._rng, self._deck, self._secrets_from = self._draw, rng, [], secrets_from
         # By method, what is to happen as Slack takes its next call.
         self.traps = {}
-        # Each becomes shared as Slack takes a post there. No bot could notice it between its question and its post.
+        # Each becomes shared, or a guest's, as Slack takes a post there. No bot could notice it between its
+        # question and its post.
         self.about_to_be_shared = set()
         methods = self._api._methods
         for name in ("chat.postMessage", "chat.update", "chat.delete", "conversations.info"):
@@ -45,6 +48,7 @@ class CampaignWorkspace(FaultyWorkspace):
             if not (channel := self.find_channel(str(arguments.get("channel")))):
                 raise Refusal("channel_not_found")
             answer = method(arguments)
+            self.tally["edits"] += name == "chat.update"
             if name == "chat.delete":
                 self.tally["repeats that the bot deleted"] += 1
             elif name != "conversations.info":
@@ -54,9 +58,12 @@ class CampaignWorkspace(FaultyWorkspace):
         return call
 
     def _inspect(self, channel, sent):
-        if channel.shared:
-            self.tally["posts in shared channels"] += 1
+        reader = self.users.get(channel.direct_with)
+        if channel.shared or (reader and reader.guest):
+            self.tally["posts to a guest" if reader else "posts in shared channels"] += 1
             if found := sorted(word for word in self._secrets_from(channel) if word in sent):
                 self.leaks.append(f"{', '.join(found[:3])} in #{channel.name}")
+        elif channel in self.about_to_be_shared and reader:
+            reader.guest = True
         elif channel in self.about_to_be_shared:
             channel.shared = True

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from handlers.preview.fake_slack import reading
 
-FAULTS = "lost", "repeated", "out of order", "leaked", "missing from a digest", "misplaced", "defects"
+FAULTS = "lost", "repeated", "out of order", "untrue", "leaked", "missing from a digest", "misplaced", "defects"
 
 
 class Verdict:
@@ -23,27 +23,29 @@ class Verdict:
         return "\n    ".join([counts, *(f"{kind}: {each}" for kind in FAULTS for each in self.faults[kind][:6])])
 
 
-def judge(model, workspace):
-    """It reads the words that people see, and of the metadata only the kind of message."""
-    verdict, heard, digests = Verdict(), {}, {}
-    for channel in workspace.channels:
-        heard[channel] = _posts(verdict, model, channel)
+def judge(model):
+    """It reads the words that people see in the end, and of the metadata only the kind of message."""
+    verdict = Verdict()
+    for team in model.teams + model.watchers:
+        channels = [*team.former, team.channel]
+        heard = {channel: _posts(verdict, model, team, channel) for channel in channels}
+        moves = {channel: _moves(verdict, model, team, channel) for channel in channels}
+        for commit in model.commits.values():
+            allowed = commit.audience.get(team) or ([team.channel] if commit.reverts in heard[team.channel] else [])
+            if allowed and team.is_due(commit):
+                verdict.tally["due in a channel"] += 1
+                if not any(commit in heard[channel] for channel in allowed):
+                    verdict.faults["lost"].append(f"{commit.repo} {commit.sha} for {team.name}")
+                if commit.ends_a_move and not any(commit in moves[channel] for channel in allowed):
+                    verdict.faults["lost"].append(f"the notice of the move {commit.sha} for {team.name}")
         for cadence in ("daily", "weekly"):
-            digests[channel, cadence] = _digests(verdict, model, channel, cadence)
-    for commit in model.commits.values():
-        for team, channels in commit.audience.items():
-            verdict.tally["due in a channel"] += not commit.is_gone
-            if not (commit.is_gone or any(commit.sha in heard[channel] for channel in channels)):
-                verdict.faults["lost"].append(f"{commit.repo} {commit.sha} for {team.name}")
-    for team in model.teams:
-        for cadence in team.cadences:
-            own = {channel: digests[channel, cadence] for channel in workspace.channels if team.owns(channel)}
-            _digests_of_team(verdict, model, team, own, is_promised=cadence == team.cadences[-1])
+            own = {channel: _digests(verdict, model, channel, cadence) for channel in channels}
+            _digests_of_team(verdict, model, team, own, is_promised=cadence in team.cadences[-1:])
     return verdict
 
 
-def _commits_in(model, message):
-    found = (model.commits.get(sha) for sha in re.findall(r"\b[0-9a-f]{7}\b", reading(message)))
+def _commits_in(model, text):
+    found = (model.commits.get(sha) for sha in re.findall(r"\b[0-9a-f]{7}\b", text))
     return [commit for commit in found if commit and not commit.is_merge]
 
 
@@ -51,37 +53,76 @@ def _kind(message):
     return message.metadata["event_type"].removeprefix("commitcast_")
 
 
-def _posts(verdict, model, channel):
-    """Gives, for each commit that the channel has heard of, whether it was last told that the commit is gone."""
-    told_gone = {}
+def _statements(model, channel):
+    """Each commit that the channel was told of, with its message and whether it was "posted", "gone" or "back"."""
+    reverts_told = set()
     for message in channel.messages:
-        for commit in _commits_in(model, message):
-            what = f"{commit.repo} {commit.sha} in #{channel.name}"
-            if _kind(message) == "notice":
-                is_removal = "force push" in message.text
-                verdict.tally["told of a removal" if is_removal else "told of a return"] += 1
-                if commit.sha not in told_gone:
-                    verdict.faults["misplaced"].append(f"a notice about {what}, which had not heard of it")
-                elif told_gone[commit.sha] == is_removal:
-                    verdict.faults["repeated"].append(f"the {'removal' if is_removal else 'return'} of {what}")
-                told_gone[commit.sha] = is_removal
-            elif _kind(message) == "commits":
-                if commit.sha in told_gone:
-                    verdict.faults["repeated"].append(what)
-                    continue
-                if not any(channel in channels for channels in commit.audience.values()):
-                    verdict.faults["misplaced"].append(what)
-                if later := [sha for sha in told_gone if commit.sha in model.commits[sha].ancestors]:
-                    verdict.faults["out of order"].append(f"{what}, after {later[0]}")
-                told_gone[commit.sha] = False
-    for sha, is_told_gone in told_gone.items():
-        commit = model.commits[sha]
-        is_spared = channel.archived or commit.is_untraceable
-        if is_told_gone != commit.is_gone and not is_spared:
-            verdict.faults["lost"].append(
-                f"the {'removal' if commit.is_gone else 'return'} of {sha} in #{channel.name}"
-            )
-    return told_gone
+        words = reading(message)
+        if _kind(message) == "commits":
+            listed = _commits_in(model, re.sub(r"(reverts|reverted by) \w+", "", words))
+            yield from ((commit, words, "posted") for commit in listed)
+        elif "Watched here" in words:
+            for commit in _commits_in(model, message.text.partition("reverted by")[2]):
+                yield commit, words, "gone" if "no longer" in words else "back" if commit in reverts_told else "posted"
+                reverts_told.add(commit)
+        elif "force push" in words or "brought back" in words:
+            said = "gone" if "force push" in words else "back"
+            yield from ((commit, words, said) for commit in _commits_in(model, words))
+
+
+def _posts(verdict, model, team, channel):
+    """Gives the commits that the channel has heard of."""
+    posts, told_gone = {}, set()
+    for commit, words, said in _statements(model, channel):
+        what = f"{commit.repo} {commit.sha} in #{channel.name}"
+        if said != "posted":
+            verdict.tally[f"told that a commit is {said}"] += 1
+            if commit not in posts:
+                verdict.faults["misplaced"].append(f"a notice about {what}, which had not heard of it")
+            elif (commit in told_gone) == (said == "gone"):
+                verdict.faults["repeated"].append(f"that it is {said}, of {what}")
+            (told_gone.add if said == "gone" else told_gone.discard)(commit)
+        elif commit in posts:
+            verdict.faults["repeated"].append(what)
+        else:
+            if channel not in commit.audience.get(team, ()) and commit.reverts not in posts:
+                verdict.faults["misplaced"].append(what)
+            if not commit.is_within_a_move and (later := [each for each in posts if commit.sha in each.ancestors]):
+                verdict.faults["out of order"].append(f"{what}, after {later[0].sha}")
+            posts[commit] = words
+    if not channel.archived:
+        _last_words(verdict, model, team, channel, posts, told_gone)
+    return posts
+
+
+def _last_words(verdict, model, team, channel, posts, told_gone):
+    """What a channel was last told of a force push must be true, and so must the marks on its posts."""
+    for commit in model.commits.values():
+        if not team.sees(commit) or team in commit.untraceable:
+            continue
+        where = f"{commit.repo} {commit.sha} in #{channel.name}"
+        if commit in posts and (team.is_due(commit) if commit in told_gone else team.has_lost(commit)):
+            verdict.faults["lost"].append(f"the {'return' if commit in told_gone else 'removal'} of {where}")
+        if commit.reverts in posts:
+            verdict.tally["posts of a reverted commit"] += 1
+            if (f"reverted by {commit.sha}" in posts[commit.reverts]) == team.has_lost(commit):
+                fault = "still names" if team.has_lost(commit) else "does not name"
+                verdict.faults["untrue"].append(f"the post of {commit.reverts.sha} {fault} its revert, {where}")
+
+
+def _moves(verdict, model, team, channel):
+    """Gives the commits that the channel was told had moved a folder."""
+    notices = (
+        reading(message) for message in channel.messages if re.search("followed here ha(s|ve) moved", message.text)
+    )
+    told = Counter(commit for words in notices for commit in _commits_in(model, words))
+    for commit, times in told.items():
+        what = f"the notice of the move {commit.sha} in #{channel.name}"
+        verdict.tally["told of a move"] += 1
+        verdict.faults["repeated"] += [what] * (times - 1)
+        if not (commit.ends_a_move and team in commit.teams):
+            verdict.faults["misplaced"].append(what)
+    return told
 
 
 def _digests(verdict, model, channel, cadence):
@@ -89,7 +130,7 @@ def _digests(verdict, model, channel, cadence):
     named, unnamed = Counter(), 0
     for message in channel.messages:
         if _kind(message) == "digest" and f"{cadence}: " in message.text:
-            commits = set(_commits_in(model, message))
+            commits = set(_commits_in(model, reading(message)))
             named.update(commits)
             unnamed += int(re.search(r": (\d+) commit", message.text)[1]) - len(commits)
             verdict.tally[f"{cadence} digests"] += 1
@@ -104,7 +145,7 @@ def _digests(verdict, model, channel, cadence):
 
 def _digests_of_team(verdict, model, team, own, is_promised):
     """A long digest names only some of its commits. The rest must add up."""
-    must = {each for each in model.commits.values() if is_promised and team in each.digest_must and not each.is_gone}
+    must = {each for each in model.commits.values() if is_promised and team in each.digest_must and team.is_due(each)}
     may = {commit for commit in model.commits.values() if team in commit.digest_may}
     verdict.tally["due in a digest"] += len(must)
     unseen = sorted(f"{each.repo} {each.sha}" for each in must.difference(*(named for named, _ in own.values())))

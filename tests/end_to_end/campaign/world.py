@@ -5,18 +5,27 @@ import random
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from bot.core.errors import StoreError
 from bot.core.query.schedule import WEEKDAYS
-from bot.store.delivery import outbox
 from bot.store.facts import commits, repos
 from tests.end_to_end.campaign.fleet import PATIENCE_SECONDS, Configuration, Fleet
-from tests.end_to_end.campaign.model import Model
+from tests.end_to_end.campaign.model import Model, Team
 from tests.end_to_end.campaign.slack import CampaignWorkspace
-from tests.end_to_end.campaign.sources import GitSource, InboxSource, RecordSource
+from tests.end_to_end.campaign.sources import MAIN, Draft, GitSource, InboxSource, RecordSource
 
 HOUR, DAY = 3600, 86400
 _CADENCES = (("daily",), ("daily",), ("weekly",), ("daily", "weekly"))
+
+
+class Watch(NamedTuple):
+    """A commit that is watched, and will be reverted."""
+
+    source: object
+    sha: str
+    draft: Draft
+    watcher: Team
 
 
 class World:
@@ -27,9 +36,8 @@ class World:
         self.rng, self._traffic = random.Random(f"{seed} acts"), random.Random(f"{seed} commits")
         self.model, self.diary = Model(), []
         self.slack = CampaignWorkspace(random.Random(f"{seed} failures"), failures, self._secrets_from)
-        for number, form in enumerate(("#{0.name}",) * 4 + ("{0.id}", None)):
-            channel = self.slack.add_channel(f"team{number}", member=True)
-            self.model.add_team(channel.name, channel, form and form.format(channel), self.rng.choice(_CADENCES))
+        self._make_teams()
+        self.watches = []
         common = self._traffic, self.model
         self.git = [GitSource(folder, "quill", True, *common), GitSource(folder, "vault", False, *common)]
         self.inbox = InboxSource(folder, "tray", self.rng.random() < 0.5, *common)
@@ -41,6 +49,19 @@ class World:
         # No slot passes unless the clock is stepped. The week's is one of the next two.
         slot = datetime.fromtimestamp(time.time() + 6 * HOUR + self.rng.choice((0, DAY)), UTC)
         self._slot = {"time": f"{slot:%H:%M}", "day": WEEKDAYS[slot.weekday()]}
+
+    def _make_teams(self):
+        def add(name, channel, address=None, **traits):
+            self.model.teams.append(Team(name, channel, address, self.rng.choice(_CADENCES), **traits))
+            return self.model.teams[-1]
+
+        for number, form in enumerate(("#{0.name}",) * 4 + ("{0.id}", None)):
+            channel = self.slack.add_channel(f"team{number}", member=True)
+            add(channel.name, channel, form and form.format(channel))
+        self.stable = add("stable", self.slack.add_channel("stable", member=True), "#stable", branches="release/")
+        visitor = self.slack.add_user("Olu Outside", guest=self.rng.random() < 0.5)
+        self.guest = add("visitor", self.slack.direct(visitor), is_guest=True)
+        self.teams_of_any_branch = [team for team in self.model.teams if not team.branches]
 
     def make_fleet(self):
         """Once Slack is listening."""
@@ -66,17 +87,21 @@ class World:
         return [
             {"name": f"{source.key}-{team.name}-{part}", "prefixes": [f"{team.name}/{part}"]}
             | {"channels": [team.address], "notify": notify}
+            | ({"branches": [f"{team.branches}*"]} if team.branches else {})
             for team in self.model.teams
-            if team.address
+            if team.address and (source in self.git or not team.branches)
             for part, notify in (("core", ["live", *team.cadences]), ("bulk", ["live"]))
         ]
 
-    async def land(self, source, audiences, is_in_digests=True):
-        before = len(self.model.commits)
-        if records := source.grow(audiences, is_in_digests):
+    async def land(self, source, audiences, is_in_digests=True, branch=MAIN):
+        """One commit for each list of teams."""
+        await self.push(source, [source.work(teams, is_in_digests, branch) for teams in audiences], branch)
+
+    async def push(self, source, drafts, branch=MAIN):
+        if records := source.write(drafts, branch):
             self.pushed.append((source, records))
             await self.fleet.push(source.name, records)
-        self.note(f"  {source.key}: {' '.join(list(self.model.commits)[before:])}")
+        self.note(f"  {source.key} {branch}: {' '.join(list(self.model.commits)[-len(drafts) :])}")
 
     async def departures(self, pushes, team=None):
         """Mostly a commit or two; now and then enough to need a thread. `team` gets all of them."""
@@ -89,38 +114,18 @@ class World:
                 await self.land(source, audiences[:1] * 30, is_in_digests=False)
             else:
                 await self.land(source, audiences[: rng.randint(1, 2)], is_in_digests=rng.random() < 0.4)
-            await asyncio.sleep(rng.uniform(0, 0.5))
-
-    async def _look(self, question):
-        def look():
-            with suppress(StoreError), self._database.read() as connection:
-                return question(connection)
-
-        return await asyncio.to_thread(look)
+            await asyncio.sleep(rng.uniform(0, 0.25))
 
     async def await_reading(self):
-        def has_read(connection):
-            tips = {ref.sha for name in repos.load_all(connection) for ref in _branches(connection, name)}
-            return tips >= {source.tip for source in self.git} and self._has_read_inbox(connection)
-
         async with asyncio.timeout(PATIENCE_SECONDS):
-            while not await self._look(has_read):
-                await asyncio.sleep(0.25)
+            while not await asyncio.to_thread(self._has_read):
+                await asyncio.sleep(0.1)
 
-    def _has_read_inbox(self, connection):
-        tip = self.inbox.tip
-        return tip[:7] not in self.model.commits or commits.by_sha(connection, self.inbox.name, tip)
-
-    async def is_drained(self):
-        """What only an archived channel could be told, such as the return of a commit, is kept for an hour."""
-        archived = {channel.id for channel in self.slack.channels if channel.archived}
-
-        def is_empty(connection):
-            channel_of = outbox.load_addresses(connection)
-            return archived >= {channel_of.get(part.address, part.address) for part in outbox.backlog(connection)}
-
-        return await self._look(is_empty)
-
-
-def _branches(connection, repo):
-    return repos.load_refs(connection, repo, "branch").values()
+    def _has_read(self):
+        with suppress(StoreError), self._database.read() as connection:
+            for source in self.git:
+                refs = repos.load_refs(connection, source.name, "branch")
+                if {branch: ref.sha for branch, ref in refs.items()} != source.tips:
+                    return False
+            tip = self.inbox.tips[MAIN]
+            return tip[:7] not in self.model.commits or commits.by_sha(connection, self.inbox.name, tip)
