@@ -40,7 +40,7 @@ def _findings(config_file: Path | None, live_channel: str | None) -> Iterator[Fi
 
 def _live(config: Config, channel: str) -> list[Finding]:
     from handlers import logs
-    from handlers.preview.rehearsal import rehearse
+    from handlers.preview.specimens import make_specimens
 
     async def in_slack() -> list[Finding]:
         async with Slack(config.secrets) as slack:
@@ -48,5 +48,5 @@ def _live(config: Config, channel: str) -> list[Finding]:
 
     config.secrets.require("SLACK_BOT_TOKEN")
     logs.configure(logging.ERROR)
-    specimens = rehearse()
+    specimens = make_specimens()
     return asyncio.run(in_slack())

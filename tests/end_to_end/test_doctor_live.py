@@ -8,7 +8,7 @@ from bot.render.blocks import has_chart
 from bot.services.admin import live
 from bot.services.verbs import table
 from bot.slack.client import Slack
-from handlers.preview.rehearsal import rehearse
+from handlers.preview.specimens import make_specimens
 from tests.support.bot import make_config
 from tests.support.process import commitcast, write_config
 
@@ -17,7 +17,7 @@ STEPS = ["validate", "channel", "post", "thread", "edit", "chart", "metadata", "
 
 @pytest.fixture(scope="module")
 def specimens():
-    return rehearse()
+    return make_specimens()
 
 
 @pytest.fixture
