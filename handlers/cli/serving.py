@@ -1,6 +1,5 @@
 """`serve` and `preview`."""
 
-import ctypes
 import gc
 import logging
 import signal
@@ -13,8 +12,6 @@ import uvloop
 from bot.config import load_config
 from handlers import logs, server
 
-_M_ARENA_MAX = -8  # of glibc's mallopt
-
 
 def _prepare(level: int) -> None:
     logs.configure(level)
@@ -22,9 +19,6 @@ def _prepare(level: int) -> None:
     sys.setswitchinterval(0.0002)
     gc.freeze()
     gc.set_threshold(50_000)
-    # With a heap for each thread, what one large job has freed is of no use to the next, and their peaks add up.
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_ARENA_MAX, 1)
 
 
 def serve(config_file: Path | None) -> None:

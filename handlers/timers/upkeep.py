@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from subprocess import PIPE
 
-from bot.core.errors import CommitcastError, RebuildingError
+from bot.core.errors import CommitcastError, QuestionError
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.intake import routing
@@ -19,6 +19,7 @@ from handlers.timers.failures import report
 _LOOK_EVERY_SECONDS = 1.0
 _CHORES_EVERY_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 60
+_WARMING_SECONDS = 1
 _LEASE = "derive"
 # Without -P, whatever lies in the working folder could be imported.
 COMMAND = (sys.executable, "-P", "-m", "handlers.deriver")
@@ -30,17 +31,15 @@ async def keep_up(context: Context, on_queued: Callable[[], None]) -> None:
     try:
         while True:
             try:
+                is_warm = is_warm or await asyncio.to_thread(_load_index, context)
                 if await _holds_lease(context):
-                    is_done = await asyncio.to_thread(upkeep.store_small_lags, context.database, context.cache)
-                    if is_done and time.monotonic() >= chores_at:
-                        is_done = not await asyncio.to_thread(upkeep.has_chores, context.database, context.cache)
-                    if not is_done:
+                    are_chores_due = time.monotonic() >= chores_at
+                    if not await asyncio.to_thread(_do_what_is_quick, context, are_chores_due):
                         await _run_second_process(context)
                         is_warm = False
-                    if time.monotonic() >= chores_at or not is_done:
-                        await asyncio.to_thread(_note_failure, context, None)
+                    if are_chores_due:
                         chores_at = time.monotonic() + _CHORES_EVERY_SECONDS
-                is_warm = is_warm or await asyncio.to_thread(_load_index, context)
+                    await asyncio.to_thread(troubles.note, context.database, troubles.DERIVING, None)
                 if await asyncio.to_thread(routing.route_waiting, context):
                     on_queued()
                 pause = _LOOK_EVERY_SECONDS
@@ -55,6 +54,12 @@ async def keep_up(context: Context, on_queued: Callable[[], None]) -> None:
 
 async def _holds_lease(context: Context) -> bool:
     return context.leases.is_fresh(_LEASE) or await asyncio.to_thread(context.leases.take, _LEASE)
+
+
+def _do_what_is_quick(context: Context, with_chores: bool) -> bool:
+    """False if that leaves work for the second process."""
+    database, cache = context.database, context.cache
+    return upkeep.store_small_lags(database, cache) and not (with_chores and upkeep.has_chores(database, cache))
 
 
 async def _run_second_process(context: Context) -> None:
@@ -78,23 +83,19 @@ async def _run_second_process(context: Context) -> None:
         cause = (await process.stdout.read()).decode().strip() or "see the log"
         how = f"failed ({cause})" if process.returncode > 0 else "was killed, perhaps for lack of memory"
         problem = f"the process that works out links and folder moves {how}; it will be started again"
-        await asyncio.to_thread(_note_failure, context, problem)
+        await asyncio.to_thread(troubles.note, context.database, troubles.DERIVING, problem)
         raise CommitcastError(problem)
 
 
-def _note_failure(context: Context, problem: str | None) -> None:
-    troubles.note(context.database, troubles.DERIVING, problem)
-
-
 def _load_index(context: Context) -> bool:
-    """So that the first question need not. False while that has to wait for a rebuild."""
+    """So that the first question need not. False while that has to wait for a rebuild or for changed rules."""
     try:
-        with context.reading() as history:
+        with context.reading(_WARMING_SECONDS) as history:
             scope = Scope(context, history)
             for rule in scope.rules():
                 scope.in_area(rule, scope.commits)
             scope.people.find("anyone")
             history.names()
-    except RebuildingError:
+    except QuestionError:
         return False
     return True

@@ -397,6 +397,26 @@ def renames(old, new, names=NAMES, **options):
     return record("Move", **options) | {"tree_diff": diff}
 
 
+async def test_a_move_is_followed_only_while_a_branch_has_it(git):
+    def places():
+        git.read()
+        with git.context.reading() as history:
+            return [(move.new, move.commit) for move in history.atlas("quill").lineage.moves]
+
+    base = git.commit("Add", *under("gpu/amd"))
+    first = git.move("gpu/amd", "attic")
+    assert places() == [("attic", 3)]
+    git.git("reset", "--hard", base)
+    parked = git.commit("Park the old website", "attic/site.html")
+    assert places() == [] and parked not in git.found("ROCDL")
+    git.git("reset", "--hard", first)
+    assert places() == [("attic", 3)]
+    git.git("reset", "--hard", base)
+    git.move("gpu/amd", "attic", "Move again")
+    after = git.commit("Work", "attic/loads.c")
+    assert places() == [("attic", 5)] and after in git.found("ROCDL")
+
+
 def test_records_need_no_blob_ids_and_no_start(context):
     store(context, record("Before", "gpu/amd/loads.c"), renames("gpu/amd", "rocm"), renames("cpu", "util", NAMES[:2]))
     store(context, record("After", "rocm/loads.c"), record("Other", "util/loads.c"))

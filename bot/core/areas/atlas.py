@@ -3,7 +3,7 @@
 import copy
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain
 from typing import Self
 
@@ -12,10 +12,13 @@ from pyroaring import BitMap
 from bot.core.areas.codeowners import Codeowners
 from bot.core.areas.lineage import Lineage, OtherPlace
 from bot.core.areas.rules import AreaRule, Areas
-from bot.core.areas.tree import is_under, parent_of
+from bot.core.areas.tree import and_above, is_under
 from bot.core.commits.commit import Commit
 from bot.core.commits.packed import packed
 from bot.core.commits.paths import folded, path_pattern
+
+# A place that a rule reaches by moves.
+_Reach = tuple[AreaRule, OtherPlace]
 
 
 class Atlas:
@@ -33,12 +36,11 @@ class Atlas:
             ]
             for rule in self.rules
         }
-        self._by_place: dict[str, list[tuple[AreaRule, OtherPlace]]] = defaultdict(list)
+        self._by_place: dict[str, list[_Reach]] = defaultdict(list)
         for rule, other_places in self._other_places.items():
             for other in other_places:
                 self._by_place[other.place].append((rule, other))
-        self._others_at = lru_cache(1 << 12)(self._find_others_at)
-        self._others_over = lru_cache(1 << 14)(self._find_others_over)
+        self._others_over = lru_cache(1 << 14)(partial(_others_over, self._by_place))
 
     def limited(self, limits: Mapping[AreaRule, BitMap]) -> Self:
         """With the commits that are on the branches of each area that names some."""
@@ -49,12 +51,6 @@ class Atlas:
     def other_places(self, rule: AreaRule) -> list[OtherPlace]:
         """The places beyond its prefixes that it reaches by moves."""
         return self._other_places[rule]
-
-    def _find_others_over(self, path: str) -> list[tuple[AreaRule, OtherPlace]]:
-        return [(rule, other) for rule, other in self._others_at(folded(path)) if not rule.excludes(path)]
-
-    def _find_others_at(self, place: str) -> list[tuple[AreaRule, OtherPlace]]:
-        return self._others_at(parent_of(place)) + self._by_place.get(place, []) if place else []
 
     def _of_files(self, paths: Sequence[str], commit_id: int) -> set[AreaRule]:
         found = set[AreaRule]().union(*map(self.as_written.of_path, paths))
@@ -101,3 +97,9 @@ class Atlas:
         return path_pattern(typed_path).covers(file) or any(
             commit_id in other.ids and is_under(folded(file), other.place) for other in other_places
         )
+
+
+def _others_over(by_place: Mapping[str, list[_Reach]], path: str) -> list[_Reach]:
+    """From the outermost place inward."""
+    places = reversed([place for place in and_above(folded(path)) if place in by_place])
+    return [(rule, other) for place in places for rule, other in by_place[place] if not rule.excludes(path)]

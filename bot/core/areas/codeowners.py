@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from bot.core.commits.paths import PathPattern, folded, has_wildcard
@@ -86,11 +86,8 @@ class Codeowners:
         for rules in self._sections.values():
             rules.sort(key=lambda rule: rule.is_exclusion)  # no later line undoes one
         self.owners = frozenset(owner for rules in self._sections.values() for rule in rules for owner in rule.owners)
-        self.of = lru_cache(1 << 14)(self._of)
-
-    def _of(self, path: str) -> frozenset[str]:
-        last = (next((r for r in reversed(rules) if r.matches(path)), None) for rules in self._sections.values())
-        return frozenset(owner for rule in last if rule and not rule.is_exclusion for owner in rule.owners)
+        # A cache of a method would make a cycle, and old versions would stay until a full collection.
+        self.of = lru_cache(1 << 14)(partial(_owners_of, self._sections.values()))
 
     def grants(self, owner: str) -> list[tuple[Rule, bool]]:
         """The lines that bear on an owner, each with whether it gives files or takes them, a section at a time."""
@@ -99,6 +96,11 @@ class Codeowners:
             gives = [(rule, owner in rule.owners and not rule.is_exclusion) for rule in rules]
             found += gives[next((place for place, (_, does) in enumerate(gives) if does), len(gives)) :]
         return found
+
+
+def _owners_of(sections: Iterable[list[Rule]], path: str) -> frozenset[str]:
+    last = (next((r for r in reversed(rules) if r.matches(path)), None) for rules in sections)
+    return frozenset(owner for rule in last if rule and not rule.is_exclusion for owner in rule.owners)
 
 
 def owned_paths(text: str) -> dict[str, list[str]]:

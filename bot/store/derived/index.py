@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import TypeVar
 
@@ -13,7 +12,7 @@ from sqlalchemy import Connection
 from bot.core.areas.atlas import Atlas
 from bot.core.areas.codeowners import Codeowners
 from bot.core.areas.lineage import Lineage
-from bot.core.areas.moves import in_force
+from bot.core.areas.moves import Move, in_force
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.areas.tree import Tree
 from bot.core.commits.paths import PathPattern, has_wildcard, longest_literal
@@ -60,7 +59,11 @@ class History:
         self._trees: dict[str, Tree] = {}
         self._new_rules: dict[AreaRule, NewRules] = {}
         self.caches = Caches(self._snapshot.cache, self._memory.cache)
-        self.lags = Lags(connection, self._recipe, replace(self.caches), self.commits_of)
+
+    @property
+    def lags(self) -> Lags:
+        """They are the same in every mode. Kept here, they would make a cycle that holds on to the caches."""
+        return Lags(self.connection, self._recipe, Caches(self._snapshot.cache, self._memory.cache), self.commits_of)
 
     def make_do(self) -> None:
         """From now on, what is being rebuilt is read as it was before. Whoever calls this must show `outdated`."""
@@ -135,19 +138,24 @@ class History:
             self._trees[repo] = Tree(self._files_in_use(repo).folders)
         return self._trees[repo]
 
+    @cached_while(lambda self, repo: (self._files_in_use(repo).digest(), self.repo_state(repo).gone))
+    def _moves(self, repo: str) -> tuple[Move, ...]:
+        _, moves = self._files_in_use(repo).load()
+        return tuple(in_force(moves, self.repo_state(repo).gone))
+
+    @cached_while(_moves)
+    def _lineage(self, repo: str) -> Lineage:
+        return Lineage(self._moves(repo))
+
     @cached
     def basis_of_atlas(self, repo: str) -> Hashable:
         """It changes whenever the atlas does."""
-        gone = hash(self.repo_state(repo).gone.serialize())
-        return self._files_in_use(repo).digest(), gone, self.basis_of_codeowners(repo)
+        return hash(self._moves(repo)), self.basis_of_codeowners(repo)
 
     @cached_while(basis_of_atlas)
     def atlas(self, repo: str) -> Atlas:
         """Raises `RebuildingError` while most commits have yet to be searched for moves."""
-        _, moves = self._files_in_use(repo).load()
-        return Atlas(
-            self._recipe.areas[repo], Lineage(in_force(moves, self.repo_state(repo).gone)), self.codeowners(repo)
-        )
+        return Atlas(self._recipe.areas[repo], self._lineage(repo), self.codeowners(repo))
 
     @cached
     def basis_of_codeowners(self, repo: str) -> Hashable:

@@ -130,9 +130,9 @@ def rename(connection: Connection, old: str, new: str) -> None:
     """Of a repository. Rules that were applied under the new name found none of its commits."""
     rule = area_postings.c.rule
     # The key of a rule begins with its repository's name and a slash, which "0" follows.
-    connection.execute(delete(area_postings).where(rule.between(f"{new}/", f"{new}0")))
+    connection.execute(delete(area_postings).where(rule > f"{new}/", rule < f"{new}0"))
     renamed = literal(new) + func.substr(rule, len(old) + 1, type_=rule.type)
-    connection.execute(update(area_postings).where(rule.between(f"{old}/", f"{old}0")).values(rule=renamed))
+    connection.execute(update(area_postings).where(rule > f"{old}/", rule < f"{old}0").values(rule=renamed))
     labelled = term_postings.c.segment.in_(select(segments.c.id)), term_postings.c.term == repo_label(old)
     connection.execute(update(term_postings).where(*labelled).values(term=repo_label(new)))
 
