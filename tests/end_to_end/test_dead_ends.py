@@ -7,12 +7,16 @@ import pytest
 from bot.core.index.subscriptions import Subscription
 from bot.core.query.query import Clause, Term, only
 from bot.core.query.timespans import DAY
-from bot.services.subscriptions.dead_ends import find_dead_ends
+from bot.render.wording import Wording
+from bot.services.context import Context
+from bot.services.history.scope import Scope
+from bot.services.subscriptions.dead_ends import find_dead_ends, tell_dead_ends
 from bot.store.delivery import subscriptions
 from bot.store.facts import repos
 from bot.store.facts.repos import Ref
 from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, make_config, running_bot, until
+from tests.support.followed import PAIRS, on_a_pair
 from tests.support.observing import has_read, status, stuck
 from tests.support.records import record
 from tests.support.repository import Repository
@@ -23,6 +27,11 @@ RENAMED = {"areas": [AREAS[0], AREAS[1] | {"name": "Processors"}]}
 def subscribe(context, channel, *clauses, **options):
     with context.database.write() as connection:
         subscriptions.add(connection, Subscription(channel, clauses, "live", user_id="U1", **options))
+
+
+def dead_ends(context):
+    with context.reading() as history:
+        return find_dead_ends(Scope(context, history))
 
 
 def told(workspace):
@@ -50,7 +59,7 @@ def test_lapses_are_found_under_any_configuration(context, tmp_path, clauses, ex
     with context.database.write() as connection:
         repos.save(connection, "quill", default_branch="main", followed='["main", "release/*"]')
         repos.save_refs(connection, "quill", "branch", {"main": Ref("ab" * 20)})
-        found = find_dead_ends(make_config(tmp_path, repos=[quill, {"name": "other"}]), connection)
+    found = dead_ends(Context(make_config(tmp_path, repos=[quill, {"name": "other"}]), context.database))
     assert [(each.reason, each.is_whole) for each in found] == ([expected] if expected else [])
 
 
@@ -86,6 +95,53 @@ async def test_a_channel_is_told_when_its_branch_is_deleted(workspace, tmp_path)
         await bot.settled()
     (notice,) = told(workspace)
     assert "release/1" in notice
+
+
+@pytest.fixture(params=PAIRS)
+def repo(request, tmp_path, workspace):
+    yield from on_a_pair(request, tmp_path, workspace)
+
+
+async def test_a_deleted_folder_is_told_once_each_time_and_a_moved_one_is_not(repo, workspace):
+    async def notices():
+        repo.read()
+        tell_dead_ends(repo.context, Wording(repo.context.config), is_start=False)
+        await repo.tell()
+        return [each for each in told(workspace) if "has no file" in each]
+
+    repo.commit("Add", *(f"{folder}/{name}.c" for folder in ("old/Dsp", "lib/net") for name in "abcdef"), "Make.mk")
+    assert await notices() == []
+    for path in ("/old/dsp", "dsp/", "*.mk", "/lib/net", "/never", "/old/dsp/a.c"):
+        subscribe(repo.context, workspace.channel("general").id, only("path", path))
+    repo.git("mv", "lib/net", "network")
+    repo.git("rm", "old/Dsp/f.c")
+    before = repo.commit("Move one, and trim the other")
+    assert await notices() == []
+    for count in (4, 8):
+        repo.git("rm", "-r", "old", "Make.mk")
+        repo.commit("Tidy")
+        assert len(await notices()) == count
+        assert [each.is_whole for each in dead_ends(repo.context)] == [True] * 4
+        repo.commit("Other work", "cpu/a")
+        repo.configure()
+        assert len(await notices()) == count
+        repo.git("reset", "--hard", before)
+        assert (len(await notices()), dead_ends(repo.context)) == (count, [])
+    repo.git("rm", "-r", "network")
+    repo.commit("Drop what was moved")
+    assert "“/lib/net” has no file" in (await notices())[-1]
+
+
+def test_a_folder_that_another_branch_keeps_can_still_fire_there(repo):
+    repo.configure(branches=["main", "release/*"])
+    repo.commit("Add", "dsp/a.c")
+    repo.git("branch", "release/1")
+    repo.git("rm", "-r", "dsp")
+    repo.commit("Tidy")
+    repo.read()
+    subscribe(repo.context, "C1", only("path", "/dsp"))
+    subscribe(repo.context, "C2", only("path", "/dsp"), only("branch", "release/*"))
+    assert [(each.subscription.address, each.is_whole) for each in dead_ends(repo.context)] == [("C1", False)]
 
 
 @pytest.mark.parametrize("has_traffic", [False, True])

@@ -5,6 +5,7 @@ import pytest
 from bot.core.index.subscriptions import Subscription
 from bot.core.query.query import only
 from bot.render.blocks import as_text
+from bot.services.history.scope import Scope
 from bot.services.subscriptions.dead_ends import find_dead_ends
 from bot.store.delivery import subscriptions
 from bot.store.derived import writer
@@ -76,7 +77,8 @@ async def test_owners_follow_the_file(repo, workspace):
     with repo.context.database.write() as connection:
         for owner in ("@org/search", "@org/renamed"):
             subscriptions.add(connection, Subscription("#cpu", (only("owner", owner),), "live"))
-        (dead_end,) = find_dead_ends(repo.context.config, connection)
+    with repo.context.reading() as history:
+        (dead_end,) = find_dead_ends(Scope(repo.context, history))
     assert (
         dead_end.reason == "CODEOWNERS does not name “@org/search”"
         and dead_end.is_whole

@@ -103,3 +103,9 @@ class Tree:
                 if (number := events[-1] if abs(events[-1]) in line else added_by(events, line)) > 0:
                     yield start + name, number
             waiting += [start + name for name in folder.folders]
+
+    def any_file(self, place: str, line: Line) -> str | None:
+        """The place if it is a file after the commits of `line`, or else a file under it."""
+        if added_by(self._folder(parent_of(place)).files.get(name_of(place), []), line):
+            return place
+        return next((file for file, _ in self.files(place, line)), None)

@@ -123,18 +123,12 @@ def _compare(old: Scope, new: Scope, shown: int, renamed: dict[str, str]) -> Dif
                 alike.setdefault((was.to_array().tobytes(), now.to_array().tobytes()), change).cadences.append(cadence)
         channels += alike.values()
 
-    ended_before = {
-        dead_end.subscription.id: dead_end for dead_end in find_dead_ends(old.context.config, old.connection)
-    }
+    ended_before = {dead_end.subscription.id: dead_end for dead_end in find_dead_ends(old)}
     stale = {(name, rule.as_written) for name in old.repos for rule in stale_rules(old, name)}
     return Difference(
         len(landed | recent),
         sorted(channels, key=lambda change: change.channel),
-        [
-            each
-            for each in find_dead_ends(new.context.config, new.connection)
-            if each != ended_before.get(each.subscription.id)
-        ],
+        [each for each in find_dead_ends(new) if each != ended_before.get(each.subscription.id)],
         [
             rule
             for name in new.repos

@@ -175,11 +175,11 @@ def _troubles(status: Status) -> Iterator[Finding]:
 
 
 def _lapses(scope: Scope) -> Iterator[Finding]:
-    config = scope.context.config
-    wording = Wording(config)
-    for dead_end in find_dead_ends(config, scope.connection):
+    wording = Wording(scope.context.config)
+    for dead_end in find_dead_ends(scope):
         subject = f"subscription of {dead_end.subscription.address} to {wording.filter(dead_end.subscription.filter)}"
-        fix = "restore that in the configuration, or unsubscribe in that channel"
+        where = "" if dead_end.is_about_the_source else " in the configuration"
+        fix = f"restore that{where}, or unsubscribe in that channel"
         if dead_end.is_whole:
             yield Finding("problem", subject, f"it can no longer fire: {dead_end.reason}; {fix}")
         else:

@@ -1,25 +1,25 @@
-"""Subscriptions whose area, branch, owner or repository is gone."""
+"""Subscriptions whose area, branch, folder, owner or repository is gone."""
 
 import json
-from collections.abc import Callable
-from functools import cache
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection
-
-from bot.config import Config, Repo
-from bot.core.areas.codeowners import Codeowners
+from bot.config import Repo
 from bot.core.commits.paths import has_wildcard
-from bot.core.index.subscriptions import Subscription
-from bot.core.query.query import Term, names_branch
+from bot.core.errors import RebuildingError
+from bot.core.index.subscriptions import Subscription, Subscriptions
+from bot.core.query.query import Term, names_branch, terms_of
 from bot.render import notices
 from bot.render.wording import Wording
 from bot.services.context import Context
+from bot.services.history.deleted_paths import Fate, PathFates
+from bot.services.history.revisions import Revisions
+from bot.services.history.scope import Scope
 from bot.services.intake.sync import is_followed
 from bot.services.subscriptions.filters import fits, repos_followed
-from bot.store.delivery import outbox
-from bot.store.delivery import subscriptions as stored_subscriptions
-from bot.store.facts import repo_files, repos
+from bot.store.delivery import outbox, watches
 
 _TOPIC = "lapse "
 _GONE = {
@@ -27,7 +27,13 @@ _GONE = {
     "repo": "there is no repository “{}”",
     "branch": "no followed branch is called “{}”",
     "owner": "CODEOWNERS does not name “{}”",
+    "path": "“{}” has no file on the default branch any more",
 }
+# A push can take these away. Only a change of configuration takes the others.
+_IN_THE_SOURCE = ("branch", "owner", "path")
+
+# By repository, the kind of term and its value.
+_Fates = Mapping[str, Mapping[str, Mapping[str, Fate]]]
 
 
 class DeadEnd(NamedTuple):
@@ -38,29 +44,72 @@ class DeadEnd(NamedTuple):
     is_about_the_source: bool = False
 
 
-def find_dead_ends(config: Config, connection: Connection) -> list[DeadEnd]:
-    """Of the stored subscriptions, under any configuration: it need not be the one in force."""
+class _Finder:
+    """Judges each distinct term, so that the subscriptions need be gone through only when a verdict changes."""
 
-    @cache
-    def may_have(repo: str, term: Term) -> bool:
-        return _IN_THE_SOURCE[term.kind](connection, config.repo(repo), term.value)
+    def __init__(self, context: Context) -> None:
+        self._paths = {repo: PathFates(repo) for repo in context.repos}
+        self._subscriptions, self._values = Subscriptions([]), defaultdict[str, set[str]](set)
+        self.stored: list[Subscription] = []
+        self.told: _Fates | None = None  # the fates by which these subscriptions were last told
 
-    found = (_dead_end(config, each, may_have) for each in stored_subscriptions.load(connection))
-    return list(filter(None, found))
+    def fates(self, scope: Scope) -> _Fates:
+        if (subscriptions := scope.context.subscriptions(scope.history)) is not self._subscriptions:
+            self._subscriptions, self.told = subscriptions, None
+            self.stored = [each for each in subscriptions.all if not each.is_configured]
+            self._values.clear()
+            for term in (term for each in self.stored for term in _wanted(each)):
+                self._values[term.kind].add(term.value)
+        return {name: self._fates_in(scope, repo) for name, repo in scope.context.repos.items()}
+
+    def _fates_in(self, scope: Scope, repo: Repo) -> dict[str, dict[str, Fate]]:
+        try:
+            paths = self._paths[repo.name].of(scope, self._values["path"])
+        except RebuildingError:
+            paths = dict.fromkeys(self._values["path"], "unknown")
+        revisions = scope.repos[repo.name]
+        return {
+            "path": paths,
+            "owner": {owner: _fate_of_owner(scope, repo, owner) for owner in self._values["owner"]},
+            "branch": {
+                name: "there" if _may_have_branch(revisions, repo, name) else "gone" for name in self._values["branch"]
+            },
+        }
 
 
-def _dead_end(config: Config, subscription: Subscription, may_have: Callable[[str, Term], bool]) -> DeadEnd | None:
-    followed = repos_followed(config, subscription)
+_FINDERS: WeakKeyDictionary[Context, _Finder] = WeakKeyDictionary()
 
-    def is_gone(term: Term) -> bool:
-        if term.kind in _IN_THE_SOURCE:
-            return bool(followed) and not any(may_have(repo.name, term) for repo in followed)
-        return not any(fits(repo, term) for repo in config.repos)
 
-    clauses = [terms for terms, negated in subscription.filter if not negated]
-    if gone := [term for terms in clauses for term in terms if is_gone(term)]:
+def find_dead_ends(scope: Scope) -> list[DeadEnd]:
+    """Of the stored subscriptions, under the scope's configuration: it need not be the one in force."""
+    finder = _Finder(scope.context)
+    fates = finder.fates(scope)
+    return list(filter(None, (_dead_end(scope, each, fates) for each in finder.stored)))
+
+
+def _wanted(subscription: Subscription) -> list[Term]:
+    return [term for terms, negated in subscription.filter if not negated for term in terms]
+
+
+def _dead_end(scope: Scope, subscription: Subscription, fates: _Fates) -> DeadEnd | None:
+    config = scope.context.config
+    followed, branches = repos_followed(config, subscription), terms_of(subscription.filter, "branch")
+    defaults = [scope.repos[repo.name].state.default_branch or "" for repo in followed if branches]
+    is_on_default = not branches or any(names_branch(pattern, name) for pattern in branches for name in defaults)
+
+    def fates_of(term: Term) -> set[Fate]:
+        """In the repositories that have ever had it."""
+        if term.kind not in _IN_THE_SOURCE:
+            return {"there" if any(fits(repo, term) for repo in config.repos) else "gone"}
+        if term.kind == "path" and not is_on_default:
+            return set()
+        return {fates[repo.name][term.kind][term.value] for repo in followed} - {"never there"}
+
+    found = {term: fates_of(term) for term in _wanted(subscription)}
+    if gone := [term for term in _wanted(subscription) if found[term] and found[term] <= {"gone", "elsewhere"}]:
         reason = ", and ".join(_GONE[term.kind].format(term.value) for term in gone)
-        is_whole = not followed or any(set(terms) <= set(gone) for terms in clauses)
+        clauses = (terms for terms, negated in subscription.filter if not negated)
+        is_whole = not followed or any(all(found[term] == {"gone"} for term in terms) for terms in clauses)
         return DeadEnd(subscription, reason, is_whole, all(term.kind in _IN_THE_SOURCE for term in gone))
     if not followed:
         which = "public repository" if subscription.public_only else "repository"
@@ -68,11 +117,10 @@ def _dead_end(config: Config, subscription: Subscription, may_have: Callable[[st
     return None
 
 
-def _may_have_branch(connection: Connection, repo: Repo, pattern: str) -> bool:
+def _may_have_branch(revisions: Revisions, repo: Repo, pattern: str) -> bool:
     if not repo.is_polled:
         return False
-    state = repos.load(connection, repo.name)
-    stored = repos.load_refs(connection, repo.name, "branch")
+    state, stored = revisions.state, revisions.branches
     if any(names_branch(pattern, name) and is_followed(name, repo.branches, state.default_branch) for name in stored):
         return True
     if state.followed is None and not repo.branches:
@@ -85,35 +133,43 @@ def _may_have_branch(connection: Connection, repo: Repo, pattern: str) -> bool:
     )
 
 
-def _may_have_owner(connection: Connection, repo: Repo, owner: str) -> bool:
-    state = repos.load(connection, repo.name)
+def _fate_of_owner(scope: Scope, repo: Repo, owner: str) -> Fate:
+    state = scope.repos[repo.name].state
     if repo.is_polled and (state.followed is None or state.lacks_evidence or state.warning):
-        return True  # the file may be yet to be read
-    return (
-        owner in Codeowners(repo_files.load(connection, repo_files.CODEOWNERS, [repo.name]).get(repo.name, "")).owners
-    )
-
-
-_IN_THE_SOURCE = {"branch": _may_have_branch, "owner": _may_have_owner}
+        return "unknown"  # the file may be yet to be read
+    return "there" if owner in scope.history.codeowners(repo.name).owners else "gone"
 
 
 def tell_dead_ends(context: Context, wording: Wording, is_start: bool) -> None:
-    """Queues one notice for each. Areas and repositories are judged only when a process starts.
+    """Queues one notice for each, and lets one that has been mended be told again.
 
-    A subscription that is made later may name one that only a newer replica knows.
+    Areas and repositories are judged only when a process starts, since a subscription that is made later may name one
+    that only a newer replica knows.
     """
-    with context.database.read() as connection:
-        dead_ends = [
-            each for each in find_dead_ends(context.config, connection) if is_start or each.is_about_the_source
-        ]
-    if not (dead_ends or is_start):
-        return
-    by_topic = {f"{_TOPIC}{dead_end.subscription.id} {dead_end.reason}": dead_end for dead_end in dead_ends}
-    with context.database.write() as connection:
-        if is_start:
-            outbox.forget_topics(connection, _TOPIC, but=by_topic)
-        for topic, (subscription, reason, is_whole, _) in by_topic.items():
-            content = notices.dead_end_notice(wording.filter(subscription.filter), reason, is_whole)
-            is_public = subscription.public_only or subscription.made_while_shared
-            discreet = notices.discreet_dead_end_notice(is_whole)
-            outbox.tell_once(connection, subscription.address, topic, content, [] if is_public else None, discreet)
+    finder = _FINDERS.setdefault(context, _Finder(context))
+    with context.reading() as history:
+        scope = Scope(context, history)
+        if (fates := finder.fates(scope)) == finder.told and not is_start:
+            return
+        dead_ends = filter(None, (_dead_end(scope, each, fates) for each in finder.stored))
+        by_topic = {f"{_TOPIC}{each.subscription.id} {each.reason}": each for each in dead_ends}
+        told = set[str]().union(*watches.known(history.connection, _TOPIC).values())
+    unsure = {str(each.id) for each in finder.stored if told and _is_unsure(each, fates)}
+    standing = {topic for topic in told if topic in by_topic or topic.split()[1] in unsure}
+    new = {
+        topic: each for topic, each in by_topic.items() if topic not in told and (is_start or each.is_about_the_source)
+    }
+    if new or standing != told:
+        with context.database.write() as connection:
+            outbox.forget_topics(connection, _TOPIC, but=standing | by_topic.keys())
+            for topic, (subscription, reason, is_whole, _) in new.items():
+                content = notices.dead_end_notice(wording.filter(subscription.filter), reason, is_whole)
+                is_public = subscription.public_only or subscription.made_while_shared
+                discreet = notices.discreet_dead_end_notice(is_whole)
+                outbox.tell_once(connection, subscription.address, topic, content, [] if is_public else None, discreet)
+    finder.told = fates
+
+
+def _is_unsure(subscription: Subscription, fates: _Fates) -> bool:
+    terms = (term for term in _wanted(subscription) if term.kind in _IN_THE_SOURCE)
+    return any(of_repo[term.kind][term.value] == "unknown" for term in terms for of_repo in fates.values())
