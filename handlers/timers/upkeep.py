@@ -48,8 +48,7 @@ async def keep_up(context: Context, on_queued: Callable[[], None]) -> None:
                 pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
             await asyncio.sleep(pause)
     finally:
-        if context.leases.is_fresh(_LEASE):
-            await asyncio.to_thread(context.leases.release, _LEASE)
+        await asyncio.to_thread(context.leases.release, _LEASE)
 
 
 async def _holds_lease(context: Context) -> bool:

@@ -6,12 +6,14 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import wraps
+from itertools import islice
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 _Result = TypeVar("_Result")
 
 MAX_BYTES = 32 << 20
 _BYTES_OF_AN_ENTRY = 400
+_SAMPLE = 3
 _MISSING: Any = object()
 
 
@@ -32,7 +34,8 @@ class Cache:
             return cast("_Result", entry[1])
 
     def put(self, key: Hashable, basis: object, value: object) -> None:
-        size = _BYTES_OF_AN_ENTRY + _size_of(getattr(value, "__dict__", value))
+        parts = vars(value).values() if hasattr(value, "__dict__") else [value]
+        size = _BYTES_OF_AN_ENTRY + sum(map(_size_of, parts))
         with self._lock:
             self.size += size - self._entries.pop(key, (None, None, 0))[2]
             self._entries[key] = basis, value, size
@@ -40,10 +43,12 @@ class Cache:
                 self.size -= self._entries.popitem(last=False)[1][2]
 
 
-def _size_of(value: object) -> int:
-    """With what its lists, tuples and dicts hold. Other objects in those are mostly shared, and are not opened."""
-    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
-    return sys.getsizeof(value) + sum(map(_size_of, parts))
+def _size_of(value: object, depth: int = 2) -> int:
+    """With what its lists, tuples and dicts hold, by a sample. Other objects in those are mostly shared."""
+    if not (depth and isinstance(value, list | tuple | dict) and value):
+        return sys.getsizeof(value)
+    sample = list(islice(reversed(value.values() if isinstance(value, dict) else value), _SAMPLE))
+    return sys.getsizeof(value) + len(value) * sum(_size_of(each, depth - 1) for each in sample) // len(sample)
 
 
 @dataclass
@@ -81,7 +86,7 @@ def cached(function: _Function[_Owner, _Arguments, _Result]) -> _Function[_Owner
             cache.put(key, None, found := cast("Any", function)(owner, *arguments))
         return found
 
-    return cast("Any", remembering)  # type: ignore[no-any-return]
+    return cast("_Function[_Owner, _Arguments, _Result]", remembering)
 
 
 def cached_while(
