@@ -1,11 +1,13 @@
 """Who owns which files by a CODEOWNERS file, in GitHub's, GitLab's or Bitbucket's dialect."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
+from itertools import takewhile
 from typing import NamedTuple
 
+from bot.core.areas.tree import and_above
 from bot.core.commits.paths import PathPattern, folded, has_wildcard
 from bot.core.query.query import owner_name
 
@@ -40,11 +42,16 @@ class Rule:
 
     def __init__(self, line: Line, is_gitlab: bool) -> None:
         self.owners, self.is_exclusion = frozenset(map(owner_name, line.owners)), line.is_exclusion
+        self.section = line.section
         path = line.written.strip("/")
         # GitHub ties a pattern to the root by a slash anywhere but at its end, as gitignore does.
         is_rooted = line.written.startswith("/") or ("/" in path and not is_gitlab)
         self.pattern = PathPattern(("/" if is_rooted else "") + path)  # for the index, which ignores case
         self._as_written = PathPattern(("/" if is_rooted else "") + path, minds_case=True)
+        segments = [*self._as_written.folders, self._as_written.name]
+        # Every path that it matches has these segments, and lies under this folder.
+        self.segments = [segment for segment in segments if not has_wildcard(segment)]
+        self.top = "/".join(takewhile(self.segments.__contains__, segments)) if is_rooted else ""
         self.is_everything = path in ("", "**", "**/*") or line.written == "*"
         self._files_only = line.written.endswith("/*") and not line.written.endswith("**/*")
         self._folders_only = line.written.endswith(("/", "/**")) and (not is_rooted or has_wildcard(path))
@@ -76,31 +83,51 @@ class Codeowners:
     def __init__(self, text: str = "", is_gitlab: bool = False) -> None:
         lines = _lines(text)
         is_gitlab = is_gitlab or any(line.section for line in lines)
-        self._sections: dict[str, list[Rule]] = defaultdict(list)
+        # GitHub skips an exclusion. In GitLab no later line undoes one.
+        lines = sorted(
+            (line for line in lines if is_gitlab or not line.is_exclusion), key=lambda line: line.is_exclusion
+        )
+        self.rules = [Rule(line, is_gitlab) for line in lines]
+        self.owners = frozenset(owner for rule in self.rules for owner in rule.owners)
         # The owners of something less than everything, each as it is written.
-        self.of_parts: dict[str, str] = {}
-        for line in lines:
-            if is_gitlab or not line.is_exclusion:  # GitHub skips such a line
-                self._sections[line.section].append(rule := Rule(line, is_gitlab))
-                self.of_parts |= {owner_name(owner): owner for owner in line.owners if not rule.is_everything}
-        for rules in self._sections.values():
-            rules.sort(key=lambda rule: rule.is_exclusion)  # no later line undoes one
-        self.owners = frozenset(owner for rules in self._sections.values() for rule in rules for owner in rule.owners)
+        self.of_parts = {
+            owner_name(owner): owner
+            for line, rule in zip(lines, self.rules, strict=True)
+            if not rule.is_everything
+            for owner in line.owners
+        }
+        # Each rule's number is filed under its rarest segment, so that a path is tried against only a few.
+        uses = Counter(segment for rule in self.rules for segment in rule.segments)
+        by_segment: dict[str, list[int]] = defaultdict(list)
+        for number, rule in enumerate(self.rules):
+            by_segment[min(rule.segments, key=uses.__getitem__, default="")].append(number)
         # A cache of a method would make a cycle, and old versions would stay until a full collection.
-        self.of = lru_cache(1 << 14)(partial(_owners_of, self._sections.values()))
-
-    def grants(self, owner: str) -> list[tuple[Rule, bool]]:
-        """The lines that bear on an owner, each with whether it gives files or takes them, a section at a time."""
-        found: list[tuple[Rule, bool]] = []
-        for rules in self._sections.values():
-            gives = [(rule, owner in rule.owners and not rule.is_exclusion) for rule in rules]
-            found += gives[next((place for place, (_, does) in enumerate(gives) if does), len(gives)) :]
-        return found
+        self.of = lru_cache(1 << 14)(partial(_owners_of, self.rules, by_segment))
+        self.grants = lru_cache(1 << 10)(partial(_grants, self.rules))
 
 
-def _owners_of(sections: Iterable[list[Rule]], path: str) -> frozenset[str]:
-    last = (next((r for r in reversed(rules) if r.matches(path)), None) for rules in sections)
-    return frozenset(owner for rule in last if rule and not rule.is_exclusion for owner in rule.owners)
+def _owners_of(rules: list[Rule], by_segment: dict[str, list[int]], path: str) -> frozenset[str]:
+    numbers = [number for segment in {"", *path.split("/")} for number in by_segment.get(segment, ())]
+    last: dict[str, Rule] = {}
+    for rule in map(rules.__getitem__, sorted(numbers, reverse=True)):
+        if rule.section not in last and rule.matches(path):
+            last[rule.section] = rule
+    return frozenset(owner for rule in last.values() if not rule.is_exclusion for owner in rule.owners)
+
+
+def _grants(rules: list[Rule], owner: str) -> list[tuple[Rule, bool]]:
+    """The lines that give an owner files (True), and the later ones that may take some of those away (False)."""
+    found: list[tuple[Rule, bool]] = []
+    tops: dict[str, set[str]] = defaultdict(set)  # by section, of the lines so far that give
+    above: dict[str, set[str]] = defaultdict(set)
+    for rule in rules:
+        if owner in rule.owners and not rule.is_exclusion:
+            found.append((rule, True))
+            tops[rule.section].add(rule.top)
+            above[rule.section].update(["", *and_above(rule.top)])
+        elif rule.top in above[rule.section] or not tops[rule.section].isdisjoint(["", *and_above(rule.top)]):
+            found.append((rule, False))
+    return found
 
 
 def owned_paths(text: str) -> dict[str, list[str]]:

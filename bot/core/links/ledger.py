@@ -1,6 +1,7 @@
 """The history as the finders of links look at it: what is stored, and what has been found since."""
 
 import zlib
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -73,7 +74,8 @@ class Ledger:
         self.found, self._past = Found(), past
         self._first = batch[0].id
         self._commits = {commit.id: commit for commit in batch}
-        self._stored_clues: dict[int, list[int]] = {}
+        # For each clue, the commits that have it: those that are stored, and then those that have been noted since.
+        self._ids: dict[int, list[int]] = {}
         # For each file, when the latest of its commits that were reverted landed.
         self._reverted_files: dict[str, int] = {}
         self._links: dict[int, list[Link]] = {}
@@ -82,21 +84,22 @@ class Ledger:
 
     def fetch_clues(self, keys: Iterable[int]) -> None:
         """Asking for many at once is far quicker than asking for each."""
-        if self._first > 1 and (wanted := {key for key in keys if key not in self._stored_clues}):
-            self._stored_clues |= dict.fromkeys(wanted, _NONE) | self._past.with_clues(wanted)
+        if self._first > 1 and (wanted := {key for key in keys if key not in self._ids}):
+            stored = self._past.with_clues(wanted)
+            self._ids |= {key: stored.get(key, []) for key in wanted}
 
     def fetch_reverted(self, paths: Iterable[str]) -> None:
         keys = {path: clue("reverted file", path) for path in paths} if self._first > 1 else {}
         self.fetch_clues(keys.values())
-        latest = {path: ids[-_CANDIDATES_PER_FILE:] for path, key in keys.items() if (ids := self._stored_clues[key])}
+        latest = {path: ids[-_CANDIDATES_PER_FILE:] for path, key in keys.items() if (ids := self._ids[key])}
         landed = {each.id: each.landed for each in self.commits(set[int]().union(*latest.values()))}
         self._reverted_files |= {path: max(landed[number] for number in ids) for path, ids in latest.items()}
 
     def ids_with(self, key: int) -> list[int]:
         """In the order of arrival."""
-        if self._first > 1 and key not in self._stored_clues:
+        if self._first > 1 and key not in self._ids:
             self.fetch_clues([key])
-        return self._stored_clues.get(key, _NONE) + self.found.clues.get(key, _NONE)
+        return self._ids.get(key, _NONE)
 
     def note_reverted(self, commit: Commit) -> None:
         for path in commit.paths[:_FILES_NOTED]:
@@ -113,7 +116,9 @@ class Ledger:
         return [each for each in found if each.repo == commit.repo and since <= each.landed <= commit.landed]
 
     def note(self, key: int, commit: Commit) -> None:
-        if commit.id >= self._first or commit.id not in self.ids_with(key):
+        ids = self.ids_with(key)
+        if commit.id >= self._first or commit.id not in ids:
+            self._ids.setdefault(key, []).append(commit.id)
             self.found.clues[key].append(commit.id)
 
     def commits(self, ids: Collection[int]) -> list[Commit]:
@@ -129,7 +134,8 @@ class Ledger:
         ids = self.ids_with(key)
         if not ids or ids == [commit.id]:
             return []
-        near = [n for n in ids if n < commit.id][-most:] + [n for n in ids if n > commit.id][:2]
+        before, after = bisect_left(ids, commit.id), bisect_right(ids, commit.id)
+        near = ids[max(0, before - most) : before] + ids[after : after + 2]
         return [other for other in self.commits(near[::-1]) if other.repo == commit.repo and other.sha != commit.sha]
 
     def by_sha(self, commit: Commit, prefix: str) -> Commit | None:

@@ -43,7 +43,7 @@ class Revisions:
         return repos.load_refs(self._history.connection, self._repo.name, kind)
 
     @property
-    @cached
+    @cached_while(lambda self: self.tags)
     def releases(self) -> Releases:
         return Releases(self._repo, {name: ref for name, ref in self.tags.items() if self.exists(ref)})
 

@@ -1,6 +1,6 @@
 """Which releases have a change."""
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from itertools import accumulate, islice
 from operator import or_
 
@@ -29,9 +29,14 @@ class _ReleaseOrder:
         reach = {name: revisions.reach(ref) for name, ref in releases.items()}
         # Old tags are often made long afterwards, but none came out later than a version that contains it.
         times: dict[str, int] = {}
+        higher: list[tuple[int, str]] = []  # the earliest first
+        in_higher = BitMap()
         for name, ref in reversed(releases.items()):
-            containing = (time for other, time in times.items() if time < ref.time and reach[name] <= reach[other])
-            times[name] = min(containing, default=ref.time)
+            earlier = islice(higher, bisect_left(higher, (ref.time, "")) if reach[name] <= in_higher else 0)
+            times[name] = next((time for time, other in earlier if reach[name] <= reach[other]), ref.time)
+            if times[name] == ref.time:  # otherwise the one that contains it can stand for it
+                insort(higher, (ref.time, name))
+                in_higher |= reach[name]
         self._releases = [(name, reach[name]) for name in sorted(releases, key=times.__getitem__)]
         self._so_far = list(accumulate((members for _, members in self._releases), or_))
         self._times, self._ranks = times, {name: rank for rank, name in enumerate(releases)}

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bot.core.areas.branches import takes_branch
 from bot.core.areas.codeowners import Codeowners
@@ -73,3 +75,21 @@ def test_who_owns_a_file(text, path, owners, saved):
 )
 def test_which_branches_patterns_take(patterns, taken):
     assert [name for name in ("main", "release/1", "release/tmp") if takes_branch(patterns, name)] == taken.split()
+
+
+def paths_of(*segments):
+    return st.lists(st.sampled_from(segments), min_size=1, max_size=3).map("/".join)
+
+
+SLASH = st.sampled_from(["", "/"])
+RULE = st.tuples(SLASH, paths_of("a", "b", "B", "*", "**", "a*"), SLASH, st.sampled_from([" @x", " @y", ""]))
+
+
+@given(st.lists(RULE.map("".join), max_size=6), paths_of("a", "b", "B", "ab"))
+def test_passing_over_most_rules_changes_no_owner(lines, path):
+    codeowners = Codeowners("\n".join(lines))
+    matching = [rule.owners for rule in codeowners.rules if rule.matches(path)]
+    assert codeowners.of(path) == (matching[-1] if matching else set())
+    for owner in codeowners.owners:
+        bearing = [gives for rule, gives in codeowners.grants(owner) if rule.matches(path)]
+        assert (bearing[-1:] == [True]) == (owner in codeowners.of(path))
