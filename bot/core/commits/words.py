@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from itertools import chain
 
 MAX_WORD_LENGTH = 64
 MAX_PARTS = 14  # more than any name has, and fewer than base64 does
@@ -14,6 +15,7 @@ _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _ASCII_SEPARATORS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 # A plural such as APIs has none, in a token alone or within a text.
 _HUMP = re.compile(rf"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s(?![^\W_{_UNSPACED}]))[a-z])")
+_GAP = r"[\W_]*"
 
 
 def tokens(text: str) -> list[str]:
@@ -56,23 +58,31 @@ class Phrase:
         # Whether the index has just what was typed.
         self.is_only_words = typed == self.words and not suffix
         self.is_one_word = len(typed) == 1 and self.is_only_words
-        self._pattern = re.compile(r"[\W_]*".join(f"({re.escape(word)})" for word in typed) + re.escape(suffix))
+        groups = [f"({re.escape(word)})" for word in typed]
+        self._pattern = re.compile(_GAP.join(groups) + re.escape(suffix))
+        # A search for all of a long phrase could take many seconds, and cannot be stopped.
+        self._opening = re.compile(_GAP.join(groups[:2]))
         self._open_ended = bool(suffix)
         # `async_dma` can be part of a file's name, as a word can; words with spaces between them are prose.
         self.may_be_in_a_path = " " not in text
 
-    def is_in(self, message: str, paths: Iterable[str]) -> bool:
-        return self._is_in(message) or (self.may_be_in_a_path and any(map(self._is_in, paths)))
+    def is_in(self, message: str, paths: Iterable[str], check_time: Callable[[], None] = lambda: None) -> bool:
+        """`check_time` is called between steps, none of which reads the text more than a few times."""
+        texts = chain([message], paths if self.may_be_in_a_path else ())
+        return any(self._is_in(text, check_time) for text in texts)
 
-    def _is_in(self, text: str) -> bool:
+    def _is_in(self, text: str, check_time: Callable[[], None]) -> bool:
+        check_time()
         text = unicodedata.normalize("NFC", text)
         folded, position = text.casefold(), 0
-        while found := self._pattern.search(folded, position):
-            cased = text if len(text) == len(folded) else folded
-            starts = (found.start(number) for number in range(1, len(self.words) + 1))
-            if all(_is_edge(cased, start) for start in starts) and (self._open_ended or _is_edge(cased, found.end())):
-                return True
-            position = found.start() + 1
+        cased = text if len(text) == len(folded) else folded
+        while opening := self._opening.search(folded, position):
+            check_time()
+            if found := self._pattern.match(folded, opening.start()):
+                starts = (found.start(number) for number in range(1, len(self.words) + 1))
+                if all(_is_edge(cased, at) for at in starts) and (self._open_ended or _is_edge(cased, found.end())):
+                    return True
+            position = opening.start() + 1
         return False
 
 

@@ -1,7 +1,7 @@
 """An inverted index of some commits: for each label and each path, the ids of those that have it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -98,11 +98,15 @@ class Postings:
     def at(self, place: str) -> BitMap:
         return BitMap(self.paths.get(place))
 
-    def path(self, pattern: PathPattern) -> BitMap:
+    def path(self, pattern: PathPattern, check_time: Callable[[], None] = lambda: None) -> BitMap:
         if pattern.place:
             return self.at(pattern.place)
-        literal = pattern.literal
-        return BitMap([n for path, ids in self.paths.items() if literal in path and pattern.matches(path) for n in ids])
+        found = BitMap()
+        for path in [path for path in self.paths if pattern.literal in path]:
+            check_time()
+            if pattern.matches(path):
+                found.update(self.paths[path])
+        return found
 
 
 def merged(old: dict[str, list[int]], new: dict[str, list[int]]) -> dict[str, list[int]]:

@@ -1,7 +1,7 @@
 """What a commit is to one channel: which of its files matter there, and whether it is routine."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -32,8 +32,14 @@ class Relevance:
     kinds: Collection[str]
 
 
-def relevance(commit: Commit, kinds: Collection[str], areas: Atlas, filters: Sequence[Filter]) -> Relevance:
-    """`filters` are those of the channel's that the commit matches."""
+def relevance(
+    commit: Commit,
+    kinds: Collection[str],
+    areas: Atlas,
+    filters: Sequence[Filter],
+    in_time: Callable[[Iterable[str]], Iterable[str]] = iter,
+) -> Relevance:
+    """`filters` are those of the channel's that the commit matches. `in_time` can stop a question that is late."""
     wanted = {name.casefold() for clauses in filters for name in terms_of(clauses, "area")}
     places = [text for clauses in filters for text in terms_of(clauses, "path")]
     owners = {owner for clauses in filters for owner in terms_of(clauses, "owner")}
@@ -44,7 +50,7 @@ def relevance(commit: Commit, kinds: Collection[str], areas: Atlas, filters: Seq
         rules = set(here)
         files = packed(
             path
-            for path in commit.paths
+            for path in in_time(commit.paths)
             if areas.has_file(rules, path, commit.id)
             or any(areas.is_at(place, path, commit.id) for place in places)
             or (owners and not owners.isdisjoint(areas.codeowners.of(path)))

@@ -1,6 +1,6 @@
 """The commits that an area, an owner or a followed path has in one repository."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 
 from pyroaring import BitMap
 
@@ -88,7 +88,9 @@ class AreaCommits:
         return found if found.before or found.took_in or found.after else None
 
     def of_owner(self, owner: str, among: BitMap) -> BitMap:
-        sure, doubtful = self._by_grants(owner)
+        # Reading a commit costs about as much as looking a line up in the index.
+        are_few = len(among) <= len(self._history.codeowners(self._repo).grants(owner))
+        sure, doubtful = (NOTHING, self._own) if are_few else self._by_grants(owner)
         if not (doubtful := doubtful & among):
             return sure
         basis = self._history.basis_of_codeowners(self._repo)
@@ -100,7 +102,7 @@ class AreaCommits:
         sure, likely, taken = NOTHING, NOTHING, NOTHING
         # How the names in the latest commits are written is not indexed yet.
         sealed, names = BitMap(range(self._history.versions.words.done_to + 1)), self._history.names().having
-        for rule, gives in reversed(self._history.codeowners(self._repo).grants(owner)):
+        for rule, gives in self._history.in_time(reversed(self._history.codeowners(self._repo).grants(owner))):
             ids = self._own if rule.is_everything else self._history.path(rule.pattern, self._own) & self._own
             if gives:
                 sure, likely = sure | ((ids & sealed) - taken) if rule.is_exact(names) else sure, likely | ids
@@ -111,10 +113,15 @@ class AreaCommits:
 
 def _with_files_of(history: History, rule: AreaRule, ids: Iterable[int]) -> list[int]:
     atlas = history.atlas(rule.repo)
-    return [commit.id for commit in commits.by_id(history.connection, ids) if atlas.files(commit, [rule])]
+    return _with_a_file(history, ids, lambda path, number: atlas.has_file({rule}, path, number))
 
 
 def _owned_by(history: History, repo_and_owner: tuple[str, str], ids: Iterable[int]) -> list[int]:
     repo, owner = repo_and_owner
     owners_of = history.codeowners(repo).of
-    return [c.id for c in commits.by_id(history.connection, ids) if any(owner in owners_of(path) for path in c.paths)]
+    return _with_a_file(history, ids, lambda path, _: owner in owners_of(path))
+
+
+def _with_a_file(history: History, ids: Iterable[int], fits: Callable[[str, int], bool]) -> list[int]:
+    found = commits.by_id(history.connection, ids)
+    return [each.id for each in found if any(fits(path, each.id) for path in history.in_time(each.paths))]

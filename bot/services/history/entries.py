@@ -34,7 +34,7 @@ def load_entries(scope: Scope, ids: Iterable[int], with_paths: bool = True) -> l
     people = {repo: scope.people_of(repo) for repo in {commit.repo for commit in found}}
     merges, entries = _merges(scope, found, with_paths), []
     landed, undone_fixes = scope.timeline.landed, _undone_fixes(scope, web)
-    for commit in found:
+    for commit in scope.history.in_time(found):
         parts = brought.get(commit.id)
         story = web.story_of_merge(commit.id, parts, landed) if parts else web.story(commit.id, landed)
         entry = Entry(commit, people[commit.repo], story, merges.get(commit.id), related=related)
@@ -95,7 +95,7 @@ def relevances(scope: Scope, listed: Sequence[Commit], filters: Sequence[Filter]
     for commit in listed:
         scope.check_time()
         matched = [clauses for clauses, members in matches if commit.id in members]
-        found.append(relevance(commit, kinds[commit.id], scope.areas(commit.repo), matched))
+        found.append(relevance(commit, kinds[commit.id], scope.areas(commit.repo), matched, scope.history.in_time))
     return found
 
 

@@ -60,6 +60,7 @@ class Revisions:
         return self._history.label(OFF_BRANCH)
 
     def _ancestors(self, ids: Sequence[int]) -> BitMap:
+        self._history.check_time()
         return ancestry.ancestors(self._history.connection, self._repo.name, ids)
 
     @cached

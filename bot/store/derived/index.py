@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TypeVar
 
@@ -42,6 +42,7 @@ from bot.store.facts import commits, repo_files, repos
 from bot.store.facts.repos import RepoState
 
 _Wanted = TypeVar("_Wanted", bound=Hashable)
+_Item = TypeVar("_Item")
 _MAKING_DO, _NEVER_WAITING = "making do", "never waiting"
 
 
@@ -94,6 +95,12 @@ class History:
     ) -> None:
         if time.monotonic() > self._deadline:
             raise QuestionError(doing)
+
+    def in_time(self, items: Iterable[_Item]) -> Iterator[_Item]:
+        """The items, for as long as the question has time left."""
+        for item in items:
+            self.check_time()
+            yield item
 
     def findings(self, about: Iterable[int] | None = None) -> Findings:
         """Raises `RebuildingError` while those of the commits that it is `about`, or else of any, are unknown.
@@ -193,7 +200,7 @@ class History:
         # `*.cpp` and `*target*` can match much of a tree, but the names' extensions and words have labels of their own.
         if extension := pattern.shortcut("*.{}"):
             return self.label(extension_label(extension))
-        found = self._sealed(History._touching, pattern, among) | self._snapshot.tail.path(pattern)
+        found = self._sealed(History._touching, pattern, among) | self._snapshot.tail.path(pattern, self.check_time)
         return found | self.label(IN_A_PATH + word) if (word := pattern.shortcut("*{}*")) else found
 
     def at(self, place: str) -> BitMap:
@@ -272,7 +279,7 @@ class History:
         if has_wildcard(pattern.name):
             named = {
                 name
-                for name, written in self.names().having(longest_literal(pattern.name))
+                for name, written in self.in_time(self.names().having(longest_literal(pattern.name)))
                 if pattern.matches_name(name) and not (word and has_part(written, word))
             }
         return segments.touching(self.connection, _ids(some), pattern, list(named), self.check_time)
@@ -292,7 +299,7 @@ class History:
 
 
 def _with_phrase(history: History, phrase: Phrase, ids: Iterable[int]) -> list[int]:
-    return commits.having(history.connection, phrase, ids)
+    return commits.having(history.connection, phrase, ids, history.check_time)
 
 
 def _ids(some: Sequence[Segment]) -> list[int]:

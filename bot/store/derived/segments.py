@@ -198,7 +198,7 @@ def touching(
     is_exact = not has_wildcard("".join(pattern.folders)) and statement is _PATHS_NAMED
     found = [NOTHING]
     with closing(fetch(connection, statement, **values)) as rest:
-        while wanted and (rows := list(islice(rest, 5000))):
+        while wanted and (rows := list(islice(rest, 5000 if is_exact else 200))):
             check_time()
             kept = [ids for folder, name, ids in rows if is_exact or pattern.matches(f"{folder}/{name}"[1:])]
             found.append(union(map(BitMap.deserialize, kept)))

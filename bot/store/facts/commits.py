@@ -6,7 +6,7 @@ Only `whole` and `between` leave it as it is, and `batches` sees to it that thos
 
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Select, bindparam, case, func, null, select, update
@@ -125,15 +125,17 @@ def by_id(connection: Connection, ids: Iterable[int], with_paths: bool = True) -
     return [found[number] for number in ids]
 
 
-def having(connection: Connection, phrase: Phrase, ids: Iterable[int]) -> list[int]:
+def having(connection: Connection, phrase: Phrase, ids: Iterable[int], check_time: Callable[[], None]) -> list[int]:
     """Reads no more of each row than it must: a phrase of common words has many to read."""
     found = []
     if not phrase.may_be_in_a_path:
         rows = list(fetch(connection, _MESSAGES, ids=ids))
-        found = [number for number, message in rows if len(message) <= LONGEST_HELD and phrase.is_in(message, ())]
+        found = [
+            number for number, message in rows if len(message) <= LONGEST_HELD and phrase.is_in(message, (), check_time)
+        ]
         ids = [number for number, message in rows if len(message) > LONGEST_HELD]
     rest = _each(connection, _BY_ID, ids=ids) if ids else ()
-    return found + [commit.id for commit in rest if phrase.is_in(commit.message, commit.paths)]
+    return found + [commit.id for commit in rest if phrase.is_in(commit.message, commit.paths, check_time)]
 
 
 def messages(connection: Connection, ids: Iterable[int]) -> dict[int, str]:
