@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from fnmatch import fnmatchcase
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from pyroaring import BitMap
@@ -53,7 +54,8 @@ class Question:
         self.typed = replace(
             typed, text=text, at=self.now, last_id=scope.history.last_id if typed.last_id is None else typed.last_id
         )
-        self.vocabulary = Glossary(scope, verbs, self._slack_user)
+        # A method here would make a cycle, which would keep this moment's caches until a full collection.
+        self.vocabulary = Glossary(scope, verbs, partial(_slack_user, asker))
         self.words = split_question(text, self.vocabulary)
 
     def parse(self, words: list[Word]) -> Query:
@@ -115,12 +117,11 @@ class Question:
     def restated(self, filters: list[Filter], window: Window) -> Restatement:
         return Restatement([spelt_out(self.scope, clauses) for clauses in filters], window, self.asker.zone, self.now)
 
-    def _slack_user(self, user_id: str | None) -> str:
-        if not (who := self.asker.mentioned.get(user_id) if user_id else self.asker.identity):
-            raise QuestionError(
-                f"I cannot tell who {'that is' if user_id else 'you are'}. Use “by” and a name instead."
-            )
-        return _with_address(who)
+
+def _slack_user(asker: Asker, user_id: str | None) -> str:
+    if not (who := asker.mentioned.get(user_id) if user_id else asker.identity):
+        raise QuestionError(f"I cannot tell who {'that is' if user_id else 'you are'}. Use “by” and a name instead.")
+    return _with_address(who)
 
 
 def _with_address(who: Identity) -> str:
