@@ -1,4 +1,4 @@
-"""What a person is told of a failure, and what the log is."""
+"""Turns a failure into a message for the asker, and logs its cause."""
 
 import structlog
 

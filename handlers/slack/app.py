@@ -147,7 +147,7 @@ class SlackApp:
             self._start(run())
 
     async def _failed(self, error: Exception, body: Json) -> BoltResponse:
-        """For an error before the ack. Any other status would bring Slack's own notice, or the same event again."""
+        """Handles an error before the ack. Any status but 200 would bring Slack's own notice, or a repeat."""
         if isinstance(error, BoltUnhandledRequestError):
             log.warning("cannot answer", error="no such request is known", type=str(body.get("type"))[:40])
             error = QuestionError("I do not know how to do that. /commits help says what I can do.")
@@ -157,7 +157,7 @@ class SlackApp:
         return BoltResponse(status=200)
 
     def _later(self, origin: Origin, work: Coroutine[Any, Any, None]) -> None:
-        """For after the ack."""
+        """Does the work in the background, after the ack."""
         self._start(self._telling(origin, work))
 
     async def _telling(self, origin: Origin, work: Coroutine[Any, Any, None]) -> None:
@@ -187,7 +187,7 @@ class SlackApp:
 
 
 def _origin(body: Json) -> Origin:
-    """Of any request, as far as it says."""
+    """Who sent a request and from where. What it does not say is left empty."""
 
     def field(*paths: str) -> str | None:
         for path in paths:

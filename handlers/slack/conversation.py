@@ -66,12 +66,12 @@ class Conversation:
         return is_direct(place.channel_id) and place.channel_id == await self.slack.direct_channel(place.user_id)
 
     async def answer(self, place: Place, typed: TypedQuestion, act: Act = _at_once) -> Json:
-        """For the asker alone."""
+        """An answer that only the asker will see."""
         request = self._visit(place, typed)
         return (await self._run(request, await request.asker(), self._for_the_asker, act)).message
 
     async def answer_aloud(self, place: Place, typed: TypedQuestion, act: Act = _at_once) -> Said:
-        """For the whole channel if it could be shared there, and otherwise for the asker."""
+        """An answer for the whole channel if it could be shared there, and otherwise for the asker."""
         request = self._visit(place, typed)
         asker = await request.asker()
         everyone = await self._access.everyone_in(place, asker)
@@ -89,7 +89,7 @@ class Conversation:
         return await self._run(request, asker, reply, act)
 
     async def for_everyone(self, place: Place, typed: TypedQuestion) -> Json:
-        """Refuses what cannot be shared there."""
+        """An answer for the whole channel. Refuses what cannot be shared there."""
         request = self._visit(place, typed)
         asker = await request.asker()
         everyone = await self._access.everyone_in(place, asker)

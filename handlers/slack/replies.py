@@ -36,7 +36,7 @@ class Replies:
         await _plainly(message, lambda form: self._slack.respond(url, form | where | how))
 
     async def privately(self, origin: Origin, message: Json) -> None:
-        """Where they are if that can be done, and otherwise in their DM."""
+        """Shows it to the asker alone: where they asked if that can be done, and otherwise in their DM."""
         if not await self.in_place(origin, message):
             await self.post(*await self.dm_of(origin), message, uuid.uuid4().hex)
 

@@ -39,7 +39,7 @@ def is_question(origin: Origin, event: Json) -> bool:
 
 
 async def take_on(conversation: Conversation, origin: Origin, event: Json) -> str | None:
-    """Its key, or None if it has come before. That goes by the message, which can be both a mention and in a DM."""
+    """Saves a question and gives its key. None for a message that has come before, as either kind of event."""
     once = conversation.once("message", origin.channel_id, event["ts"])
     is_new = await once.claim({"origin": origin, "ts": event["ts"], "text": event.get("text") or ""})
     return once.key if is_new else None
@@ -99,7 +99,7 @@ class Attempt:
             await self._tell_the_asker(said.message)
 
     async def _act_once(self, order: Order) -> Json:
-        """Carrying out `unsubscribe 1` again would stop a second subscription."""
+        """Carries an order out in one try only: repeating `unsubscribe 1` would stop a second subscription."""
         saved = self._saved
         if not saved.work.get("has_acted"):
             await saved.note(has_acted=True)

@@ -131,7 +131,7 @@ def _grants(rules: list[Rule], owner: str) -> list[tuple[Rule, bool]]:
 
 
 def owned_paths(text: str) -> dict[str, list[str]]:
-    """Each with its owners, and as a `PathPattern` reads it: from the root after a `/`, else anywhere.
+    """The owners of each path, written as a `PathPattern` reads it: from the root after a `/`, else anywhere.
 
     File types (`*.md`) give none.
     """

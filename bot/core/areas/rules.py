@@ -108,7 +108,7 @@ class Areas:
         return self._match(path) if self.may_name(name) else self.of_folder(folder)
 
     def _match_folder(self, folder: str) -> tuple[AreaRule, ...]:
-        """For those of its files that no rule may name. It is given in lower case."""
+        """The areas of those files of a folder that no rule names. The folder is given in lower case."""
         return self._match(f"{folder}/{_ANY_FILE}" if folder else _ANY_FILE)
 
     def _match(self, path: str) -> tuple[AreaRule, ...]:

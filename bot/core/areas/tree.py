@@ -33,7 +33,7 @@ def and_above(path: str) -> Iterator[str]:
 
 
 def is_under(path: str, folder: str) -> bool:
-    """Or is the folder itself. The root is the empty path."""
+    """Whether the path is in the folder, or is the folder itself. The root is the empty path."""
     return path == folder or not folder or path.startswith(folder + "/")
 
 
@@ -69,7 +69,7 @@ class Tree:
         return self._folders[path]
 
     def unknown(self, files: Iterable[str]) -> set[str]:
-        """Those that no commit has touched yet."""
+        """Which of these files no commit has touched yet."""
         parts = {file: file.rpartition("/") for file in files}
         self._fetch({folder for folder, _, _ in parts.values()})
         return {file for file, (folder, _, name) in parts.items() if name not in self._folders[folder].files}
@@ -94,7 +94,7 @@ class Tree:
         return folder
 
     def files(self, top: str, line: Line) -> Iterator[tuple[str, int]]:
-        """Those under a folder after the commits of `line`, each with the commit that added it."""
+        """The files under a folder after the commits of `line`, each with the commit that added it."""
         waiting = [top]
         while waiting:
             path = waiting.pop()

@@ -25,7 +25,7 @@ def tokens(text: str) -> list[str]:
 
 
 def parts_of(token: str) -> list[str]:
-    """Those of CamelCase, in lower case."""
+    """The parts of a CamelCase token, in lower case."""
     return _HUMP.sub(" ", token).casefold().split()
 
 

@@ -57,7 +57,7 @@ async def try_work(context: Context, key: str, do: Callable[[SavedWork], Awaitab
 
 
 def unfinished_work(context: Context) -> list[str]:
-    """Its keys."""
+    """The keys of the saved work that is not done yet."""
     with context.database.read() as connection:
         return claims.unfinished(connection)
 

@@ -48,7 +48,7 @@ class AreaCommits:
         return self.at(self._history.atlas(self._repo).other_places(rule))
 
     def of_area(self, rule: AreaRule, among: BitMap) -> BitMap:
-        """Right for the commits in `among`; it may hold others too."""
+        """The area's commits. The result is exact within `among`, and may hold others too."""
         history = self._history
         found, more = history.area(rule, among), self._by_moves(rule)
         if rule.owners:
@@ -65,7 +65,7 @@ class AreaCommits:
         return found and found & self._own
 
     def lineage_of(self, rule: AreaRule, only: Container[OtherPlace] | None = None) -> list[Whereabouts]:
-        """Of each of the area's prefixes that has moved."""
+        """The earlier and later places of each of the area's prefixes that has moved."""
         atlas = self._history.atlas(self._repo)
         wanted = atlas.other_places(rule) if only is None else only
         other_places = {prefix: [s for s in atlas.lineage.of_prefix(prefix) if s in wanted] for prefix in rule.prefixes}
@@ -76,7 +76,7 @@ class AreaCommits:
         return list(filter(None, found))
 
     def whereabouts(self, path: str, other_places: Iterable[OtherPlace]) -> Whereabouts | None:
-        """Of the stays in which some commit touched it: a prefix follows a folder whether or not it was in it."""
+        """A path's other places, but for those that no commit touched while the path stood for them."""
         tree = self._history.tree(self._repo)
         found = Whereabouts(path, [], [], [], self._repo)
         for other in other_places:
@@ -98,7 +98,7 @@ class AreaCommits:
 
     @cached
     def _by_grants(self, owner: str) -> tuple[BitMap, BitMap]:
-        """Those that are surely the owner's, and those that touch something that a later line takes away."""
+        """The commits that are surely the owner's, and those that have to be read to find out."""
         sure, likely, taken = NOTHING, NOTHING, NOTHING
         # How the names in the latest commits are written is not indexed yet.
         sealed, names = BitMap(range(self._history.versions.words.done_to + 1)), self._history.names().having

@@ -25,7 +25,7 @@ class _Found(NamedTuple):
 
 
 class PathFates:
-    """Those of one repository. It remembers them, and looks again only at what the latest commits bear on."""
+    """The fates of paths in one repository. It looks again only at those that the latest commits bear on."""
 
     def __init__(self, repo: str) -> None:
         self._repo, self._line, self._moves = repo, NOTHING, list[Move]()
@@ -51,7 +51,7 @@ class PathFates:
         return {typed: found.fate for typed, found in self._found.items()}
 
     def _default_line(self, scope: Scope) -> BitMap:
-        """Empty if the commits cannot show every file, as when they do not go back to the first."""
+        """The default branch's commits. Empty if they cannot show every file, as when the first is missing."""
         revisions, own = scope.repos[self._repo], scope.with_label(repo_label(self._repo))
         if not own or revisions.state.lacks_evidence:
             return NOTHING

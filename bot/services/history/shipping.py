@@ -42,7 +42,7 @@ class _ReleaseOrder:
         self._times, self._ranks = times, {name: rank for rank, name in enumerate(releases)}
 
     def first_with(self, story: Story) -> str | None:
-        """Of several on one day, the lowest: a plain tag is dated only by its commit."""
+        """The first release with the change. Within a day the lowest wins: a plain tag is dated only by its commit."""
         start = bisect_left(self._so_far, True, key=lambda members: any(each in members for each in story.members))
         found: list[str] = []
         for name, members in islice(self._releases, start, None):
@@ -54,7 +54,7 @@ class _ReleaseOrder:
 
 
 def series_of(scope: Scope, commit: Commit) -> str:
-    """That of its area if one names a series, or else the one that its files belong to."""
+    """The series that releases a commit: the one that its area names, or else the one that its files belong to."""
     named = {area.name: area.releases for area in scope.context.repos[commit.repo].areas if area.releases is not None}
     for rule in scope.areas(commit.repo).of(commit) if named else ():
         if rule.name in named:
@@ -63,7 +63,7 @@ def series_of(scope: Scope, commit: Commit) -> str:
 
 
 def first_release(scope: Scope, entry: Entry) -> str | None:
-    """The first that has the change, by whichever of its commits."""
+    """The first release that has the change, by whichever of its commits."""
     return _release_order(scope.repos[entry.commit.repo], series_of(scope, entry.commit)).first_with(entry.story)
 
 
@@ -73,7 +73,7 @@ def _release_order(revisions: Revisions, series: str) -> _ReleaseOrder:
 
 
 def first_tag(scope: Scope, entry: Entry) -> str | None:
-    """Of any kind, such as a nightly."""
+    """The first tag of any kind that has the change, such as a nightly."""
     revisions, earliest = scope.repos[entry.commit.repo], min(entry.story.members)
     since = (
         (name, ref)

@@ -81,7 +81,7 @@ _FINDERS: WeakKeyDictionary[Context, _Finder] = WeakKeyDictionary()
 
 
 def find_dead_ends(scope: Scope) -> list[DeadEnd]:
-    """Of the stored subscriptions, under the scope's configuration: it need not be the one in force."""
+    """The dead ends among the stored subscriptions, by the scope's configuration, in force or not."""
     finder = _Finder(scope.context)
     fates = finder.fates(scope)
     return list(filter(None, (_dead_end(scope, each, fates) for each in finder.stored)))
@@ -98,7 +98,7 @@ def _dead_end(scope: Scope, subscription: Subscription, fates: _Fates) -> DeadEn
     is_on_default = not branches or any(names_branch(pattern, name) for pattern in branches for name in defaults)
 
     def fates_of(term: Term) -> set[Fate]:
-        """In the repositories that have ever had it."""
+        """The term's fate in each followed repository that has ever had it."""
         if term.kind not in _IN_THE_SOURCE:
             return {"there" if any(fits(repo, term) for repo in config.repos) else "gone"}
         if term.kind == "path" and not is_on_default:

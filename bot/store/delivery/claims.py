@@ -23,7 +23,7 @@ def claim(connection: Connection, key: str, work: str | None = None) -> bool:
 
 
 def unfinished(connection: Connection) -> list[str]:
-    """Their keys, the oldest first."""
+    """The keys of the claims that still have work, the oldest first."""
     return list(connection.scalars(_UNFINISHED.order_by(claims.c.claimed_at)))
 
 
@@ -39,7 +39,7 @@ def tries(connection: Connection, key: str) -> int:
 
 
 def save_work(connection: Connection, key: str, work: str | None) -> None:
-    """None finishes it, and then it stays finished."""
+    """Replaces a claim's work. None finishes it, and finished work is never changed."""
     connection.execute(update(claims).where(claims.c.key == key, _IS_UNFINISHED).values(work=work))
 
 
