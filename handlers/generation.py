@@ -1,8 +1,8 @@
 """The part of the bot that a reload replaces."""
 
 import asyncio
-import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Self
 
 from bot.config import Config
@@ -11,16 +11,13 @@ from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.intake import renames
 from bot.services.intake.batching import Intake
-from bot.services.posting import digest_schedule
-from bot.services.posting.dispatcher import Dispatcher
+from bot.services.posting.worker import Worker
 from bot.slack.client import Slack
 from bot.store.delivery import troubles
 from handlers.http import health, intake
 from handlers.metrics import Metrics
 from handlers.slack.conversation import Conversation
 from handlers.timers import digests, sources, upkeep
-
-GRACE_SECONDS = 3
 
 
 class Generation:
@@ -31,7 +28,7 @@ class Generation:
 
     def __init__(self, context: Context, slack: Slack, metrics: Metrics) -> None:
         self.context, self._slack, self._wording = context, slack, Wording(context.config)
-        self._dispatcher: Dispatcher | None = None
+        self._worker: tuple[Worker, asyncio.Task[None]] | None = None
         self._pollers: dict[str, sources.Poller] = {}
         self._tasks: list[asyncio.Task[None]] = []
         self.conversation = Conversation(context, slack, self._wording, self.wake)
@@ -48,17 +45,10 @@ class Generation:
         with ExitStack() as stack:
             context = stack.enter_context(await asyncio.to_thread(Context.open, config, catches_up=False))
             await asyncio.to_thread(renames.claim_all, context)
-            await asyncio.to_thread(digest_schedule.queue_due, context, time.time(), send=False)
             await asyncio.to_thread(_note_refusal, context, None)
             opened = cls(context, slack, metrics)
             stack.pop_all()
             return opened
-
-    def is_outdated(self) -> bool:
-        """Whether the database has been restored under it. Whatever else is wrong there is reported by others."""
-        with suppress(StoreError), self.context.database.read() as connection:
-            return self.context.leases.is_outdated(connection)
-        return False
 
     def note_refusal(self, problem: str | None) -> None:
         """Any process that takes a configuration clears the note, so one that has refused its own keeps making it."""
@@ -66,27 +56,29 @@ class Generation:
             _note_refusal(self.context, problem)
 
     def wake(self) -> None:
-        """Says that something has been queued."""
-        if self._dispatcher:
-            self._dispatcher.wake()
+        """Says that something has been stored."""
+        if self._worker:
+            self._worker[0].wake()
 
     def start(self, group: asyncio.TaskGroup) -> None:
         """If a source cannot be opened, nothing is started."""
         context, repos = self.context, self.context.config.repos
         self._pollers |= {repo.name: sources.Poller(context, repo, self.wake) for repo in repos if repo.is_polled}
-        self._dispatcher = Dispatcher(context, self._slack, self._wording)
+        send_digests = partial(digests.send_digests, context, list(self._pollers.values()), self.wake)
+        worker = Worker(context, self._slack, self._wording, beside=send_digests)
+        self._worker = worker, group.create_task(worker.run())
         work = [
-            self._dispatcher.run(),
-            upkeep.keep_up(context, self.wake),
-            digests.send_digests(context, list(self._pollers.values()), self.wake),
+            upkeep.keep_up(context),
             *(poller.run() for poller in self._pollers.values()),
             *(sources.watch_inbox(context, repo, self.wake) for repo in repos if repo.inbox),
         ]
         self._tasks = list(map(group.create_task, work))
 
     async def stop(self) -> None:
-        if self._dispatcher:
-            await self._dispatcher.stop(GRACE_SECONDS)
+        if self._worker:
+            worker, running = self._worker
+            worker.stop()
+            await asyncio.wait([running])
         tasks, self._tasks = self._tasks, []
         for task in tasks:
             task.cancel()

@@ -14,9 +14,10 @@ from aiohttp import web
 from bot.config import Config
 from bot.core.errors import CommitcastError, InputError
 from bot.services.context import Context
+from bot.services.posting.dispatcher import GRACE_SECONDS
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
-from handlers.generation import GRACE_SECONDS, Generation
+from handlers.generation import Generation
 from handlers.http.responses import known_errors
 from handlers.metrics import Metrics
 from handlers.slack import transports
@@ -28,7 +29,7 @@ _THREADS = 64
 _STOP_SECONDS = 8
 # Longer than any reply to Slack may take.
 _LINGER_SECONDS = 30
-_LOOK_FOR_RESTORE_SECONDS = 1
+_LOOK_EVERY_SECONDS = 1
 _FIXED_SECRETS = "SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "SLACK_API_URL"
 
 log = structlog.get_logger()
@@ -47,7 +48,6 @@ class Running:
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=GRACE_SECONDS)
         self._tasks: list[asyncio.Task[None]] = []
         self._reloading = asyncio.Lock()
-        self._following_restores: asyncio.Task[None] | None = None
         self._refusal: str | None = None  # of the last reload
         self.url = ""
 
@@ -69,8 +69,11 @@ class Running:
         self.url = await listen(self._runner, self._first_config.listen)
         self._current.start(self._group)
         app_token = self._first_config.secrets.get("SLACK_APP_TOKEN")
-        self._following_restores = self._group.create_task(self._follow_restores())
-        work = [_check_token(self._slack, is_fatal=bool(app_token)), self._slack_app.answer_leftovers()]
+        work = [
+            _check_token(self._slack, is_fatal=bool(app_token)),
+            self._slack_app.answer_leftovers(),
+            self._keep_noting_refusal(),
+        ]
         if app_token:
             work.append(transports.SocketMode(self._slack_app.bolt, self._slack, app_token).run())
         self._tasks += map(self._group.create_task, work)
@@ -86,19 +89,12 @@ class Running:
             log.warning("these settings change only with a restart", settings=waiting)
         log.info("configuration reloaded", repos=len(config.repos))
 
-    async def _follow_restores(self) -> None:
-        """A restored database needs all that a start does, such as looking up channels and what they have heard."""
+    async def _keep_noting_refusal(self) -> None:
         while True:
-            await asyncio.sleep(_LOOK_FOR_RESTORE_SECONDS)
-            try:
-                async with self._reloading:
-                    if await asyncio.to_thread(self._current.is_outdated):
-                        await self._replace(self.context.config)
-                        log.info("starting again from the restored database")
-                    if self._refusal:
-                        await asyncio.to_thread(self._current.note_refusal, self._refusal)
-            except Exception as error:
-                report("cannot start again from the restored database", error)
+            await asyncio.sleep(_LOOK_EVERY_SECONDS)
+            async with self._reloading:
+                if self._refusal:
+                    await asyncio.to_thread(self._current.note_refusal, self._refusal)
 
     async def _replace(self, config: Config) -> None:
         old = self._current
@@ -128,8 +124,6 @@ class Running:
             self._metrics.reload_failed.set(bool(self._refusal))
 
     async def stop(self) -> None:
-        if self._following_restores:
-            self._following_restores.cancel()
         try:
             await asyncio.gather(self._runner.cleanup(), self._current.stop())
         finally:

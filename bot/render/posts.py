@@ -14,7 +14,7 @@ from bot.render.wording import Wording, author, authors, file_names, title_of
 
 # A list leaves room for the marks that later reverts add.
 _LIST_SIZE = 9_000
-_LIST_LENGTH = 25
+LIST_LENGTH = 25
 
 
 def post(wording: Wording, told: Sequence[Announcement], total: int, position: int) -> Json:
@@ -42,21 +42,16 @@ def post(wording: Wording, told: Sequence[Announcement], total: int, position: i
     return b.message(f"{heading}, by {people}", b.rich(top, *parts) + b.context(rest))
 
 
-def split(wording: Wording, told: Sequence[Announcement]) -> list[Sequence[Announcement]]:
-    """Into as many as fit one message."""
-    parts: list[list[Announcement]] = [[]]
+def as_many_as_fit(wording: Wording, told: Sequence[Announcement]) -> Sequence[Announcement]:
+    """In one message: at least the first."""
     used = 0
-    for each in told:
-        size = b.size(b.line(_row(wording, each)))
-        heading = b.size(wording.merge_title(each.entry.merge, bold=True)) + 200 if each.entry.merge else 150
-        if not parts[-1] or parts[-1][-1].entry.merge is not each.entry.merge:
-            size, heading = size + heading, 0
-        if parts[-1] and (used + size > _LIST_SIZE or len(parts[-1]) == _LIST_LENGTH):
-            parts.append([])
-            used = heading
-        parts[-1].append(each)
-        used += size
-    return list(parts)
+    for number, each in enumerate(told[:LIST_LENGTH]):
+        used += b.size(b.line(_row(wording, each)))
+        if not number or told[number - 1].entry.merge is not each.entry.merge:
+            used += b.size(wording.merge_title(each.entry.merge, bold=True)) + 200 if each.entry.merge else 150
+        if number and used > _LIST_SIZE:
+            return told[:number]
+    return told[:LIST_LENGTH]
 
 
 def _row(wording: Wording, told: Announcement) -> Inline:

@@ -15,6 +15,7 @@ from bot.core.reports.relevance import Muting
 from bot.store.database.connections import Database
 from bot.store.database.leases import Leases
 from bot.store.database.upgrade import upgrade
+from bot.store.delivery import feeds
 from bot.store.delivery import subscriptions as stored_subscriptions
 from bot.store.derived import upkeep
 from bot.store.derived.derivations import Recipe
@@ -41,7 +42,9 @@ class Context:
         for rule in (rule for areas in self.areas.values() for rule in areas.rules):
             for name in {rule.name.casefold(), *map(str.casefold, rule.aliases)}:
                 self.rules_by_name[name].append(rule)
-        self._configured = [subscription for repo in config.repos for subscription in _configured_subscriptions(repo)]
+        configured = {repo.name: list(_configured_subscriptions(repo)) for repo in config.repos}
+        self._configured = [subscription for own in configured.values() for subscription in own]
+        self.feeds = {repo: {feeds.key_of(each, repo) for each in own} for repo, own in configured.items()}
         self._subscriptions = -1, Subscriptions([])
         self.database, self.leases = database, Leases(database)
         link_settings = {repo.name: LinkSettings(repo.habits, repo.site.slug) for repo in config.repos}

@@ -68,7 +68,6 @@ class Posted(NamedTuple):
     kind: str
     key: str
     facts: str  # JSON
-    blocks: str  # JSON
 
 
 class Slack:
@@ -224,8 +223,7 @@ class Slack:
             metadata = found.get("metadata") or {}
             facts, kind = dict(metadata.get("event_payload") or {}), str(metadata.get("event_type"))
             if found.get("bot_id") == ours and kind.startswith(_EVENT_TYPE) and (key := facts.pop("key", None)):
-                said = json.dumps(facts), json.dumps(found.get("blocks") or [])
-                posts.append(Posted(found["ts"], thread, kind.removeprefix(_EVENT_TYPE), key, *said))
+                posts.append(Posted(found["ts"], thread, kind.removeprefix(_EVENT_TYPE), key, json.dumps(facts)))
         return posts
 
     async def respond(self, url: str, message: Json) -> None:

@@ -12,6 +12,7 @@ from bot.core.errors import InputError, SourceError
 from bot.render.phrases import count
 from bot.services.context import Context
 from bot.services.intake import ingest, renames, rereading, sync
+from bot.services.subscriptions import routing
 from bot.sources import inbox
 from bot.sources.source import Source
 from bot.sources.spool import Spool
@@ -32,6 +33,7 @@ def sync_all(config_file: Path | None) -> int:
             for _, source in sources:
                 source.close()
         context.catch_up()
+        routing.route_all(context)
     return 0 if all(worked) else 2
 
 
@@ -88,6 +90,7 @@ def ingest_paths(config_file: Path | None, paths: Sequence[str], repo_name: str 
         renames.claim_all(context)
         (tally,) = ingest.ingest(context, [ingest.Shipment(repo.name, records)], announce)
         context.catch_up()
+        routing.route_all(context)
     print(f"{repo.name}: {count(tally.new, 'new commit')}, {tally.known:,} known")
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from bot.config import load_config
 from bot.render.phrases import count
 from bot.services.context import Context
+from bot.services.intake import renames
 from bot.store.backup import copying
 
 
@@ -19,7 +20,8 @@ def restore(config_file: Path | None, file: Path, replace: bool) -> None:
     if restored.set_aside:
         print(f"The database was damaged, and is kept as {restored.set_aside}. Restart the bot if it is running.")
     # Opening it rebuilds what a backup leaves out.
-    with Context.open(config):
+    with Context.open(config) as context:
+        renames.claim_all(context)
         print(f"Restored {_described(restored.contents)} into {restored.database}.")
 
 

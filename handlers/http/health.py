@@ -7,7 +7,7 @@ from bot.core.errors import RebuildingError
 from bot.core.reports.status_report import Status
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.services.posting.backlog import current_status
+from bot.services.posting.status import current_status
 from handlers.http.responses import refusal
 from handlers.http.tokens import bears
 from handlers.metrics import Metrics

@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import json
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,21 +9,20 @@ from typing import NamedTuple
 
 from pyroaring import BitMap
 
+from bot.core.index.postings import repo_label, union
 from bot.core.index.subscriptions import Subscription
 from bot.core.query.schedule import Cadence
 from bot.core.query.timespans import DAY, WEEK, Window
+from bot.render.blocks import fitted
 from bot.render.wording import Wording
 from bot.services.context import Context
+from bot.services.digests import compose as digests
 from bot.services.history.scope import Scope
-from bot.services.intake import move_notices, routing
-from bot.services.posting.clearance import Clearance
-from bot.services.posting.compose import Composer
-from bot.services.posting.compose_digests import compose_digests
-from bot.services.posting.plan import Plan
+from bot.services.posting.lists import MAX_LISTED, Lists
+from bot.services.subscriptions import moves
+from bot.services.subscriptions.arrivals import Arrivals
 from bot.services.subscriptions.filters import filters_of
-from bot.store.delivery import outbox
-from bot.store.delivery.outbox import Item
-from bot.store.facts import commits
+from bot.store.delivery.news import News
 from handlers.preview.fake_slack import Channel, Message, Workspace
 from handlers.preview.fake_slack.model import Json
 
@@ -38,7 +36,7 @@ class _Post(NamedTuple):
 
 
 class Past:
-    """The bot's own routing and composing make the messages. They skip the outbox, which sends one a second."""
+    """The bot's own routing and composing make the messages. They skip the worker, which sends one a second."""
 
     def __init__(self, context: Context, workspace: Workspace, addresses: dict[Channel, str], landings: int) -> None:
         """`addresses` has what the configuration calls each channel, and `landings` is how many each opens with."""
@@ -105,35 +103,29 @@ class Past:
         return landings
 
     def _posts(self, channel: Channel, landings: dict[int, BitMap]) -> Iterator[_Post]:
-        context, address = self._context, self._addresses[channel]
-        clearance = Clearance(frozenset(context.repos), is_inside=True)
-        routed = self._route(address, landings)
-        with context.reading() as history:
-            for at, items in routed.items():
-                plan = Plan(address, dict(enumerate(items)), {})
-                Composer(context, history, self._wording, plan, clearance).compose()
-                threads: dict[str, list[Json]] = defaultdict(list)
-                for message in plan.made:
-                    threads[message.parent or message.key].append(json.loads(message.content))
-                yield from (_Post(at, bodies) for bodies in reversed(threads.values()))
+        with self._context.reading() as history:
+            scope = Scope(self._context, history)
+            subscriptions = [each for each in self._subscriptions(scope, channel) if not each.is_of_a_change]
+            owed, notices = BitMap(), defaultdict(list)
+            for repo, revisions in scope.repos.items():
+                landed = union(landings.values()) & scope.with_label(repo_label(repo))
+                news = News(landed, revisions.on_branches("*")).only(landed)
+                arrivals = Arrivals(self._context, history, repo, news)
+                owed |= union(arrivals.owed_to(each) for each in subscriptions if each.cadence == "live")
+                for move in moves.followed(arrivals, subscriptions):
+                    notices[move.commit.landed].append(moves.notice(arrivals, move, has_missed=False))
+            lists = Lists(scope, self._wording, subscriptions)
+            for at, ids in landings.items():
+                if ids := ids & owed:
+                    yield _Post(at, [lists.summary(ids)] if len(ids) > MAX_LISTED else list(self._parts(lists, ids)))
+                yield from (_Post(at, [notice]) for notice in notices[at])
 
-    def _route(self, address: str, landings: dict[int, BitMap]) -> dict[int, list[Item]]:
-        """What each landing would have queued for the address."""
-        context, routed = self._context, {at: list[Item]() for at in landings}
-        with context.reading() as history:
-            branches = {name: repo.on_branches("*") for name, repo in Scope(context, history).repos.items()}
-            found = commits.by_id(history.connection, BitMap.union(*landings.values()))
-        landed = {commit.id: commit.landed for commit in found}
-        with context.writing() as writer:
-            for repo in {commit.repo for commit in found}:
-                own = [commit for commit in found if commit.repo == repo]
-                for item in routing.route(context, writer, own, branches[repo]):
-                    if item.address == address:
-                        routed[landed[item.commit_id or 0]].append(item._replace(repo=repo))
-                for told, commit, content in move_notices.notices(context, writer, own):
-                    if told == address:
-                        routed[commit.landed].append(outbox.notice_item(address, content, [repo]))
-        return routed
+    def _parts(self, lists: Lists, ids: BitMap) -> Iterator[Json]:
+        position = 0
+        while position < len(ids):
+            part = lists.part(ids[position:], {}, position)
+            yield part.content(self._wording)
+            position += len(part.told)
 
     def _last_scheduled(self, channel: Channel) -> list[_Post]:
         """Of each cadence, the latest digest that fell due with something to say."""
@@ -158,9 +150,9 @@ class Past:
             ]
 
     def _digest(self, scope: Scope, channel: Channel, cadence: Cadence, start: int, end: int) -> list[Json]:
-        plan = Plan(channel.id, {0: outbox.digest_item(channel.id, cadence, start, end)}, {})
-        compose_digests(scope, self._wording, plan, self._subscriptions(scope, channel), plan.items)
-        return [json.loads(message.content) for message in plan.made]
+        filters, window = filters_of(scope, self._subscriptions(scope, channel), cadence), Window(start, end)
+        found = scope.find(filters, scope.within(window))
+        return [digests.content(scope, self._wording, cadence, filters, window, found)] if found else []
 
     def _latest(self, scope: Scope, channel: Channel, cadence: Cadence, before: int | None) -> int | None:
         newest = scope.timeline.newest(self._followed(scope, channel, cadence, Window(end=before)), 1)
@@ -175,6 +167,6 @@ class Past:
 
 
 def _add(channel: Channel, bodies: list[Json], stamps: list[str]) -> None:
-    for body, ts in zip(bodies, stamps, strict=True):
+    for body, ts in zip(map(fitted, bodies), stamps, strict=True):
         thread = None if ts == stamps[0] else stamps[0]
         channel.messages.append(Message(ts, body["text"], body["blocks"], thread, mrkdwn=body.get("mrkdwn", True)))

@@ -63,7 +63,8 @@ def _posts(wording: Wording, scope: Scope) -> Iterator[Specimen]:
     for kind, ids in {"a revert": scope.removals, "a bump": scope.of_kind("bump")}.items():
         yield Specimen(f"commits: {kind}", posts.post(wording, announced(ids.max()), 1, 0))
     told = announced(*scope.timeline.newest(scope.commits, _LISTED)[::-1])
-    first, second, *_ = posts.split(wording, told)
+    first = posts.as_many_as_fit(wording, told)
+    second = posts.as_many_as_fit(wording, told[len(first) :])
     yield Specimen("commits: a list", posts.post(wording, first, len(told), 0))
     yield Specimen("commits: a list's thread", posts.post(wording, second, len(told), len(first)))
     yield Specimen("commits: a summary", posts.flood(len(told), [told[0].entry.author], TypedQuestion("last 7d")))

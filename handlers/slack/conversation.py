@@ -52,7 +52,7 @@ class Conversation:
     def __init__(
         self, context: Context, slack: Slack, wording: Wording, wake: Callable[[], None] = lambda: None
     ) -> None:
-        """`wake` says that the outbox may have something new."""
+        """`wake` says that something may wait to be posted."""
         self.context, self.slack, self._wording, self._wake = context, slack, wording, wake
         self._access = Access(context, slack)
 

@@ -9,7 +9,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.cron import CronTrigger
 
 from bot.services.context import Context
-from bot.services.posting import digest_schedule
+from bot.services.digests.schedule import queue_due
 from handlers.timers.failures import report
 from handlers.timers.sources import Poller, read_inbox
 
@@ -43,7 +43,7 @@ async def send_digests(context: Context, pollers: list[Poller], on_queued: Calla
                             *(read_inbox(context, repo, on_queued) for repo in context.config.repos),
                         )
                 try:
-                    await asyncio.to_thread(digest_schedule.queue_due, context, now)
+                    await asyncio.to_thread(queue_due, context, now)
                     on_queued()
                     done_for = slot
                 except Exception as error:

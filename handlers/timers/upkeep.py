@@ -4,14 +4,12 @@ import asyncio
 import pickle
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from subprocess import PIPE
 
 from bot.core.errors import CommitcastError, QuestionError
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.services.intake import routing
 from bot.store.delivery import troubles
 from bot.store.derived import upkeep
 from handlers.timers.failures import report
@@ -25,7 +23,7 @@ _LEASE = "derive"
 COMMAND = (sys.executable, "-P", "-m", "handlers.deriver")
 
 
-async def keep_up(context: Context, on_queued: Callable[[], None]) -> None:
+async def keep_up(context: Context) -> None:
     """Runs until it is cancelled. Of several replicas, one derives and the others read what it stores."""
     pause, chores_at, is_warm = _LOOK_EVERY_SECONDS, time.monotonic(), False
     try:
@@ -40,8 +38,6 @@ async def keep_up(context: Context, on_queued: Callable[[], None]) -> None:
                     if are_chores_due:
                         chores_at = time.monotonic() + _CHORES_EVERY_SECONDS
                     await asyncio.to_thread(troubles.note, context.database, troubles.DERIVING, None)
-                if await asyncio.to_thread(routing.route_waiting, context):
-                    on_queued()
                 pause = _LOOK_EVERY_SECONDS
             except Exception as error:
                 report("cannot bring the index up to date", error)

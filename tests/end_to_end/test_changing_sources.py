@@ -138,8 +138,7 @@ def as_format_0001(context):
         connection.execute(update(sources.repos).values(source=None, unheard=None, lacks_evidence=True))
 
 
-@pytest.mark.parametrize("is_source_noted", [True, False])
-async def test_a_renamed_repository_keeps_all_it_has(follow, database_url, workspace, tmp_path, is_source_noted):
+async def test_a_renamed_repository_keeps_all_it_has(follow, database_url, workspace, tmp_path):
     repo = follow(url=database_url)
     repo.configure(git=repo.folder.as_uri())
     repo.read()
@@ -147,8 +146,6 @@ async def test_a_renamed_repository_keeps_all_it_has(follow, database_url, works
         subscriptions.add(connection, Subscription(workspace.channel("general").id, (only("repo", "quill"),), "live"))
     queued = repo.commit("Queued", "cpu/a")
     repo.read()
-    if not is_source_noted:
-        as_format_0001(repo.context)
     during = repo.commit("During the restart", "cpu/a")
     repo.configure(git=repo.folder.as_uri() + "/", name="plume")
     await repo.tell()
@@ -175,17 +172,6 @@ async def test_a_process_with_the_old_name_stands_aside_until_a_rollback(repo, w
     repo.context = old
     await repo.tell()
     assert heard(workspace, "cpu") == short(first, second)
-
-
-def test_a_name_that_no_process_reads_under_is_taken_back(repo, monkeypatch):
-    repo.read()
-    old = repo.context
-    repo.configure(name="plume")
-    repo.read()
-    monkeypatch.setattr(renames, "_PATIENCE_SECONDS", -999)
-    repo.context = old
-    repo.read()
-    assert repo.found().keys() == {repo.root}
 
 
 def test_another_project_does_not_inherit_a_name_that_is_gone(repo):

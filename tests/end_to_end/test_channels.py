@@ -6,15 +6,16 @@ from types import SimpleNamespace
 import pytest
 
 from bot.core.query.timespans import DAY, WEEK
+from bot.services.channels import broken
 from bot.services.context import Context
-from bot.services.posting import broken, dispatcher
-from bot.services.posting.digest_schedule import queue_due
-from bot.store.delivery import channels, holds, outbox
+from bot.services.posting import backlog
+from bot.store.delivery import channels, holds, news
 from bot.store.delivery.holds import Hold
 from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, make_config, running_bot, until
 from tests.support.history import store
 from tests.support.observing import heard, short, status, stuck
+from tests.support.posting import owed, queue_due
 from tests.support.process import commitcast, write_config
 from tests.support.records import record
 
@@ -25,17 +26,23 @@ BREAKAGES = {
 }
 
 
-@pytest.mark.parametrize(("addresses", "is_kept"), [(["#cpu"], False), (["COLD"], True), (["#cpu", "COLD"], True)])
-def test_a_post_in_doubt_is_still_looked_for_when_its_channel_loses_a_name(context, addresses, is_kept):
-    with context.database.write() as connection:
-        channels.save_addresses(connection, {"#cpu": "COLD"})
-        outbox.enqueue(connection, [outbox.notice_item(address, {"text": "News"}, []) for address in addresses])
-        attempt = outbox.Outgoing("COLD", "key", "notice", "{}", waiting_since=1, attempted_at=1)
-        outbox.add_messages(connection, [attempt], {"key": outbox.queued(connection, addresses)})
-        channels.save_addresses(connection, {"#cpu": "CNEW"})
-        assert outbox.waiting(connection, "COLD") == ([attempt] if is_kept else [])
-        assert [item.address for item in outbox.told_by(connection, attempt).values()] == (["COLD"] if is_kept else [])
-        assert len(outbox.queued(connection, outbox.addresses_of(connection, "CNEW"))) == addresses.count("#cpu")
+@pytest.mark.parametrize("fault", ["stored-drop", "drop"])
+async def test_a_post_in_doubt_is_still_looked_for_when_its_channel_loses_a_name(workspace, tmp_path, fault):
+    old, work = workspace.channel("cpu"), record("Work", "cpu/a")
+    workspace.faults.append(fault)
+    async with running_bot(workspace, tmp_path) as bot:
+        await bot.push(record("First", "gpu/amd/a"))
+        await bot.settled()
+        workspace.faults.append(fault)
+        workspace.pick_fault = lambda: "refuse:service_unavailable"
+        await bot.push(work)
+        await stuck(bot.context, "connection_lost")
+    old.name, workspace.pick_fault = "cpu-old", None
+    new = workspace.add_channel("cpu")
+    async with running_bot(workspace, tmp_path) as bot:
+        await bot.settled()
+    assert heard(workspace, old) == (short(work) if fault == "stored-drop" else [])
+    assert set(heard(workspace, old) + heard(workspace, new)) == set(short(work))
 
 
 @pytest.mark.parametrize("how", BREAKAGES)
@@ -95,7 +102,7 @@ async def test_waiting_messages_and_their_edits_go_with_a_name_to_its_new_channe
         await bot.push(revert)
         old.name = "cpu-old"
         new = workspace.add_channel("cpu")
-        dispatcher.retry(bot.context)
+        backlog.retry(bot.context)
         await bot.settled()
     assert heard(workspace, old) == short(first)
     (post,) = workspace.posts(new)
@@ -175,12 +182,13 @@ async def test_a_broken_channel_keeps_30_days_and_is_told_of_the_rest(workspace,
     async with running_bot(workspace, tmp_path) as bot:
         for title in ("Old", "Also old"):
             await bot.push(record(title, "cpu/a"))
+            await until(lambda: owed(bot.context))
             await stuck(bot.context, "is_archived")
             with bot.context.database.write() as connection:
-                connection.exec_driver_sql(f"UPDATE outbox SET queued_at = queued_at - {31 * DAY}")
-                connection.exec_driver_sql(f"UPDATE holds SET since = since - {31 * DAY}")
-            dispatcher.retry(bot.context)
-            await until(lambda: kinds_queued(bot.context) == ["notice"])
+                connection.exec_driver_sql(f"UPDATE news SET at = at - {31 * DAY}")
+                connection.exec_driver_sql(f"UPDATE holds SET since = {time.time() // DAY * DAY - 31 * DAY}")
+            backlog.retry(bot.context)
+            await until(lambda: not owed(bot.context))
         await bot.push(recent := record("Recent", "cpu/a"))
         workspace.channel("cpu").archived = False
         await bot.settled()
@@ -192,7 +200,7 @@ async def test_a_broken_channel_keeps_30_days_and_is_told_of_the_rest(workspace,
 async def test_a_wrong_clock_drops_nothing_of_a_broken_channel(workspace, tmp_path, monkeypatch, then, now):
     def set_clock(offset):
         clock = SimpleNamespace(time=lambda: time.time() + offset, monotonic=time.monotonic)
-        for module in (outbox, broken):
+        for module in (news, broken):
             monkeypatch.setattr(module, "time", clock)
 
     workspace.channel("cpu").archived = True
@@ -206,11 +214,6 @@ async def test_a_wrong_clock_drops_nothing_of_a_broken_channel(workspace, tmp_pa
     async with running_bot(workspace, tmp_path) as bot:
         await bot.settled()
     assert heard(workspace, "cpu") == short(work)
-
-
-def kinds_queued(context):
-    with context.database.read() as connection:
-        return [item.kind for item in outbox.queued(connection, ["#cpu"]).values()]
 
 
 @pytest.mark.parametrize("is_composed", [False, True])

@@ -7,15 +7,15 @@ import pytest
 
 from bot.core.query.timespans import WEEK
 from bot.render import notices
+from bot.services.channels.clearance import missing_consent
 from bot.services.context import Context
+from bot.services.posting import backlog, dispatcher
 from bot.services.posting import channel as sending
-from bot.services.posting import digest_schedule, dispatcher
-from bot.services.posting.clearance import missing_consent
-from bot.services.posting.directory import Directory
 from bot.store.delivery import outbox
 from handlers.preview.fake_slack import reading
 from tests.support.bot import make_config, running_bot, until
 from tests.support.observing import heard, short, status, stuck
+from tests.support.posting import queue_due
 from tests.support.records import record
 
 
@@ -59,7 +59,7 @@ async def test_a_process_that_does_not_know_the_repository_leaves_what_waits_for
         await bot.push(secret(), "vault")
         await bot.settled()
     with Context.open(make_config(tmp_path, repos=repos()[1:])) as context:
-        Directory(context, slack=None).relieve()
+        queue_due(context, time.time())
         assert [row.waiting for row in status(context).channels] == [1]
 
 
@@ -132,7 +132,7 @@ async def test_an_edit_waits_for_consent(workspace, tmp_path):
         await stuck(bot.context, "share_with")
         assert [message.edited for message in workspace.posts("cpu")] == [False]
         workspace.channel("cpu").shared = False
-        dispatcher.retry(bot.context)
+        backlog.retry(bot.context)
         await until(lambda: workspace.posts("cpu")[0].edited)
 
 
@@ -172,11 +172,11 @@ async def test_the_private_part_of_a_digest_follows_once_it_is_cleared(workspace
     async with running_bot(workspace, tmp_path, repos=repos()) as bot:
         await bot.push(secret(when=time.time()), "vault")
         await bot.push(record("Open", "cpu/a", when=time.time()))
-        digest_schedule.queue_due(bot.context, time.time() + WEEK)
+        queue_due(bot.context, time.time() + WEEK)
         await bot.settled()
         assert leaks(workspace) == []
         channel.shared = False
-        dispatcher.retry(bot.context)
+        backlog.retry(bot.context)
         await bot.settled()
     digests = map(reading, workspace.posts("cpu", "commitcast_digest"))
     assert [("Open" in each, "Secret" in each) for each in digests] == [(True, False), (False, True)]
@@ -191,7 +191,6 @@ async def test_a_notice_is_given_once_and_under_clearance(workspace, tmp_path):
                 for address in ("#amd", "#cpu"):
                     outbox.tell_once(connection, address, "move", moved, ["vault"])
                 outbox.tell_once(connection, "#cpu", "other", moved, ["vault"], notices.headed("Something", "moved"))
-                outbox.enqueue(connection, [outbox.notice_item("#cpu", moved, ["vault"], may_wait=False)])
             await bot.settled()
         assert (await stuck(bot.context, "share_with")).waiting == 1
     assert [reading(each).split()[0] for name in ("amd", "cpu") for each in workspace.channel(name).messages] == [

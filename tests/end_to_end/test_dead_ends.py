@@ -10,6 +10,7 @@ from bot.core.query.timespans import DAY
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.history.scope import Scope
+from bot.services.posting import dispatcher
 from bot.services.subscriptions.dead_ends import find_dead_ends, tell_dead_ends
 from bot.store.delivery import subscriptions
 from bot.store.facts import repos
@@ -64,15 +65,17 @@ def test_lapses_are_found_under_any_configuration(context, tmp_path, clauses, ex
 
 
 @pytest.mark.parametrize("is_shared", [False, True])
-async def test_a_channel_is_told_once_each_time_that_its_area_goes(workspace, tmp_path, is_shared):
+async def test_a_channel_is_told_once_each_time_that_its_area_goes(workspace, tmp_path, monkeypatch, is_shared):
     async with running_bot(workspace, tmp_path) as bot:
         subscribe(bot.context, workspace.channel("general").id, only("area", "CPU"))
     workspace.channel("general").shared = is_shared
     counts = []
+    looks, look = [], dispatcher.tell_dead_ends
+    monkeypatch.setattr(dispatcher, "tell_dead_ends", lambda *given, **named: looks.append(look(*given, **named)))
     for repo in (RENAMED, RENAMED, None, RENAMED):
-        looked = workspace.calls["conversations.list"]
+        looks.clear()
         async with running_bot(workspace, tmp_path, repo=repo) as bot:
-            await until(lambda looked=looked: workspace.calls["conversations.list"] > looked)
+            await until(lambda: looks)
             await bot.settled()
         counts.append(len(told(workspace)))
     assert counts == [1, 1, 1, 2]

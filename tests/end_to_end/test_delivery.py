@@ -7,14 +7,11 @@ import pytest
 
 from bot.core.errors import RebuildingError
 from bot.services.context import Context
+from bot.services.posting import backlog, compose
 from bot.services.posting import channel as sending
-from bot.services.posting import compose
-from bot.services.posting.channel import ChannelSender, Shared
 from bot.slack import client
-from bot.slack.pace import Pace
 from bot.store.database.leases import LeaseLostError, Leases
-from bot.store.delivery import holds, outbox
-from bot.store.delivery.holds import HoldTimer
+from bot.store.delivery import holds
 from handlers.preview.fake_slack import buttons, reading
 from tests.support.bot import make_config, running_bot, shas_in, until
 from tests.support.history import store
@@ -93,10 +90,10 @@ async def test_retry_after_outlasts_retry_and_restart_and_holds_no_other_channel
     async with running_bot(workspace, tmp_path, database=database_url) as bot:
         await bot.push(record("Both", "cpu/a", "gpu/amd/a"))
         await until(lambda: heard(workspace, "amd"))
-        # As when another replica, which has not yet seen the hold, takes the channel.
-        shared = Shared(bot.context, None, None, Pace(1, 1), HoldTimer(), lambda: False, asyncio.Lock())
-        await ChannelSender(shared, workspace.channel("cpu").id).drain()
-    assert workspace.calls["chat.postMessage"] == 2
+        backlog.retry(bot.context)
+        await bot.push(record("More", "gpu/amd/a"))
+        await until(lambda: heard(workspace, "amd")[1:])
+    assert workspace.calls["chat.postMessage"] == 3
 
 
 async def test_retry_after_is_kept_for_the_list_of_channels(workspace, tmp_path):
@@ -250,14 +247,6 @@ async def test_what_was_queued_is_posted_though_the_rules_have_changed_and_nothi
     assert (heard(workspace, "cpu"), heard(workspace, "general")) == (short(queued), [])
 
 
-async def test_a_queue_of_many_pages_gets_one_summary(workspace, tmp_path, database_url, monkeypatch):
-    monkeypatch.setattr(compose, "MAX_LISTED", 5)
-    monkeypatch.setattr(outbox, "PAGE_SIZE", 10)
-    async with running_bot(workspace, tmp_path, database=database_url) as bot:
-        await push_each(bot, [series(40)])
-    assert "40 commits" in reading(*workspace.posts("cpu"))
-
-
 async def test_a_channel_waits_out_a_rebuild_without_a_hold(workspace, tmp_path, monkeypatch):
     tries, original = [], compose.Composer.compose
 
@@ -265,7 +254,7 @@ async def test_a_channel_waits_out_a_rebuild_without_a_hold(workspace, tmp_path,
         tries.append(holds.load(composer._connection))
         if len(tries) < 3:
             raise RebuildingError("links", 1, 2)
-        original(composer)
+        return original(composer)
 
     monkeypatch.setattr(compose.Composer, "compose", rebuilding_at_first)
     async with running_bot(workspace, tmp_path) as bot:

@@ -3,14 +3,17 @@
 import os
 import signal
 
+from pyroaring import BitMap
+
 from bot.services.context import Context
-from bot.services.intake import routing
-from bot.services.posting import dispatcher
+from bot.services.posting import backlog
 from bot.store.backup import copying
-from bot.store.delivery import unrouted
+from bot.store.delivery import news
+from bot.store.delivery.news import News
 from tests.support.bot import AREAS, make_config, running_bot, until
 from tests.support.history import store
 from tests.support.observing import status, stuck
+from tests.support.posting import owed
 from tests.support.process import Server, commitcast, write_config
 from tests.support.records import record
 
@@ -66,7 +69,7 @@ async def test_the_queue_of_a_removed_repository_until_it_is_dropped(workspace, 
     with Context.open(make_config(tmp_path)) as context:
         store(context, record("Work", "cpu/a"), announce=True)
         with context.database.write() as connection:
-            connection.exec_driver_sql("UPDATE outbox SET queued_at = queued_at - 3600")
+            connection.exec_driver_sql("UPDATE feeds SET waiting_since = waiting_since - 3600")
     write_config(tmp_path)
     (problem,) = await problems(tmp_path, workspace)
     assert "`commitcast serve` is running" in problem
@@ -78,15 +81,16 @@ async def test_the_queue_of_a_removed_repository_until_it_is_dropped(workspace, 
     assert await problems(tmp_path, workspace) == []
 
 
-def test_commits_that_waited_for_a_rebuild_are_dropped_too(tmp_path):
+def test_commits_that_were_never_routed_are_dropped_too(tmp_path):
     with Context.open(make_config(tmp_path)) as context:
         store(context, record("Work", "cpu/a"))
         with context.database.write() as connection:
-            unrouted.add(connection, [1], {}, "all")
+            news.add(connection, "quill", News(BitMap([1]), {}))
     with Context.open(make_config(tmp_path, repo={"name": "other"})) as context:
-        assert dispatcher.drop(context, "quill") == 1
+        assert "no repository quill" in status(context).channels[0].problem
+        assert backlog.drop(context, "quill") == 1
     with Context.open(make_config(tmp_path)) as context:
-        assert not routing.route_waiting(context)
+        assert not owed(context)
 
 
 async def test_a_refused_reload_outlives_neither_its_process_nor_a_restore(workspace, tmp_path):

@@ -3,7 +3,6 @@
 import random
 import shutil
 from contextlib import ExitStack
-from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import delete, event
@@ -16,8 +15,6 @@ from bot.render.blocks import as_text
 from bot.services.admin import doctor_rules
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.services.intake import routing
-from bot.services.posting.digest_schedule import queue_due
 from bot.store.delivery import subscriptions
 from bot.store.derived import derivations, upkeep, writer
 from bot.store.schema.derived import area_postings
@@ -26,7 +23,7 @@ from tests.support.bot import make_config
 from tests.support.followed import PAIRS, Followed, on_a_pair
 from tests.support.history import DAY, NOW, reply_to, store, titles
 from tests.support.observing import heard, short
-from tests.support.posting import post_all
+from tests.support.posting import post_all, queue_due
 from tests.support.records import record
 
 NAMES = [f"{name}.c" for name in ("loads", "stores", "tiles", "waves")]
@@ -79,7 +76,8 @@ async def test_a_channel_and_a_subscription_go_on_hearing_and_are_told_once(repo
         assert heard(workspace, channel) == short(moved, after, later)
         (notice,) = repo.notices(channel)
         assert "gpu/amd is now Targets/ROCm" in reading(notice).replace("`", "")
-    assert heard(workspace, "general") == short(moved) and not repo.notices("general")
+    assert heard(workspace, "general") == short(moved)
+    assert not [each for each in repo.notices("general") if "moved" in each.text]
 
 
 def test_a_merge_whose_paths_have_no_blob_ids_leaves_the_history_whole(repo):
@@ -156,11 +154,12 @@ async def test_what_a_branch_missed_is_posted_also_if_the_last_step_waits_for_a_
     repo.git("mv", *under("gpu/amd", NAMES[1:]), "rocm")
     last = repo.commit("Move the rest")
     with monkeypatch.context() as patch:
-        patch.setattr(writer.CommitWriter, "atlas", Mock(side_effect=RebuildingError("folder moves", 0, 1)))
+        patch.setattr(moves.MoveFinder, "read", lambda *_: 1 / 0)
         await repo.tell()
-    assert routing.route_waiting(repo.context)
+        assert heard(workspace, "general") == short(last)
+    repo.context.catch_up()
     await repo.tell()
-    assert heard(workspace, "general") == short(between, last)
+    assert heard(workspace, "general") == short(last, between)
 
 
 async def test_the_next_digest_has_what_landed_in_the_new_place_before_the_move_was_known(tmp_path, workspace):

@@ -10,14 +10,16 @@ import pytest
 
 from bot.core.query.timespans import WEEK
 from bot.services.posting import channel as sending
-from bot.services.posting import compose, digest_schedule, recall
+from bot.services.posting import lists, repeats
+from bot.services.posting.dispatcher import Dispatcher
 from bot.slack.client import Slack
 from bot.store.database import leases
-from bot.store.delivery import outbox
+from bot.store.delivery import messages
 from bot.store.delivery.holds import Hold, HoldTimer
 from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, running_bot, until
 from tests.support.observing import has_read, heard, short, stuck
+from tests.support.posting import queue_due
 from tests.support.records import record
 from tests.support.repository import Repository
 
@@ -62,7 +64,7 @@ async def test_a_repeat_that_a_lagging_history_hid_is_deleted_by_the_next_proces
         await bot.settled()
     assert heard(workspace, "cpu") == short(*records) * 2
     workspace.history_lag = 0
-    monkeypatch.setattr(recall, "LOOKS", (0, 0))
+    monkeypatch.setattr(repeats, "LOOKS", (0, 0))
     async with running_bot(workspace, tmp_path):
         await until(lambda: heard(workspace, "cpu") == short(*records))
 
@@ -76,14 +78,22 @@ async def test_a_replica_that_froze_just_before_sending(workspace, tmp_path, dat
 
     async def freeze(*arguments):
         with one.context.database.read() as connection:
-            is_about_to_send = any(each.attempted_at for each in outbox.waiting(connection, arguments[1]))
+            is_about_to_send = bool(messages.attempted(connection))
         if is_about_to_send and not frozen.is_set():
             one.context.leases.close()
             frozen.set()
             await thawed.wait()
         return await original(*arguments)
 
+    take_a_round = Dispatcher.take_a_round
+
+    async def unless_frozen(dispatcher):
+        if frozen.is_set() and dispatcher._context is one.context:
+            await thawed.wait()
+        return await take_a_round(dispatcher)
+
     monkeypatch.setattr(Slack, step, freeze)
+    monkeypatch.setattr(Dispatcher, "take_a_round", unless_frozen)
     async with running_bot(workspace, tmp_path, database=database_url) as one:
         await one.push(records := series(1))
         await frozen.wait()
@@ -97,7 +107,7 @@ async def test_a_replica_that_froze_just_before_sending(workspace, tmp_path, dat
 
 @pytest.mark.parametrize("count", [1, 60, 130], ids=["a post", "a thread", "a summary"])
 async def test_after_an_older_copy_is_put_back_only_what_is_new_is_posted(workspace, tmp_path, monkeypatch, count):
-    monkeypatch.setattr(compose, "MAX_LISTED", 100)
+    monkeypatch.setattr(lists, "MAX_LISTED", 100)
     before, *forgotten, new = series(count + 2)
     async with running_bot(workspace, tmp_path) as bot:
         await bot.push(before)
@@ -139,7 +149,7 @@ async def test_a_recalled_post_is_still_edited_and_a_digest_is_not_repeated(work
         async with running_bot(workspace, tmp_path) as bot:
             copy_database(tmp_path / "commitcast.db", tmp_path / "copy.db")
             await bot.push(original)
-            digest_schedule.queue_due(bot.context, time.time() + WEEK)
+            queue_due(bot.context, time.time() + WEEK)
             await bot.settled()
             if is_restored:
                 await bot.push(record("Undo", "docs/a", body=f"This reverts commit {original['commit']}."))
@@ -200,14 +210,14 @@ async def test_after_a_restore_the_next_digest_has_what_the_forgotten_one_lacked
     async with running_bot(workspace, tmp_path, repo=repo) as bot:
         copy_database(tmp_path / "commitcast.db", tmp_path / "copy.db")
         await bot.push(early)
-        digest_schedule.queue_due(bot.context, now + WEEK)
+        queue_due(bot.context, now + WEEK)
         await bot.settled()
     copy_database(tmp_path / "copy.db", tmp_path / "commitcast.db")
     async with running_bot(workspace, tmp_path, repo=repo) as bot:
         await bot.push(early)
         await bot.push(late)
         for weeks in (1, 2):
-            digest_schedule.queue_due(bot.context, now + weeks * WEEK)
+            queue_due(bot.context, now + weeks * WEEK)
             await bot.settled()
     digests = map(reading, workspace.posts("cpu", "commitcast_digest"))
     assert [("Early" in each, "Late" in each) for each in digests] == [(True, False), (False, True)]

@@ -7,11 +7,11 @@ import pytest
 
 from bot.core.query.timespans import WEEK
 from bot.services.posting import channel
-from bot.services.posting.digest_schedule import queue_due
 from bot.store.backup import copying
 from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, running_bot, until
 from tests.support.observing import has_read, heard, short
+from tests.support.posting import queue_due
 from tests.support.records import record
 from tests.support.repository import Repository
 

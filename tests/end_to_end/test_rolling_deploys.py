@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 
 import pytest
 
@@ -10,14 +10,14 @@ from bot.core.query.timespans import DAY, WEEK
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.intake import renames
-from bot.services.posting import dispatcher, rollout
+from bot.services.posting import backlog
 from bot.services.posting.channel import ChannelSender
-from bot.services.posting.digest_schedule import queue_due
+from bot.services.posting.worker import Worker
 from bot.slack.client import Slack
 from tests.support.bot import AREAS, make_config, running_bot, until
 from tests.support.history import store
 from tests.support.observing import heard, short, status, stuck
-from tests.support.posting import post_all
+from tests.support.posting import post_all, queue_due
 from tests.support.records import record
 
 
@@ -31,7 +31,7 @@ def digests(workspace, channel):
 
 def age_the_queue(context, seconds):
     with context.database.write() as connection:
-        connection.exec_driver_sql(f"UPDATE outbox SET queued_at = queued_at - {seconds}")
+        connection.exec_driver_sql(f"UPDATE feeds SET waiting_since = waiting_since - {seconds}")
 
 
 @pytest.fixture
@@ -40,16 +40,15 @@ def configured(tmp_path, workspace):
         yield lambda repo: cleanup.enter_context(Context.open(make_config(tmp_path, workspace.environment(), repo)))
 
 
-async def test_what_the_old_replica_sends_to_a_replaced_channel_goes_first(configured, workspace, tmp_path):
-    workspace.channel("cpu").archived = True
-    records = [record(title, "cpu/a") for title in "ABC"]
-    async with running_bot(workspace, tmp_path, repo=cpu_in("#general")) as new:
-        await new.push(records[0])
-        await new.settled()
-        store(configured(cpu_in("#cpu")), records[1], announce=True)
-        await new.push(records[2])
-        await new.settled()
-    assert heard(workspace, "general") == short(*records)
+async def test_one_replica_routes_and_posts_whichever_takes_the_records(workspace, tmp_path):
+    records = [record(title, "cpu/a") for title in "AB"]
+    async with running_bot(workspace, tmp_path, repo=cpu_in("#cpu")) as old:
+        await old.push(records[0])
+        await old.settled()
+        async with running_bot(workspace, tmp_path, repo=cpu_in("#general")) as new:
+            await new.push(records[1])
+            await new.settled()
+    assert (heard(workspace, "cpu"), heard(workspace, "general")) == (short(*records), [])
 
 
 async def test_a_rename_as_the_old_replica_composes_loses_nothing(configured, workspace, monkeypatch):
@@ -66,28 +65,28 @@ async def test_a_rename_as_the_old_replica_composes_loses_nothing(configured, wo
     async with Slack(old.config.secrets) as slack:
         with monkeypatch.context() as patch:
             patch.setattr(ChannelSender, "_compose", overtaken)
-            sending = dispatcher.Dispatcher(old, slack, Wording(old.config))
+            sending = Worker(old, slack, Wording(old.config))
             running = asyncio.create_task(sending.run())
             await until(lambda: composed)
-            await sending.stop(grace=5)
+            sending.stop()
             await running
     await post_all(new)
     assert heard(workspace, "cpu") == short(work)
 
 
-async def test_the_old_replica_leaves_the_replacement_to_the_new_one(configured, workspace, tmp_path, monkeypatch):
+async def test_a_replica_that_takes_over_gives_the_replacement_what_the_old_channel_was_owed(workspace, tmp_path):
     workspace.channel("cpu").archived = True
-    first, second, yielded = record("A", "cpu/a"), record("B", "cpu/a"), []
-    must_yield = rollout.Rollout.must_yield
-    monkeypatch.setattr(rollout.Rollout, "must_yield", lambda *given: must_yield(*given) and not yielded.append(1))
-    async with running_bot(workspace, tmp_path, repo=cpu_in("#cpu")) as old:
-        await old.push(first)
+    records = [record(title, "cpu/a") for title in "ABC"]
+    async with AsyncExitStack() as first:
+        old = await first.enter_async_context(running_bot(workspace, tmp_path, repo=cpu_in("#cpu")))
+        await old.push(records[0])
         await stuck(old.context, "is_archived")
-        store(configured(cpu_in("#general")), second, announce=True)
-        await until(lambda: yielded or heard(workspace, "general"))
         async with running_bot(workspace, tmp_path, repo=cpu_in("#general")) as new:
-            await new.settled()
-    assert heard(workspace, "general") == short(first, second)
+            await new.push(records[1])
+            await old.running._current.stop()
+            await new.push(records[2])
+            await until(lambda: len(heard(workspace, "general")) == 3)
+    assert heard(workspace, "general") == short(*records)
 
 
 async def test_a_channel_that_takes_a_name_is_not_handed_what_the_last_one_heard(workspace, tmp_path):
@@ -121,15 +120,15 @@ async def test_a_digest_follows_its_channel_to_another_address(configured, works
     assert digests(workspace, "processors") == ["1 commit", "1 commit"]
 
 
-async def test_a_slot_in_the_middle_of_a_deploy_costs_no_digest_its_commits(configured, workspace, monkeypatch):
-    monkeypatch.setattr(rollout, "YIELD_SECONDS", 0)
+async def test_a_slot_in_the_middle_of_a_deploy_costs_no_digest_its_commits(configured, workspace):
     now, old, new = time.time(), configured(cpu_in("#cpu")), configured(cpu_in("#general", "weekly"))
     queue_due(new, now, send=False)
     store(new, record("A", "cpu/a", when=now), announce=True)
     for replica in (old, new):
         queue_due(replica, now + WEEK)
     await post_all(old)
-    queue_due(new, now + 2 * WEEK)
+    for weeks in (1, 2):
+        queue_due(new, now + weeks * WEEK)
     await post_all(new)
     assert digests(workspace, "general") == ["1 commit"]
 
@@ -170,6 +169,6 @@ async def test_a_step_of_the_clock_does_not_give_up_a_channel_that_only_the_othe
     async with running_bot(workspace, tmp_path) as old:
         await stuck(old.context, "is_archived")
         workspace.channel("general").archived = False
-        dispatcher.retry(old.context)
+        backlog.retry(old.context)
         await old.settled()
     assert heard(workspace, "general") == short(waiting)

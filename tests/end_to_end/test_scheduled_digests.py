@@ -7,11 +7,10 @@ import pytest
 
 from bot.services.context import Context
 from bot.services.intake import inboxes
-from bot.services.posting.digest_schedule import queue_due
 from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, make_config, running_bot, until
 from tests.support.history import store
-from tests.support.posting import post_all
+from tests.support.posting import post_all, queue_due
 from tests.support.records import record
 from tests.support.repository import Repository
 
@@ -162,7 +161,7 @@ async def test_a_late_digest_has_what_reached_the_inbox_during_the_downtime(work
 
 async def test_a_commit_that_arrives_after_its_slot_is_in_the_next_digest_alone(configured, workspace):
     context = configured(notifying("weekly"))
-    land(context, announce=True, Earlier="01-01T00:00", Alpha="01-05T12:00")
+    land(configured({"areas": []}), announce=True, Earlier="01-01T00:00", Alpha="01-05T12:00")
     await tick(context, "01-06T00:00", "01-12T09:00")
     land(context, announce=True, Beta="01-11T00:00", Gamma="01-01T00:00", Delta="01-13T00:00")
     land(context, Imported="01-02T00:00")

@@ -11,7 +11,7 @@ from slack_sdk.signature import SignatureVerifier
 
 from bot.core.errors import StoreError
 from bot.services.asking import slack_request
-from bot.services.posting import compose
+from bot.services.posting import lists
 from bot.services.verbs import listing
 from handlers.preview.fake_slack import buttons, reading
 from handlers.slack import app
@@ -152,7 +152,7 @@ async def test_a_digest_is_browsed_privately(bot, workspace):
 
 
 async def test_a_flood_is_browsed_privately(bot, workspace, monkeypatch):
-    monkeypatch.setattr(compose, "MAX_LISTED", 3)
+    monkeypatch.setattr(lists, "MAX_LISTED", 3)
     await land(bot, record("Before", "gpu/amd/a.cpp"))
     flood = await land(bot, *series(4))
     summary = workspace.posts("amd")[-1]

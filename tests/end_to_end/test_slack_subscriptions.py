@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from bot.services.posting import digest_schedule
 from bot.services.verbs import subscribe
 from handlers.preview.fake_slack import buttons, reading
 from tests.support.bot import running_bot, shas_in, until
+from tests.support.posting import queue_due
 from tests.support.records import record
 
 DAY = 86_400
@@ -48,7 +48,7 @@ async def test_a_digest_subscription_waits_for_its_slot(bot, workspace, cadence,
     await workspace.command(f"subscribe docs/ {cadence}", "general")
     heard, _ = await land(bot, "docs/a.md", "tools/b.py", when=time.time())
     assert workspace.posts("general") == []
-    digest_schedule.queue_due(bot.context, time.time() + days * DAY)
+    queue_due(bot.context, time.time() + days * DAY)
     bot.wake()
     await bot.settled()
     assert shas_in(workspace.posts("general", "commitcast_digest")) == [heard]

@@ -106,28 +106,6 @@ async def test_doctor_leaves_the_old_format_to_a_release_that_still_runs(workspa
     assert await answers(tmp_path, ["reverts"], command=released.command(release))
 
 
-async def test_what_the_release_posted_since_a_backup_is_not_repeated(workspace, tmp_path, release):
-    source = Repository(tmp_path / "source")
-    source.commit("Begin", "README")
-    write_config(tmp_path, {"git": "source", "poll": "0.1s"})
-    old = released.command(release)
-    async with Server(tmp_path, workspace, old) as server:
-        assert (await commitcast(tmp_path, "sync", command=old)).status == 0
-        assert (await commitcast(tmp_path, "backup", "saved")).status == 0
-        told = [source.commit("Alone", "gpu/amd/a.c")]
-        await until(lambda: heard(workspace, "amd"))
-        assert await server.stop() == 0
-    listed = [source.commit(f"Listed {number}", "cpu/a.c") for number in range(27)]
-    async with Server(tmp_path, workspace, old) as server:
-        await until(lambda: len(heard(workspace, "cpu")) == len(listed))
-        assert await server.stop() == 0
-    assert (await commitcast(tmp_path, "restore", "saved", "--replace")).status == 0
-    new = source.commit("Since", "cpu/a.c", "gpu/amd/a.c")
-    async with running_bot(workspace, tmp_path, repo={"git": "source"}):
-        await until(lambda: all(new[:7] in heard(workspace, name) for name in ("amd", "cpu")))
-    assert (heard(workspace, "amd"), heard(workspace, "cpu")) == (short(*told, new), short(*listed, new))
-
-
 async def test_queue_subscriptions_posts_and_digest_marks_carry_on(workspace, tmp_path, database_url, source, release):
     then, slot = time.time() - 3 * DAY, datetime.fromtimestamp(time.time() - DAY, UTC)
     repo = {"git": "source", "poll": "0.1s"}

@@ -6,9 +6,16 @@ import re
 from contextlib import asynccontextmanager
 
 import aiohttp
+from sqlalchemy import select
 
 from bot.config import build_config
-from bot.store.delivery import outbox
+from bot.services.history.scope import Scope
+from bot.services.posting.backlog import backlog
+from bot.services.posting.channel import LEASE
+from bot.services.posting.corrections import Checker
+from bot.services.subscriptions.routing import is_derived
+from bot.store.delivery import feeds, messages, news
+from bot.store.schema.delivery import leases
 from handlers import server
 from handlers.preview.fake_slack import reading
 
@@ -38,6 +45,30 @@ def shas_in(messages):
     return [sha for message in messages for sha in re.findall(r"\b[0-9a-f]{7}\b", reading(message))]
 
 
+async def settled(context, seconds=20):
+    """Waits until every channel has had all that it can be sent now."""
+
+    def is_settled():
+        with context.database.read() as connection:
+            holder = connection.scalar(select(leases.c.owner).filter_by(name=LEASE))
+            in_force = {feed.key for feed in feeds.load_all(connection) if feed.is_in_force}
+            if not holder or (context.leases.is_fresh(LEASE) and in_force != in_force.union(*context.feeds.values())):
+                return False
+            arrivals = [each for repo in context.repos for each in news.waiting(connection).get(repo, ())]
+        with context.reading() as history:
+            history.never_wait()
+            if any(each.waits_for == "routing" or is_derived(history, each.repo) for each in arrivals):
+                return False
+            scope = Scope(context, history)
+            parts = backlog(scope)
+            held = {(part.channel, "corrections") for part in parts if part.obstacle and part.kind == "corrections"}
+            untrue = [channel for channel in Checker().stale(scope) if (channel, "corrections") not in held]
+            is_in_doubt = any(each.told for each in messages.attempted(history.connection))
+            return not (untrue or is_in_doubt or any(not part.obstacle for part in [*parts, *backlog(scope)]))
+
+    await until(is_settled, seconds)
+
+
 class Bot:
     def __init__(self, running, workspace, http):
         self.running, self.workspace, self.http = running, workspace, http
@@ -51,13 +82,7 @@ class Bot:
             return response.status, await response.json()
 
     async def settled(self, seconds=20):
-        """Waits until nothing is left in the outbox."""
-
-        def is_empty():
-            with self.context.database.read() as connection:
-                return not outbox.busy_addresses(connection)
-
-        await until(is_empty, seconds)
+        await settled(self.running.context, seconds)
 
 
 @asynccontextmanager

@@ -5,7 +5,8 @@ import time
 from contextlib import asynccontextmanager
 
 from bot.core.query.timespans import DAY, WEEK
-from bot.store.delivery import outbox
+from bot.services.subscriptions import handover
+from bot.store.delivery import feeds
 from tests.support.bot import running_bot, until
 from tests.support.records import record
 
@@ -40,10 +41,9 @@ def queue_digests(context):
     """For every subscription's week or day up to the newest commit."""
     with context.reading() as history:
         end = max(history.timeline.landed) + 1
-        wanted = dict.fromkeys((each.address, each.cadence) for each in context.subscriptions(history).all)
-    lengths = {"weekly": WEEK, "daily": DAY}
-    items = [
-        outbox.digest_item(to, cadence, end - lengths[cadence], end) for to, cadence in wanted if cadence in lengths
-    ]
+    handover.put_in_force(context, time.time())
     with context.database.write() as connection:
-        outbox.enqueue(connection, items)
+        due = [feed for feed in feeds.load_all(connection) if feed.cadence != "live"]
+        for feed in due:
+            feed.covered_to, feed.slot = end - (WEEK if feed.cadence == "weekly" else DAY), end
+        feeds.save(connection, due)

@@ -4,7 +4,7 @@ import time
 from contextlib import ExitStack, closing
 
 from bot.services.context import Context
-from bot.services.intake import sync
+from bot.services.intake import renames, sync
 from tests.support.bot import make_config
 from tests.support.gitiles import FakeGitiles
 from tests.support.history import ask
@@ -23,6 +23,7 @@ class Followed(Repository):
         def configure(**keys):
             config = make_config(folder, workspace.environment(), {kind: location} | keys, database=database_url)
             self.context = cleanup.enter_context(Context.open(config))
+            renames.claim_all(self.context)
 
         self.configure, self._workspace = configure, workspace
         configure()

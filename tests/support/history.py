@@ -13,6 +13,7 @@ from bot.services.history import entries
 from bot.services.history.references import lookup
 from bot.services.history.scope import Scope
 from bot.services.intake import ingest
+from bot.services.subscriptions import routing
 from bot.services.verbs import table
 
 NOW = 1_769_601_600  # Wednesday 28 January 2026, 12:00 UTC
@@ -25,6 +26,8 @@ def commit(title, *paths, body="", author=("Ada Quill", "ada@example.org")):
 
 def store(context, *records, repo="quill", announce=False):
     ingest.ingest(context, [ingest.Shipment(repo, parse_records(json.dumps(records).encode()))], announce)
+    if announce:
+        routing.route_all(context)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections import deque
 
 from bot.services.history.scope import Scope
-from bot.services.posting.backlog import current_status
+from bot.services.posting.status import current_status
 from bot.store.facts import repos
 from tests.support.bot import shas_in, until
 

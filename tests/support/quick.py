@@ -8,7 +8,7 @@ FACTOR = 5
 # Each is shortened in whichever module has it. Time limits are not here, since a busy machine would run into them.
 _WAITS = (
     "LEASE_SECONDS", "POST_INTERVAL_SECONDS", "SECOND_LOOK_SECONDS", "FIRST_RETRY_SECONDS", "SETTLING_SECONDS",
-    "LOOK_FOR_LEFTOVERS_SECONDS", "_LOOK_EVERY_SECONDS", "_LOOK_FOR_RESTORE_SECONDS", "_INBOX_SECONDS",
+    "LOOK_FOR_LEFTOVERS_SECONDS", "_LOOK_EVERY_SECONDS", "_INBOX_SECONDS",
 )  # fmt: skip
 
 

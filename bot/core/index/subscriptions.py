@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import ClassVar
 from weakref import WeakKeyDictionary
 
 from bot.core.areas.lineage import Lineage
@@ -17,6 +18,8 @@ from bot.core.query.schedule import Cadence
 class Subscription:
     """A channel's wish to hear of the commits that match a filter. In a DM, users know it as a watch."""
 
+    MADE_IN_SLACK: ClassVar = "subscription "
+
     address: str  # `#name` or a channel's id
     filter: Filter
     cadence: Cadence
@@ -26,6 +29,12 @@ class Subscription:
     public_only: bool = False
     # Its channel was promised only what a shared channel may see, so nothing else waits for it.
     made_while_shared: bool = False
+    since: int = 0  # the last news from before it was made
+
+    @property
+    def name(self) -> str:
+        """One of the configuration goes by its area, so it is the same whatever its rules or its channel become."""
+        return f"{self.MADE_IN_SLACK}{self.id}" if self.id else " ".join(self.filter[0].terms[0]).casefold()
 
     @property
     def is_configured(self) -> bool:
@@ -51,8 +60,17 @@ class Subscriptions:
         for subscription in subscriptions:
             self._by_address[subscription.address].append(subscription)
         self.of_changes = [each for each in subscriptions if each.is_of_a_change]
-        live = [each for each in subscriptions if each.cadence == "live" and not each.is_of_a_change]
-        self.has_live_subscriptions = not all(subscription.is_configured for subscription in live)
+        self._by_feed = {
+            (
+                terms_of(each.filter, "repo")[0] if each.is_configured else "",
+                each.name,
+                each.address,
+                each.cadence,
+            ): each
+            for each in subscriptions
+        }
+        self.live = live = [each for each in subscriptions if each.cadence == "live" and not each.is_of_a_change]
+        self.has_live_ones_from_slack = not all(subscription.is_configured for subscription in live)
         self._live_by_need = _by_need(live)
         self.authors = frozenset(need.value for need in self._live_by_need if need.kind == "author")
         self._literals = [need.value[1:] for need in self._live_by_need if need.kind == "path" and need.value[0] == "*"]
@@ -63,6 +81,10 @@ class Subscriptions:
         return [
             subscription for address in sorted(set(addresses)) for subscription in self._by_address.get(address, ())
         ]
+
+    def behind(self, repo: str, name: str, address: str, cadence: Cadence) -> Subscription | None:
+        """The one that has this feed, if any still does."""
+        return self._by_feed.get((repo, name, address, cadence)) or self._by_feed.get(("", name, address, cadence))
 
     def with_moves(self, lineage: Lineage) -> list[str]:
         """The paths of live subscriptions that these moves bear on."""

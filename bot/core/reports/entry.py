@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import Review, review_of
 from bot.core.commits.people import People
-from bot.core.links.link import Link, LinkKind
+from bot.core.links.link import LINKS, Link, LinkKind
 from bot.core.links.story import Step, Story
 from bot.core.reports.relevance import Relevance
 
@@ -93,6 +93,15 @@ class Entry:
     @property
     def is_undone(self) -> bool:
         return not (self.is_standing or self.is_removal)
+
+    @property
+    def marks(self) -> str:
+        """All that a post says of other commits, apart from its wording. The post is edited when this changes."""
+        origins = (link for link in self.links if link.source == self.commit.id and link.kind != "mentions")
+        later = (step.link for step in self.sequel if step.link and LINKS[step.link.kind].is_news)
+        sequel = (link for link in later if link.kind != "fixes" or link.source not in self.undone_fixes)
+        links = [f"{link.source} {link.kind} {link.target}" for link in (*origins, *sequel)]
+        return ", ".join([*links, *(["undone"] if self.is_undone else [])])
 
 
 class Upstream(NamedTuple):

@@ -83,6 +83,9 @@ class Muting:
     authors: Sequence[str]
     titles: Sequence[str]
 
+    def __bool__(self) -> bool:
+        return bool(self.authors or self.titles)
+
     def mutes(self, commit: Commit) -> bool:
         who = {commit.author.name.casefold(), commit.author.email.casefold()}
         return any(author.casefold() in who for author in self.authors) or any(

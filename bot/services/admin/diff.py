@@ -23,7 +23,7 @@ from bot.services.subscriptions.filters import filters_of
 from bot.store.database.connections import Database
 from bot.store.database.sqlite import file_of
 from bot.store.database.upgrade import is_current
-from bot.store.delivery import outbox
+from bot.store.delivery.channels import Addresses
 from bot.store.facts import batches, commits
 
 DAYS = 90
@@ -105,7 +105,7 @@ def _compare(old: Scope, new: Scope, shown: int, renamed: dict[str, str]) -> Dif
     window = Window(int(time.time()) - DAYS * DAY)
     # A running bot may have stored more between the two looks.
     landed, recent = old.within(window), new.within(window) & BitMap(range(old.history.last_id + 1))
-    names = outbox.load_addresses(old.connection)
+    names = Addresses(old.connection).known
     before, after = _heard(old, landed, names), _heard(new, recent - _no_longer_followed(new), names)
 
     def some(ids: BitMap) -> Commits:

@@ -14,11 +14,11 @@ from bot.render.phrases import count, duration
 from bot.render.wording import Wording
 from bot.services.admin import doctor_rules
 from bot.services.admin.findings import Finding, Level
+from bot.services.channels.clearance import missing_consent
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.intake import sync
-from bot.services.posting.backlog import AWAITING_REBUILD, current_status
-from bot.services.posting.clearance import missing_consent
+from bot.services.posting.status import AWAITING_REBUILD, current_status
 from bot.services.subscriptions.dead_ends import find_dead_ends
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError

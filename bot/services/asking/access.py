@@ -11,11 +11,11 @@ from bot.core.language.typed_text import SLACK_USER
 from bot.core.query.query import Query
 from bot.services.asking.followed import names_nothing_hidden
 from bot.services.asking.question import Asker, Question, open_question
+from bot.services.channels.clearance import repos_open_to
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.services.posting.clearance import repos_open_to
 from bot.slack.failures import SlackError
-from bot.store.delivery import outbox
+from bot.store.delivery.channels import Addresses
 
 if TYPE_CHECKING:  # the command line would wait for the SDK, and has no use for it
     from bot.slack.client import Slack
@@ -77,7 +77,7 @@ class Access:
 
     def _open_to(self, channel_id: str) -> frozenset[str]:
         with self._context.database.read() as connection:
-            return repos_open_to(self._context, outbox.addresses_of(connection, channel_id))
+            return repos_open_to(self._context, Addresses(connection).of(channel_id))
 
 
 def narrowed(question: Question, query: Query, everyone: Asker) -> Question:

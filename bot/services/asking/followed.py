@@ -8,14 +8,14 @@ from bot.core.query.query import Clause, Filter, Term, only
 from bot.core.query.typed_question import OUT_OF_DATE, TypedQuestion, mark_of
 from bot.services.history.scope import Scope
 from bot.services.history.spelling import without_hidden
-from bot.store.delivery import outbox
+from bot.store.delivery.channels import Addresses
 
 
 def subscriptions_of(scope: Scope, addresses: Sequence[str]) -> list[Subscription]:
     """All of the channel's, whether or not they are in sight. `addresses` begins with its id."""
     if not addresses:
         return []
-    names = outbox.addresses_of(scope.connection, addresses[0])
+    names = Addresses(scope.connection).of(addresses[0])
     return scope.context.subscriptions(scope.history).of([*addresses, *names])
 
 

@@ -49,14 +49,17 @@ class AreaCommits:
 
     def of_area(self, rule: AreaRule, among: BitMap) -> BitMap:
         """The area's commits. The result is exact within `among`, and may hold others too."""
+        found = self.on_any_branch(rule, among)
+        return found & self._limit(rule) if rule.branches else found
+
+    def on_any_branch(self, rule: AreaRule, among: BitMap) -> BitMap:
         history = self._history
         found, more = history.area(rule, among), self._by_moves(rule)
         if rule.owners:
             more = union([more, *(self.of_owner(owner, among) for owner in rule.owners)])
         if more and rule.exclude:
             more = history.sifted(_with_files_of, rule, (more & among) - found, history.basis_of_atlas(self._repo))
-        found = found | more if more else found
-        return found & self._limit(rule) if rule.branches else found
+        return found | more if more else found
 
     def at(self, other_places: Iterable[OtherPlace]) -> BitMap:
         found = BitMap()

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pyroaring import BitMap
 
@@ -101,6 +101,13 @@ class Revisions:
 
     def on_branches(self, pattern: str) -> dict[str, BitMap]:
         return {name: self.reach(ref) for name, ref in self.branches.items() if names_branch(pattern, name)}
+
+    def default_first(self, branches: Iterable[str]) -> list[str]:
+        return sorted(branches, key=lambda name: (name != self.state.default_branch, name))
+
+    def branch_with(self, commit_id: int) -> str | None:
+        having = (name for name in self.default_first(self.branches) if commit_id in self.reach(self.branches[name]))
+        return next(having, None)
 
     def resolve(self, name: str, branches: Sequence[str] = (), series: str | None = None) -> tuple[str, Ref] | None:
         """A tag, branch, SHA or number as typed, with its proper name.

@@ -1,1 +1,1 @@
-"""Commits coming in, and what is derived from them."""
+"""Commits coming in."""

@@ -1,22 +1,21 @@
-"""Moves the stored tips once their commits are stored, and tells channels what that means.
+"""Moves the stored tips once their commits are stored, and notes what each branch has gained and lost.
 
-All news is worked out here from the graph, in one transaction. So a push is queued whole, however many batches it took
-and whether or not a kill came between them.
+All news is worked out here from the graph, in one transaction. So a push is announced whole, however many batches it
+took and whether or not a kill came between them.
 """
 
 from collections.abc import Collection, Mapping
-from typing import Literal
 
 from pyroaring import BitMap
 
 from bot.core.errors import SourceError
 from bot.core.index.postings import NOTHING, union
-from bot.services.intake import ingest, routing
+from bot.services.intake import ingest
 from bot.services.intake.reading import Reading
-from bot.store.delivery import outbox
-from bot.store.delivery.outbox import Item
+from bot.store.delivery import heard
+from bot.store.delivery.news import News
 from bot.store.derived.writer import CommitWriter
-from bot.store.facts import ancestry, batches, commits, repos
+from bot.store.facts import ancestry, commits, repos
 from bot.store.facts.repos import Ref
 
 
@@ -66,30 +65,34 @@ class Advance:
         cursors = commits.ids_of(self._connection, self._repo, [cursor.sha for cursor in self._cursors.values()])
         passed = NOTHING if live >= BitMap(cursors.values()) else self._ancestors(cursors.values())
         seen = before.seen | live | passed
-        # A deleted branch is no force push: its commits leave the answers without a word.
-        rewritten = {name: members - live for name, members in self._old.items() if name in self._tips}
-        returned = before.gone & live
-        self._tell("gone", rewritten)
-        self._tell("back", {name: members & returned for name, members in self._reach.items()})
-
-        unheard = self._unheard() - union(rewritten.values())
-        known = before.seen | union(self._old[name] - self._gap(name) for name in self._old)
-        news, gained = BitMap(), BitMap()
-        for name in news_branches:
-            news |= self._reach[name] - known
-            if name in self._old:
-                gained |= self._reach[name] - self._old[name]
-                if len(self._tips[name].bases) == 1:  # a commit at a gap's edge had no paths to be routed by
-                    news |= self._gap(name) & self._reach[name]
-        news |= gained & unheard
-        ingest.announce_stored(self._context, self._writer, news, self._reach)
-        if routing.is_any_by_branch(self._context, self._writer):
-            for batch in batches.by_id(self._connection, gained - news - returned):
-                routing.announce(self._context, self._writer, batch, self._reach, "by branch")
+        dropped = repos.load_dropped(self._connection, self._repo)
+        known, unheard = before.seen | union(self._old[name] - self._gap(name) for name in self._old), self._unheard()
+        gained = {name: self._gained(name, known) - dropped.get(name, NOTHING) for name in news_branches}
+        # A commit at a gap's edge had no paths to be routed by.
+        news = union(gained.values()) - (known - unheard - union(map(self._gap, self._old)))
+        ingest.announce(self._context, self._connection, self._repo, News(news, gained))
+        self._save_dropped(dropped)
 
         # What the default branch had before the first read is the project's past, wherever it is merged.
         past = self._reach.get(default_branch or "", NOTHING) if before.followed is None else NOTHING
         self._save(seen, seen - live, (unheard | (seen - known - past)) - news)
+
+    def _gained(self, name: str, known: BitMap) -> BitMap:
+        """A new branch has gained only its own commits, and not those that it was cut from."""
+        reach = self._reach[name]
+        if name not in self._old:
+            return reach - known - union(self._reach[other] for other in self._old.keys() & self._reach.keys())
+        is_whole = len(self._tips[name].bases) == 1
+        return reach - (self._old[name] - self._gap(name) if is_whole else self._old[name])
+
+    def _save_dropped(self, before: Mapping[str, BitMap]) -> None:
+        """A deleted branch is no force push: its commits leave the answers without a word."""
+        now = {
+            name: (before.get(name, NOTHING) | self._old.get(name, NOTHING)) - reach
+            for name, reach in self._reach.items()
+        }
+        changed = {name: ids for name, ids in now.items() if ids != before.get(name, NOTHING)}
+        repos.save_dropped(self._connection, self._repo, changed)
 
     def _gap(self, name: str) -> BitMap:
         """What has landed on a branch since a shallow clone first skipped commits there."""
@@ -101,15 +104,8 @@ class Advance:
         if self._before.unheard is not None:
             return self._before.unheard
         elsewhere = union(self._old.values()) - self._old.get(self._before.default_branch or "", NOTHING)
-        return elsewhere - BitMap([number for _, number in outbox.told_of(self._connection, list(elsewhere))])
-
-    def _tell(self, kind: Literal["gone", "back"], by_branch: Mapping[str, BitMap]) -> None:
-        if ids := union(by_branch.values()):
-            items = [
-                Item(address, kind, number, None, next(name for name in by_branch if number in by_branch[name]))
-                for address, number in sorted(outbox.told_of(self._connection, list(ids)))
-            ]
-            outbox.enqueue(self._connection, items)
+        told = heard.of_commits(self._connection, elsewhere).values()
+        return elsewhere - BitMap([row.commit_id for rows in told for row in rows])
 
     def _save(self, seen: BitMap, gone: BitMap, unheard: BitMap) -> None:
         connection, repo = self._connection, self._repo

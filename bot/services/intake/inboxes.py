@@ -15,6 +15,7 @@ from bot.services.intake.pacing import leaving_room
 from bot.sources import inbox
 from bot.sources.spool import Spool
 from bot.store.database.leases import LeaseLostError
+from bot.store.delivery.news import News
 from bot.store.derived.writer import CommitWriter
 from bot.store.facts import repos
 from bot.store.facts.repos import InboxFile
@@ -34,7 +35,7 @@ def read_inbox(
     context: Context, repo: str, folder_name: str, announce: bool = True, lanes: tuple[Lane, ...] = LANES
 ) -> bool:
     """Reads each file that is new or has changed, and says whether any had records."""
-    if not renames.claim(context, context.repos[repo]):
+    if not renames.is_ours(context, context.repos[repo]):
         return False
     looks = [_Look(context, repo, folder_name, announce, lane).run() for lane in lanes]
     return any(looks)
@@ -87,7 +88,7 @@ class _Look:
                     repos.save_unannounced(writer.connection, self._repo, self._lane, waiting)
         with self._writing() as writer:
             waiting = repos.load_unannounced(writer.connection, self._repo, self._lane)
-            ingest.announce_stored(self._context, writer, waiting, branches={})
+            ingest.announce(self._context, writer.connection, self._repo, News(waiting, {}))
             repos.save_unannounced(writer.connection, self._repo, self._lane, BitMap())
             repos.save_inbox(writer.connection, self._repo, results, vanished)
 

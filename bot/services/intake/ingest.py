@@ -1,23 +1,24 @@
 """Records coming in, from a file, a request or the inbox."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from pyroaring import BitMap
+from sqlalchemy import Connection
 
 from bot.core.commits.commit import Commit
 from bot.core.commits.records import oldest_first
 from bot.core.commits.size import in_batches, weight_of
-from bot.core.errors import RebuildingError, StoreError
+from bot.core.errors import StoreError
 from bot.services.context import Context
-from bot.services.intake import routing
 from bot.sources.spool import Spool
-from bot.store.delivery import digest_marks
-from bot.store.derived.writer import Added, CommitWriter
-from bot.store.facts import batches, repos
+from bot.store.delivery import feeds, news
+from bot.store.delivery.news import News
+from bot.store.derived.writer import CommitWriter
+from bot.store.facts import repos
 
 
 class Tally(NamedTuple):
@@ -32,19 +33,11 @@ class Shipment(NamedTuple):
     records: list[Commit] | Spool
 
 
-def store(writer: CommitWriter, repo: str, commits: Sequence[Commit], is_whole: bool) -> Added:
-    added = writer.store(repo, commits, is_whole)
-    with suppress(RebuildingError):
-        links = writer.findings().links({commit.id for commit in added.commits})
-        routing.mark_originals(writer, added._replace(links=links))
-    return added
-
-
 def store_records(writer: CommitWriter, repo: str, records: Sequence[Commit]) -> list[Commit]:
     """Gives those that are new."""
     if repos.was_renamed(writer.connection, repo):
         raise StoreError(f"a newer configuration has renamed {repo}; restart this process with that configuration")
-    return store(writer, repo, none_in_the_future(records), is_whole=False).commits
+    return writer.store(repo, none_in_the_future(records), is_whole=False)
 
 
 def none_in_the_future(commits: Sequence[Commit]) -> Sequence[Commit]:
@@ -55,33 +48,28 @@ def none_in_the_future(commits: Sequence[Commit]) -> Sequence[Commit]:
     return commits
 
 
-def _announce(
-    context: Context, writer: CommitWriter, commits: Sequence[Commit], branches: Mapping[str, BitMap]
-) -> None:
-    routing.announce(context, writer, commits, branches)
-    digest_marks.note_news(writer.connection, [commit.id for commit in commits])
+def announce(context: Context, connection: Connection, repo: str, arrived: News) -> None:
+    """The configuration's subscriptions begin before that, at the latest, so a first post needs no running worker."""
+    if arrived.commits:
+        feeds.begin(connection, repo, context.feeds[repo])
+        news.add(connection, repo, arrived)
 
 
-def announce_stored(context: Context, writer: CommitWriter, ids: BitMap, branches: Mapping[str, BitMap]) -> None:
-    """In one transaction, so that channels hear of them as one push."""
-    for batch in batches.by_id(writer.connection, ids):
-        _announce(context, writer, batch, branches)
-
-
-def ingest(context: Context, shipments: Sequence[Shipment], announce: bool = True) -> list[Tally]:
+def ingest(context: Context, shipments: Sequence[Shipment], is_news: bool = True) -> list[Tally]:
     """All of them or none, in one transaction."""
-    new = [0] * len(shipments)
+    new, fresh = [0] * len(shipments), defaultdict[str, BitMap](BitMap)
     with context.writing() as writer:
         # Small shipments in a row share a batch. A commit counts for the first that has it.
         for repo, run in groupby(enumerate(shipments), key=lambda pair: pair[1].repo):
             arrivals = ((place, commit) for place, shipment in run for commit in _oldest_first(shipment.records))
             for batch in in_batches(arrivals, lambda pair: weight_of(pair[1])):
                 added = store_records(writer, repo, [commit for _, commit in batch])
-                if announce:
-                    _announce(context, writer, added, branches={})
+                fresh[repo].update([commit.id for commit in added])
                 are_new = set(map(id, added))
                 for place, commit in batch:
                     new[place] += id(commit) in are_new
+        for repo, ids in fresh.items() if is_news else ():
+            announce(context, writer.connection, repo, News(ids, {}))
     return [Tally(count, len(shipment.records) - count) for count, shipment in zip(new, shipments, strict=True)]
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from bot.config import Repo
 from bot.core.commits.commit import Commit
 from bot.services.context import Context
-from bot.services.intake import ingest
 from bot.sources.source import Source
 from bot.store.database.leases import LeaseLostError
 from bot.store.derived.writer import CommitWriter
@@ -39,7 +38,7 @@ class Reading:
 
     def store(self, writer: CommitWriter, batch: Sequence[Commit], is_whole: bool) -> list[Commit]:
         """Gives those that are new. `is_whole`: no ancestor of theirs can arrive later."""
-        return ingest.store(writer, self.repo.name, batch, is_whole).commits
+        return writer.store(self.repo.name, batch, is_whole)
 
 
 def last_on_mainline(batch: list[Commit]) -> str | None:

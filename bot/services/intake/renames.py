@@ -1,25 +1,20 @@
 """A repository is known by its source, so one that is renamed in the configuration keeps all that it has."""
 
 import shutil
-import time
 from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from bot.config import Config, Repo
-from bot.core.errors import SourceError
 from bot.services.context import Context
 from bot.services.intake.reading import Reading
-from bot.sources import inbox
 from bot.sources.source import Refs, Source
 from bot.store.delivery import channels
 from bot.store.derived.writer import CommitWriter
 from bot.store.facts import commits, renaming, repos
 from bot.store.facts.repos import RepoState
 
-# Beyond three polls. A name that nobody has read under for so long has no process left.
-_PATIENCE_SECONDS = 60
 # In the place of a fingerprint, until the first read of it.
 _ANOTHER_SOURCE = "another source"
 
@@ -32,14 +27,14 @@ def source_of(config: Config, repo: Repo) -> str | None:
 
 
 def claim_all(context: Context) -> None:
-    """For a process that starts to write: its configuration is the newest, also when that is a rollback."""
+    """For a process that starts to write or to post: its configuration is in force, also when that is a rollback."""
     with context.database.read() as connection:
         has_any = bool(_handed_on(context, connection))
     if has_any:
         with context.writing() as writer:
             _hand_on(writer, _handed_on(context, writer.connection))
     for repo in context.config.repos:
-        claim(context, repo, is_starting=True)
+        _claim(context, repo)
 
 
 def _handed_on(context: Context, connection: Connection) -> dict[str, str]:
@@ -63,11 +58,17 @@ def _hand_on(writer: CommitWriter, new_names: dict[str, str]) -> None:
         _move(writer, f"{old} (renaming)", new)
 
 
-def claim(context: Context, repo: Repo, is_starting: bool = False) -> bool:
-    """Makes what is stored from this repository's source go by its name. False while it goes by a newer one.
+def is_ours(context: Context, repo: Repo) -> bool:
+    """False once another configuration has renamed it, or has given its name to another source."""
+    with context.database.read() as connection:
+        own = repos.load(connection, repo.name)
+    if own.source is None and not own.renamed_to:
+        _claim(context, repo)
+    return own.source in (None, source_of(context.config, repo)) and not own.renamed_to
 
-    In a rolling deploy the process with the old name stands aside, or it would read and post everything a second time.
-    """
+
+def _claim(context: Context, repo: Repo) -> None:
+    """Makes what is stored from this repository's source go by its name."""
     source = source_of(context.config, repo)
     with context.database.read() as connection:
         own = repos.load(connection, repo.name)
@@ -75,11 +76,6 @@ def claim(context: Context, repo: Repo, is_starting: bool = False) -> bool:
         with context.writing() as writer:
             states = repos.load_all(writer.connection)
             own = states.get(repo.name, RepoState())
-            heir = states.get(own.renamed_to or "", RepoState())
-            if own.renamed_to and own.source == source and not is_starting and _is_in_use(repo, own, heir):
-                return False
-            if own.source not in (None, source) and not is_starting and _goes_by_another_name(repo, source, states):
-                return False
             if old := _former_name(context, writer, repo, states):
                 _rename(writer, old, repo.name, source)
             elif own.renamed_to:
@@ -87,53 +83,14 @@ def claim(context: Context, repo: Repo, is_starting: bool = False) -> bool:
             elif own.source not in (None, source):
                 repos.save(writer.connection, repo.name, fingerprint=_ANOTHER_SOURCE)
             repos.save(writer.connection, repo.name, source=source)
-    elif not is_starting:
-        return True
     _move_mirror(context, repo)
-    return True
-
-
-def _is_in_use(repo: Repo, left: RepoState, heir: RepoState) -> bool:
-    return any(abs(time.time() - (state.tried_at or 0)) < 3 * repo.poll + _PATIENCE_SECONDS for state in (left, heir))
-
-
-def _goes_by_another_name(repo: Repo, source: str | None, states: dict[str, RepoState]) -> bool:
-    heirs = [state for state in states.values() if source and state.source == source and not state.renamed_to]
-    return any(_is_in_use(repo, states[repo.name], heir) for heir in heirs)
 
 
 def _former_name(context: Context, writer: CommitWriter, repo: Repo, states: dict[str, RepoState]) -> str | None:
     source = source_of(context.config, repo)
     names = [name for name, state in states.items() if source and state.source == source and not state.renamed_to]
-    if repo.inbox and not repo.is_polled:
-        # Format 0001 noted no source, but a file's stamp is as good.
-        with suppress(SourceError):
-            stamps = {(name, file.stamp) for name, file in inbox.list_files(context.config.path(repo.inbox)).items()}
-            names += [name for name in renaming.with_inbox_files(writer.connection, stamps) if name not in states]
     old = next((name for name in names if name not in context.repos), None)
     return old if old and not renaming.has_commits(writer.connection, repo.name) else None
-
-
-def claim_by_history(context: Context, repo: Repo, source: Source) -> None:
-    """Format 0001 noted no source. There, a name that is gone passes to a new one whose history holds its tip."""
-    with context.database.read() as connection:
-        unclaimed = {
-            name: tips.get(state.default_branch or "") or next(iter(tips.values()))
-            for name, state in repos.load_all(connection).items()
-            if state.source is None and name not in context.repos
-            if (tips := repos.load_refs(connection, name, "branch"))
-        }
-    if not unclaimed:
-        return
-    refs = source.refs()
-    for old, tip in unclaimed.items():
-        if _reaches(source, refs, tip.sha):
-            with context.writing() as writer:
-                is_free = repos.load(writer.connection, old).source is None
-                if is_free and not renaming.has_commits(writer.connection, repo.name):
-                    _rename(writer, old, repo.name, source_of(context.config, repo))
-            _move_mirror(context, repo)
-            return
 
 
 def begin_afresh_if_unrelated(reading: Reading) -> None:
@@ -168,7 +125,7 @@ def _rename(writer: CommitWriter, old: str, new: str, source: str | None) -> Non
     _move(writer, old, new)
     repos.save(writer.connection, new, source=source)
     problem = "a newer configuration has renamed it; restart this process with that configuration"
-    repos.save(writer.connection, old, source=source, renamed_to=new, tried_at=time.time(), problem=problem)
+    repos.save(writer.connection, old, source=source, renamed_to=new, problem=problem)
 
 
 def _move_mirror(context: Context, repo: Repo) -> None:

@@ -50,8 +50,8 @@ def sync(
 ) -> bool:
     """Reads the source, or takes the outcome of any process's read begun after `since`. False if one is under way."""
     reading = Reading(context, repo, source, f"source {repo.name}")
-    if not renames.claim(context, repo):
-        raise SourceError("a newer configuration has renamed it, and another process reads it now")
+    if not renames.is_ours(context, repo):
+        raise SourceError("another configuration has renamed it, or given its name to another source")
     if not context.leases.take(reading.lease):
         return False
     try:
@@ -59,7 +59,7 @@ def sync(
             before = repos.load(connection, repo.name)
         # A read that is dated in the future was made before the clock was set back, so it is no recent one.
         if not since < (before.tried_at or 0) <= time.time():
-            _read(reading, is_first=before.followed is None, on_stored=on_stored)
+            _read(reading, on_stored)
         elif before.problem:
             raise SourceError(before.problem)
     except LeaseLostError:
@@ -69,11 +69,9 @@ def sync(
     return True
 
 
-def _read(reading: Reading, is_first: bool, on_stored: Callable[[int], None]) -> None:
+def _read(reading: Reading, on_stored: Callable[[int], None]) -> None:
     began = time.time()
     try:
-        if is_first:
-            renames.claim_by_history(reading.context, reading.repo, reading.source)
         renames.begin_afresh_if_unrelated(reading)
         try:
             _Read(reading, on_stored).run()

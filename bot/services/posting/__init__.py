@@ -1,1 +1,1 @@
-"""From a channel's queue to Slack."""
+"""The worker that compares what channels have heard with what they are owed, and posts the difference."""

@@ -1,75 +1,93 @@
-"""How far each source lags, and what is waiting for Slack."""
+"""All that waits to be sent, for the worker to take up and for `status` to show."""
 
-import time
 from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
-from bot.core.index.postings import repo_label
-from bot.core.reports.status_report import ChannelStatus, SourceStatus, Status
+from pyroaring import BitMap
+
+from bot.core.errors import InputError
+from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.services.posting.clearance import consent_wanted
-from bot.store.delivery import holds, outbox, troubles, unrouted
-from bot.store.delivery.holds import EVERY_CHANNEL
-from bot.store.delivery.outbox import Backlog
-from bot.store.facts import repos
+from bot.services.subscriptions import owed
+from bot.services.subscriptions.routing import is_derived
+from bot.store.delivery import channels, feeds, heard, holds, news, outbox
+from bot.store.delivery.channels import Addresses
 
-AWAITING_REBUILD = "new commits wait to be posted until a rebuild ends"
-_LEFT = "they are left for a process that has it, until `commitcast drop {}` gives them up"
+Obstacle = Literal["consent", "rebuild", "unknown repository"]
 
 
-def current_status(scope: Scope, in_full: bool) -> Status:
-    """Unless `in_full`, channels that only a subscription names stay unnamed: they may be private."""
-    connection, context = scope.connection, scope.context
-    is_insider = not scope.is_narrowed
-    sources, not_routed = [], unrouted.count_by_repo(connection)
-    for name in scope.repos:
-        state = repos.load(connection, name)
-        problems = list(filter(None, [state.problem, state.warning])) if context.repos[name].is_polled else []
-        if context.repos[name].inbox:
-            broken = repos.load_inbox(connection, name, broken_only=True)
-            problems += [f"inbox{'' if file == '.' else ' file ' + file}: {broken[file].problem}" for file in broken]
-        if name in not_routed:
-            problems.append(f"{AWAITING_REBUILD}: {not_routed[name]:,}")
-        count = scope.commits.intersection_cardinality(scope.with_label(repo_label(name)))
-        sources.append(
-            SourceStatus(name, count, context.repos[name].is_polled, state.read_at, problems if is_insider else [])
-        )
-    if not is_insider:
-        return Status(time.time(), sources, [], None, is_for_guests=True)
+class Waiting(NamedTuple):
+    """Some commits, notices, corrections or digests."""
 
-    paused = holds.load(connection).get(EVERY_CHANNEL)
-    found = Status(time.time(), sources, _channels(scope, in_full), paused.problem if paused else None)
-    found.refused_reload = troubles.load(connection, troubles.RELOAD)
-    return found
+    channel: str  # or a name that has not been found
+    kind: Literal["commits", "notice", "corrections", "digest"]
+    repo: str | None
+    size: int
+    since: float
+    obstacle: Obstacle | None = None
 
 
-def _channels(scope: Scope, in_full: bool) -> list[ChannelStatus]:
-    """A row for each channel and each reason that it has to wait."""
-    connection, context = scope.connection, scope.context
-    held, channel_of = holds.load(connection), outbox.load_addresses(connection)
-    named = set(context.config.channels)
-    # Of a channel's names, one that the configuration uses is the best.
-    addresses = [*channel_of, *named]
-    labels = {channel_of.get(address, address): address for address in addresses}
-    waiting: dict[tuple[str, str, bool], list[Backlog]] = defaultdict(list)
-    for part in outbox.backlog(connection):
-        channel = channel_of.get(part.address, part.address)
-        repo = part.waits_for or part.repo
-        if repo and repo not in context.repos:
-            problem, needs_mending = f"this configuration has no repository {repo}; {_LEFT.format(repo)}", False
-        elif repo and part.waits_for:
-            problem = consent_wanted(context.repos[repo], channel if in_full or channel in labels else None)
-            needs_mending = True
-        else:
-            hold = held.get(channel)
-            problem, needs_mending = (hold.problem, hold.is_broken) if hold else ("", False)
-        waiting[channel, problem, needs_mending].append(part)
-    return [
-        ChannelStatus(
-            labels.get(channel, channel if in_full else "a subscribed channel"),
-            sum(part.size for part in parts),
-            min(time.time(), *(part.since for part in parts)),
-            problem or None,
-            needs_mending,
-        )
-        for (channel, problem, needs_mending), parts in sorted(waiting.items())
+def backlog(scope: Scope) -> list[Waiting]:
+    """The scope must see every repository."""
+    addresses = Addresses(scope.connection)
+    parts = [
+        *_of_feeds(scope, addresses),
+        *(
+            Waiting(addresses.channel_at(n.address), "notice", n.needs, 1, n.queued_at)
+            for n in outbox.waiting(scope.connection)
+        ),
+        *(Waiting(row[0], "corrections", *row[1:]) for row in heard.stale_counts(scope.connection)),
     ]
+    withheld = channels.load_withheld(scope.connection) if parts else set()
+
+    def obstacle_to(part: Waiting) -> Obstacle | None:
+        if part.repo and part.repo not in scope.repos:
+            return "unknown repository"
+        return "consent" if (part.channel, part.repo) in withheld else part.obstacle
+
+    return [part._replace(obstacle=obstacle_to(part)) for part in parts]
+
+
+def _of_feeds(scope: Scope, addresses: Addresses) -> Iterator[Waiting]:
+    by_channel = defaultdict(list)
+    for feed in feeds.waiting(scope.connection):
+        by_channel[addresses.channel_at(feed.address), feed.repo, feed.cadence].append(feed)
+    subscriptions = scope.context.subscriptions(scope.history)
+    unrouted = news.waiting(scope.connection) if by_channel else {}
+    for (channel, repo, cadence), owing in by_channel.items():
+        since, is_known = min(feed.waiting_since or 0 for feed in owing), repo in scope.repos
+        if cadence == "live":
+            due = BitMap.union(*(owed.due(scope, feed) if is_known else feed.owed for feed in owing))
+            held = due & owed.behind_a_rebuild(scope, addresses.of(channel), unrouted)
+            if due - held:
+                yield Waiting(channel, "commits", repo, len(due - held), since)
+            if held:
+                yield Waiting(channel, "commits", repo, len(held), since, "rebuild")
+        elif not is_known or any(subscriptions.behind(*feed.key) for feed in owing):
+            yield Waiting(
+                channel, "digest", repo, 1, since, None if is_known and is_derived(scope.history, repo) else "rebuild"
+            )
+
+
+def retry(context: Context) -> int:
+    """Lets held channels try again now. Returns how many things are waiting."""
+    with context.database.write() as connection:
+        holds.lift(connection)
+        channels.ask_again(connection)
+    with context.reading() as history:
+        return sum(part.size for part in backlog(Scope(context, history)))
+
+
+def drop(context: Context, repo: str) -> int:
+    """Gives up what waits of a repository that is no longer configured. Returns how many things that was."""
+    if repo in context.repos:
+        raise InputError(f"{repo} is in the configuration, so what waits of it will be posted; nothing was dropped")
+    with context.reading() as history, context.database.write() as connection:
+        parts = [part for part in backlog(Scope(context, history)) if part.repo == repo]
+        unrouted = news.waiting(connection).get(repo, [])
+        news.mark(connection, repo, unrouted, None)
+        feeds.remove(connection, [feed for feed in feeds.load_all(connection) if feed.repo == repo])
+        outbox.remove(connection, [notice.id for notice in outbox.waiting(connection) if notice.needs == repo])
+        heard.leave_as_said(connection, repo)
+    return sum(part.size for part in parts) + len(news.News.of(unrouted).commits)

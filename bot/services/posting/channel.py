@@ -1,322 +1,243 @@
-"""Sends one channel's messages, in order and each once, while this process holds the channel's lease."""
+"""Sends one channel's messages, in order and each once."""
 
 import asyncio
 import json
 import time
-from collections.abc import Callable, Iterator
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import structlog
 from sqlalchemy import Connection
 
-from bot.core.errors import RebuildingError
-from bot.render.blocks import Json, plainer
+from bot.render.blocks import Json, fitted, plainer
 from bot.render.wording import Wording
+from bot.services.channels.clearance import Clearance, clearance_of
+from bot.services.channels.draft import Draft
 from bot.services.context import Context
-from bot.services.posting.clearance import Clearance, clearance_of
-from bot.services.posting.compose import Composer
-from bot.services.posting.plan import Items, Plan
-from bot.services.posting.recall import recall
-from bot.services.posting.rollout import Rollout, YieldingError
+from bot.services.history.scope import Scope
+from bot.services.posting import recall
+from bot.services.posting.backlog import Waiting
+from bot.services.posting.compose import Composer, Edit
+from bot.services.posting.queue import Queue
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
-from bot.store.delivery import holds, outbox, sent
-from bot.store.delivery.holds import EVERY_CHANNEL, HoldTimer
-from bot.store.delivery.outbox import Item, Outgoing
-from bot.store.delivery.sent import Doubt
+from bot.store.database.bitmaps import packed
+from bot.store.delivery import heard, holds, messages
+from bot.store.delivery.channels import Addresses
+from bot.store.delivery.holds import EVERY_CHANNEL
+from bot.store.delivery.messages import Message
 
+LEASE = "posting"
 # Slack does not promise that a new message shows in the history at once, so a recent one is looked for twice.
 SECOND_LOOK_SECONDS = 4.0
 _SETTLED_SECONDS = 30
 # Slack allows a channel one post a second, with short bursts.
 POST_INTERVAL_SECONDS = 1.0
 _BURST = 3
-_FEW_ITEMS = 50
 _EDIT_PATIENCE_SECONDS = 600
-# The first message is composed under a fresh clearance, and saved as attempted. Both serve if it is sent this soon.
+# A message is composed under a fresh clearance, which also serves to send it if that is this soon.
 _CLEARANCE_SECONDS = 0.1
 
 log = structlog.get_logger()
 
 
 class Shared(NamedTuple):
-    """What all of one process's senders share."""
+    """What all of the worker's senders share."""
 
     context: Context
     slack: Slack
     wording: Wording
     workspace_pace: Pace
-    hold_timer: HoldTimer
-    is_stopping: Callable[[], bool]
-    # Digests and long lists take turns: each holds many commits, and every channel's is due at the same moment.
-    bulky_turn: asyncio.Lock
-
-
-class _Work(NamedTuple):
-    unsent: list[Outgoing]
-    items: dict[int, Item]
-    addresses: set[str]
-    awaited: set[str]  # the repositories for which items are withheld
-    strays: Items
-
-    @property
-    def is_bulky(self) -> bool:
-        return len(self.items) > _FEW_ITEMS or any(item.kind == "digest" for item in self.items.values())
-
-
-class _HeadStart(NamedTuple):
-    clearance: Clearance
-    asked_at: float
-
-    @property
-    def is_fresh(self) -> bool:
-        return time.monotonic() - self.asked_at < _CLEARANCE_SECONDS
-
-
-class _NotNowError(Exception):
-    """The message may not be sent as it is, or the process is stopping."""
+    check_again: Callable[[Iterable[int]], None]
+    # Digests take turns: each holds many commits, and every channel's is due at the same moment.
+    digest_turn: asyncio.Lock
 
 
 class ChannelSender:
-    """Composes what is queued for one channel, and posts it."""
+    """Takes one turn at a time, for as long as this process holds the lease."""
 
     def __init__(self, shared: Shared, channel: str) -> None:
         self._shared, self._context, self._slack, self._channel = shared, shared.context, shared.slack, channel
         self._pace = Pace(POST_INTERVAL_SECONDS, _BURST)
         self._has_joined = self._has_recalled = False
-        self._last_sent: Outgoing | None = None
-        self._rollout = Rollout(self._context, channel)
-        self.lease = f"channel {channel}"
+        self._unused_clearance: Clearance | None = None
+        self._cleared_at = 0.0
 
-    async def drain(self) -> None:
+    async def take_turn(self, waiting: Sequence[Waiting], attempt: Message | None) -> None:
+        """Sends one message at most. With nothing waiting and no attempt to look for, it only reads the channel."""
         try:
-            while not self._shared.is_stopping() and await self._take_turn():
-                pass
-        except SlackError as error:
-            # The bot may have been removed, and can then neither post nor look.
-            if error.remedy == "fix channel":
-                self._has_joined = False
-            raise
-
-    async def look_back(self) -> None:
-        """Reads a channel that has nothing waiting. It is not joined for that, nor held if it cannot be read."""
-        try:
-            await self._recall()
-        except SlackError as error:
-            log.warning("cannot read a former channel", channel=self._channel, error=error.code)
-            if error.remedy == "fix channel":
-                await self._note_read()
+            if (waiting or attempt) and not self._has_joined:
+                await self._slack.join(self._channel)
+                self._has_joined = True
+            if not self._has_recalled:
+                await self._recall()
+            if attempt:
+                await self._look_for(attempt)
+            elif waiting:
+                await self._send_next({part.kind for part in waiting})
             else:
-                await asyncio.sleep(error.retry_after or SECOND_LOOK_SECONDS)
+                await asyncio.to_thread(self._absorb_recalled)
+        except SlackError as error:
+            if error.remedy == "fix channel":
+                self._has_joined = False  # the bot may have been removed, and can then neither post nor look
+            if waiting or attempt or error.remedy != "fix channel":
+                raise
+            await self._write(lambda connection: recall.note_posts(connection, self._channel, []))
 
     async def _recall(self) -> None:
-        restored_at = self._context.leases.restored_at
-        # What was posted just before a restore may not show in the history yet.
-        if restored_at and 0 <= (age := time.time() - restored_at) < SECOND_LOOK_SECONDS:
-            await asyncio.sleep(SECOND_LOOK_SECONDS - age)
-        await recall(self._context, self._slack, self._channel, self.lease)
-        if restored_at:
-            await self._note_read()
+        """Any tool may have put an older database back, so this comes before each process's first post."""
+        found = await recall.forgotten_posts(self._context, self._slack, self._channel)
+        await self._write(lambda connection: recall.note_posts(connection, self._channel, found))
         self._has_recalled = True
-
-    async def _note_read(self) -> None:
-        await self._write(lambda connection: sent.spend_recalled(connection, self._channel, [sent.UNREAD]))
-
-    async def _take_turn(self) -> bool:
-        """Says whether there may be more to do."""
-        # Whatever lands during the wait joins the same list.
-        await self._pace.ready()
-        work = await asyncio.to_thread(self._load)
-        if not (work.unsent or work.items or work.awaited):
-            return False
-        if not self._has_joined:
-            await self._slack.join(self._channel)
-            self._has_joined = True
-        if not self._has_recalled:
-            await self._recall()
-            return True
-        if work.strays:
-            await asyncio.to_thread(self._adopt, work.strays)
-            return True
-        unsent, start = work.unsent, None
-        if not unsent:
-            clearance = await self._clearance(must_ask=any(item.kind == "notice" for item in work.items.values()))
-            if cleared := work.awaited & clearance.repos:
-                await self._write(lambda connection: outbox.release(connection, work.addresses, cleared))
-                return True
-            if not work.items:
-                await self._write(lambda connection: holds.clear(connection, [self._channel]))
-                return False
-            start = _HeadStart(clearance, time.monotonic())
-            async with self._shared.bulky_turn if work.is_bulky else nullcontext():
-                unsent = await asyncio.to_thread(self._compose, work, clearance)
-        try:
-            for message in unsent:
-                await self._send(message, start)
-                start = None
-        except _NotNowError:
-            if not self._shared.is_stopping():
-                await self._write(lambda connection: outbox.take_back(connection, self._channel, False))
-        return True
-
-    async def _clearance(self, must_ask: bool) -> Clearance:
-        return await clearance_of(self._context, self._slack, self._channel, must_ask)
-
-    def _load(self) -> _Work:
-        with self._context.database.read() as connection:
-            # A hold may have begun since this sender was told to run.
-            if self._shared.hold_timer.seconds_left(holds.load(connection), self._channel):
-                return _Work([], {}, set(), set(), {})
-            if last := self._last_sent:
-                stored = outbox.message(connection, self._channel, last.key)
-                if not (stored and stored.ts):  # the database has been put back under this process
-                    self._has_recalled, self._last_sent = False, None
-            if unsent := outbox.waiting(connection, self._channel):
-                return _Work(unsent, {}, set(), set(), {})
-            at, known = outbox.addresses_of(connection, self._channel), self._context.repos
-            items, awaited = outbox.ready(connection, at, known), outbox.awaited(connection, at) & known.keys()
-            strays = self._rollout.strays(connection, at)
-        if self._rollout.must_yield(at, items):
-            raise YieldingError
-        return _Work([], items, at, awaited, strays)
-
-    def _adopt(self, strays: Items) -> None:
-        with self._context.writing() as writer:
-            self._context.leases.confirm(writer.connection, self.lease)
-            self._rollout.adopt(writer, strays)
-
-    def _compose(self, work: _Work, clearance: Clearance) -> list[Outgoing]:
-        with self._context.reading() as history:
-            plan = Plan(self._channel, work.items, sent.load_recalled(history.connection, self._channel))
-            Composer(self._context, history, self._shared.wording, plan, clearance).compose()
-        with self._writing() as connection:
-            is_same_channel = outbox.addresses_of(connection, self._channel) == work.addresses
-            if not (is_same_channel and outbox.are_all_queued(connection, work.items)):
-                return []  # a name has just passed to or from this channel, or items have gone or been renamed
-            plan.save(connection)
-            if not plan.made:
-                holds.clear(connection, [self._channel])
-            elif plan.made[0].kind != "edit":
-                outbox.change(connection, plan.made[0], attempted_at=self._slack.now())
-        return plan.made
 
     @contextmanager
     def _writing(self) -> Iterator[Connection]:
         with self._context.database.write() as connection:
-            self._context.leases.confirm(connection, self.lease)
+            self._context.leases.confirm(connection, LEASE)
             yield connection
 
-    async def _write(self, change: Callable[[Connection], object]) -> object:
-        def write() -> object:
+    async def _write(self, change: Callable[[Connection], object]) -> None:
+        def write() -> None:
             with self._writing() as connection:
-                return change(connection)
+                change(connection)
 
-        return await asyncio.to_thread(write)
+        await asyncio.to_thread(write)
 
-    async def _note(self, message: Outgoing, **values: object) -> None:
-        if not await self._write(lambda connection: outbox.change(connection, message, **values)):
-            raise _NotNowError  # it has been taken back
-
-    def _parent_of(self, message: Outgoing) -> Outgoing | None:
-        with self._context.database.read() as connection:
-            return outbox.message(connection, self._channel, message.parent or "")
-
-    async def _send(self, message: Outgoing, start: _HeadStart | None) -> None:
-        parent = await asyncio.to_thread(self._parent_of, message) if message.parent else None
-        thread = parent.ts if parent else None
-        ts = await self._find(message, thread, message.attempted_at) if message.attempted_at else None
-        if message.kind == "edit":
-            if parent and parent.ts:
-                await self._edit(message, parent, parent.ts)
-        elif ts is None:
-            ts = await self._post(message, thread, start)
-        if await asyncio.to_thread(self._finish, message, thread, ts):
-            self._last_sent = message if ts else self._last_sent
-        elif ts:
-            log.warning("deleting a repeated post", channel=self._channel)
-            await self._slack.delete(self._channel, ts)
-
-    def _finish(self, message: Outgoing, thread: str | None, ts: str | None) -> bool:
-        """Without the lease: a process that was frozen as it sent must still say what Slack has."""
-        with self._context.database.write() as connection:
-            if self._context.leases.is_outdated(connection):
-                return True  # it is recalled with the rest that the restored database has forgotten
-            holds.clear(connection, [self._channel, EVERY_CHANNEL])
-            if not (is_first := sent.finish(connection, message, ts)) and ts:
-                sent.save_doubt(
-                    connection, Doubt(self._channel, message.key, thread, message.attempted_at or float(ts))
-                )
-            return is_first
-
-    async def _find(self, message: Outgoing, thread: str | None, attempted_at: float) -> str | None:
-        """An attempt that is not found may yet show up beside the next, so that message is looked at again later."""
-        doubt = Doubt(self._channel, message.key, thread, attempted_at)
-        found = await self._slack.find_posts(self._channel, message.key, thread, attempted_at)
-        if not found and self._slack.now() - attempted_at < _SETTLED_SECONDS:
+    async def _look_for(self, attempt: Message) -> None:
+        where, since = (self._channel, attempt.key, attempt.thread), attempt.attempted_at or 0
+        found = await self._slack.find_posts(*where, since)
+        if not found and self._slack.now() - since < _SETTLED_SECONDS:
             await asyncio.sleep(SECOND_LOOK_SECONDS)
-            found = await self._slack.find_posts(self._channel, message.key, thread, attempted_at)
-        if len(found) != 1:
-            await self._write(lambda connection: sent.save_doubt(connection, doubt))
-        return min(found, default=None)
+            found = await self._slack.find_posts(*where, since)
+        if found:
+            await self._finish(attempt, min(found))
+        else:
+            await self._write(lambda connection: messages.give_up(connection, attempt))
 
-    async def _await_clearance(self, message: Outgoing, known: Clearance | None = None) -> None:
+    async def _send_next(self, kinds: set[str]) -> None:
+        # Whatever lands during these waits joins the same list.
+        await self._pace.spend()
+        await self._shared.workspace_pace.spend()
+        clearance = await clearance_of(self._context, self._slack, self._channel, must_ask="notice" in kinds)
+        self._unused_clearance, self._cleared_at = clearance, time.monotonic()
+        async with self._shared.digest_turn if kinds == {"digest"} else nullcontext():
+            made = await asyncio.to_thread(self._compose, clearance)
+        if isinstance(made, Edit):
+            await self._edit(made)
+        elif made:
+            await self._post(*made)
+
+    def _absorb_recalled(self) -> Queue:
+        """Notes what its forgotten messages told of the commits that are stored by now. Gives its queue after that."""
+        while True:
+            with self._context.database.read() as connection:
+                queue = Queue(connection, self._channel)
+            if not queue.recalled:
+                return queue
+            with self._context.reading() as history:
+                history.never_wait()
+                if not (recollection := recall.Recollection(Scope(self._context, history), queue)):
+                    return queue
+                with self._writing() as connection:
+                    recollection.save(connection)
+            self._shared.check_again([*recollection.posted, *recollection.removed])
+
+    def _compose(self, clearance: Clearance) -> tuple[Draft, Message] | Edit | None:
+        """A new message is saved as attempted."""
+        queue = self._absorb_recalled()
+        with self._context.reading() as history:
+            history.never_wait()
+            composer = Composer(self._context, history, self._shared.wording, queue, clearance)
+            made = composer.compose()
+        step = (made, self._attempt_at(made)) if isinstance(made, Draft) else made
+        with self._writing() as connection:
+            if Addresses(connection).of(self._channel) != queue.addresses:
+                return None  # a name has just passed to or from this channel
+            composer.save(connection)
+            if isinstance(step, tuple):
+                messages.add(connection, step[1])
+            elif not step:
+                holds.clear(connection, [self._channel])
+        self._shared.check_again(composer.settled)
+        return step
+
+    def _attempt_at(self, draft: Draft) -> Message:
+        return Message(
+            self._channel, uuid.uuid4().hex, draft.kind, json.dumps(fitted(draft.content)),
+            listing=json.dumps(draft.listing) if draft.listing else None, attempted_at=self._slack.now(),
+            thread=draft.thread, told=messages.as_json(draft.told), rest=packed(draft.rest) if draft.rest else None,
+        )  # fmt: skip
+
+    async def _is_cleared(self, repos: Iterable[str] | None) -> bool:
         """The last thing before each call that shows anything. Nothing may wait between this and that call."""
         while True:
-            clearance, known = known or await self._clearance(must_ask=message.speaks_of is None), None
-            if self._shared.is_stopping() or not clearance.allows(message.speaks_of):
-                raise _NotNowError
-            if self._context.leases.is_fresh(self.lease):
-                return
+            clearance, self._unused_clearance = self._unused_clearance, None
+            if not clearance or time.monotonic() - self._cleared_at > _CLEARANCE_SECONDS:
+                clearance = await clearance_of(self._context, self._slack, self._channel, must_ask=repos is None)
+            if self._context.leases.is_fresh(LEASE):
+                return clearance.allows(repos)
             await self._write(lambda _: None)  # the process has been frozen, and another may have taken over
 
-    async def _post(self, message: Outgoing, thread: str | None, start: _HeadStart | None) -> str:
-        content: Json = json.loads(message.content)
-        facts: Json = json.loads(message.facts or "{}")
-        while True:
-            await self._pace.spend()
-            await self._shared.workspace_pace.spend()
-            known, start = start.clearance if start and start.is_fresh else None, None
-            if not known:
-                await self._note(message, attempted_at=self._slack.now())
-            try:
-                await self._await_clearance(message, known)
-            except (SlackError, RebuildingError, _NotNowError):
-                await self._note(message, attempted_at=None)
-                raise
-            try:
-                return await self._slack.post(self._channel, content, message.kind, message.key, thread, facts)
-            except SlackError as error:
-                if thread and error.is_about_the_thread:
-                    log.warning("sending outside the thread", channel=self._channel, error=error.code)
-                    await self._note(message, attempted_at=None, parent=None)
-                    thread = None
-                    continue
-                if error.remedy == "look":
-                    raise
-                await self._note(message, attempted_at=None)
-                if error.code == "metadata_too_large" and facts:
-                    facts = {}
-                    continue
-                if error.remedy != "simplify" or not (simpler := plainer(content)):
-                    raise
-                log.warning("sending plainer", channel=self._channel, error=error.code)
-                content = simpler
+    async def _post(self, draft: Draft, attempt: Message) -> None:
+        """If Slack surely does not have it, the attempt is removed, and what it tells is composed afresh."""
+        content, facts, is_unclear = json.loads(attempt.content), draft.metadata, False
+        try:
+            while await self._is_cleared(draft.repos):
+                try:
+                    is_unclear = True
+                    ts = await self._slack.post(self._channel, content, draft.kind, attempt.key, attempt.thread, facts)
+                    return await self._finish(attempt, ts)
+                except SlackError as error:
+                    is_unclear = error.remedy == "look" and not error.is_about_the_thread
+                    if attempt.thread and error.is_about_the_thread:
+                        attempt.thread = None
+                        await self._write(lambda connection: messages.change(connection, attempt, thread=None))
+                    elif error.code == "metadata_too_large" and facts:
+                        facts = {}
+                    elif not (error.remedy == "simplify" and (content := plainer(content))):
+                        raise
+                    log.warning("sending in another way", channel=self._channel, error=error.code)
+                await self._pace.spend()
+        finally:
+            if not is_unclear:
+                await self._write(lambda connection: messages.remove(connection, attempt))
 
-    async def _edit(self, message: Outgoing, original: Outgoing, ts: str) -> None:
+    async def _finish(self, attempt: Message, ts: str) -> None:
+        """Without the lease: a process that was frozen as it sent must still say what Slack has."""
+
+        def finish() -> bool:
+            with self._context.database.write() as connection:
+                holds.clear(connection, [self._channel, EVERY_CHANNEL])
+                return messages.finish(connection, attempt, ts)
+
+        if not await asyncio.to_thread(finish):
+            log.warning("deleting a repeated post", channel=self._channel)
+            await self._slack.delete(self._channel, ts)
+        self._shared.check_again(messages.commits_told(attempt))
+
+    async def _edit(self, edit: Edit) -> None:
         """An edit can be sent twice with no harm. One that Slack will not take is let go, since posts wait for it."""
-        content: Json | None = json.loads(message.content)
+        content: Json | None = edit.content
         while content:
-            await self._pace.spend()
-            await self._await_clearance(message)
+            if not await self._is_cleared(edit.repos):
+                return
             try:
-                await self._slack.edit(self._channel, ts, content)
-                return await self._note(original, content=message.content)
+                await self._slack.edit(self._channel, edit.original.ts or "", content)
+                break
             except SlackError as error:
-                is_recent = abs(time.time() - (message.waiting_since or 0)) < _EDIT_PATIENCE_SECONDS
+                is_recent = abs(time.time() - edit.stale_since) < _EDIT_PATIENCE_SECONDS
                 if error.remedy in ("wait", "fix token") or (error.is_outage and is_recent):
                     raise
                 log.warning("edit refused", channel=self._channel, error=error.code)
                 content = plainer(content) if error.remedy == "simplify" else None
-        return None
+
+        def note(connection: Connection) -> None:
+            holds.clear(connection, [self._channel, EVERY_CHANNEL])
+            heard.note_marks(connection, self._channel, edit.marks)
+            messages.change(connection, edit.original, content=json.dumps(edit.content if content else {}))
+
+        await self._write(note)
+        self._shared.check_again(edit.marks)

@@ -1,229 +1,212 @@
-"""Turns what is queued for one channel into its messages."""
+"""Works out one channel's next message."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 
-from pyroaring import BitMap, BitMap64
+from pyroaring import BitMap
+from sqlalchemy import Connection
 
-from bot.core.query.typed_question import TypedQuestion
-from bot.core.reports.entry import Announcement
-from bot.render import notices, posts
-from bot.render.blocks import fitted
+from bot.core.index.postings import repo_label
+from bot.render import notices
+from bot.render.blocks import Json, fitted
 from bot.render.wording import Wording
+from bot.services.channels import metadata
+from bot.services.channels.clearance import Clearance
+from bot.services.channels.draft import Draft
 from bot.services.context import Context
-from bot.services.history.entries import announcements
+from bot.services.digests.compose import DueDigest
 from bot.services.history.scope import Scope
-from bot.services.posting import tokens
-from bot.services.posting.clearance import Clearance
-from bot.services.posting.compose_digests import compose_digests
-from bot.services.posting.plan import Items, Plan
-from bot.services.subscriptions.filters import filters_of, is_promised_private
+from bot.services.posting import corrections, lists
+from bot.services.posting.lists import Lists
+from bot.services.posting.queue import Queue
+from bot.services.subscriptions import owed
+from bot.services.subscriptions.filters import is_promised_private
+from bot.services.subscriptions.routing import is_derived
 from bot.slack.ids import is_direct
-from bot.store.delivery import outbox, sent
-from bot.store.delivery.outbox import Item, ItemKind
-from bot.store.delivery.sent import MISSED, Heard
+from bot.store.database.bitmaps import unpacked
+from bot.store.delivery import channels, feeds, heard, messages, recalled
+from bot.store.delivery.feeds import Feed
+from bot.store.delivery.messages import Message
+from bot.store.delivery.told import Told, ToldCommits, ToldForcePush, ToldNotice
 from bot.store.derived.index import History
-from bot.store.facts import ancestry, commits
+from bot.store.facts import commits
 
-MAX_LISTED = 1000
+
+@dataclass(frozen=True)
+class Edit:
+    """A post, as it should read now."""
+
+    original: Message
+    content: Json
+    repos: set[str]
+    marks: dict[int, str]
+    stale_since: float
 
 
 class Composer:
-    """Draws up the plan for one channel's queue, as far as the channel is cleared."""
+    """Goes through all that a channel is owed, and stops at the first thing that takes a message.
 
-    def __init__(self, context: Context, history: History, wording: Wording, plan: Plan, clearance: Clearance) -> None:
-        """The plan's items must have been read before the history was opened, so that it knows their commits."""
-        self._wording, self._plan, self._clearance, self._connection = wording, plan, clearance, history.connection
-        self._addresses = outbox.addresses_of(self._connection, plan.channel)
-        self._subscriptions = context.subscriptions(history).of(self._addresses)
-        self._scope = Scope(context, history, None if clearance.is_inside else clearance.repos)
-        ids = {item.commit_id for item in plan.items.values() if item.commit_id}
-        self._heard = sent.heard_by(self._connection, plan.channel, ids)
+    What needs none is settled on the way, and what the channel is not cleared for is withheld.
+    """
 
-    def compose(self) -> None:
-        plan = self._plan
-        cleared: dict[ItemKind, dict[int, Item]] = defaultdict(dict)
-        for number, item in plan.items.items():
-            kind = "commit" if item.kind == "back" and self._was_missed(item) else item.kind
-            if kind in ("digest", "notice") or item.repo in self._scope.repos:
-                cleared[kind][number] = item
-            elif item.repo and self._is_worth_waiting(kind, item):
-                plan.withhold(number, item.repo)
-        if plan.recalled:
-            self._skip_recalled(cleared["commit"])
-            self._recall_force_pushes([cleared["gone"], cleared["back"]])
-        for number, item in cleared["notice"].items():
-            self._notice(number, item)
-        self._report_force_push(cleared["gone"], is_removal=True)
-        self._report_force_push(cleared["back"], is_removal=False)
-        self._announce(cleared["commit"])
-        compose_digests(self._scope, self._wording, plan, self._subscriptions, cleared["digest"])
-        edits = defaultdict(list)
-        for number, item in cleared["edit"].items():
-            edits[self._message_about(item)].append(number)
-        for key in filter(None, edits):
-            self._edit(key, edits[key])
+    def __init__(self, context: Context, history: History, wording: Wording, queue: Queue, clearance: Clearance):
+        self._wording, self._queue, self._clearance, self._connection = wording, queue, clearance, history.connection
+        self._channel, self._all_subscriptions = queue.channel, context.subscriptions(history)
+        self._subscriptions = self._all_subscriptions.of(queue.addresses)
+        self._everything = Scope(context, history)
+        self._scope = self._everything if clearance.is_inside else Scope(context, history, clearance.repos)
+        self._lists = Lists(self._scope, wording, self._subscriptions)
+        self._feeds = [feed for feed in queue.feeds if feed.repo in context.repos]
+        self._withheld = queue.withheld - clearance.repos
+        self._changes: list[Callable[[Connection], object]] = []
+        self.settled = BitMap()  # stale commits of which nothing needs to be said
 
-    def _message_about(self, item: Item) -> str:
-        return self._heard.get(item.commit_id or 0, Heard(MISSED, False)).message
+    def compose(self) -> Draft | Edit | None:
+        steps = self._rest_of_a_list, self._notices, self._force_pushes, self._commits, self._digests, self._edits
+        return next((made for step in steps for made in step()), None)
 
-    def _was_missed(self, item: Item) -> bool:
-        return item.commit_id in self._heard and not self._message_about(item)
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._changes or self.settled) or self._withheld != self._queue.withheld
 
-    def _is_worth_waiting(self, kind: ItemKind, item: Item) -> bool:
-        """For an item that the channel is not cleared for."""
-        if kind != "commit":
-            return bool(self._message_about(item)) and not is_direct(self._plan.channel)
-        if item.subscription_id is None:
-            return not is_direct(self._plan.channel) or any(each.is_configured for each in self._subscriptions)
-        return any(each.id == item.subscription_id and is_promised_private(each) for each in self._subscriptions)
+    def save(self, connection: Connection) -> None:
+        for change in self._changes:
+            change(connection)
+        heard.change(connection, self._channel, list(self.settled), stale_since=None)
+        if self._withheld != self._queue.withheld:
+            channels.save_withheld(connection, self._channel, self._withheld)
 
-    def _notice(self, number: int, item: Item) -> None:
-        plan, notice = self._plan, outbox.notice_of(item)
-        token = tokens.of_words(notice.topic) if notice.topic else ""
-        if plan.spend(token):
-            return
-        if self._clearance.allows(notice.repos):
-            plan.send("notice", notice.content, notice.repos, [number], facts={"tells": token})
-        elif notice.discreet:
-            plan.send("notice", notice.discreet, [], [number], facts={"tells": token})
-        elif notice.may_wait and notice.repos and not is_direct(plan.channel):
-            plan.withhold(number, min(set(notice.repos) - self._clearance.repos))
+    def _settle(self, told: Told) -> None:
+        self._changes.append(partial(told.note, channel=self._channel, key=""))
 
-    def _report_force_push(self, items: Items, is_removal: bool) -> None:
-        """Only what is still so, and is news to the channel."""
-        by_repo: dict[str, dict[int, Item]] = defaultdict(dict)
-        for number, item in items.items():
-            commit_id = item.commit_id or 0
-            is_so = (commit_id not in self._scope.stored) == is_removal
-            if is_so and self._message_about(item) and self._heard[commit_id].is_removed != is_removal:
-                by_repo[item.repo or ""][number] = item
-        for repo, told in by_repo.items():
-            moved = commits.by_id(self._connection, sorted({item.commit_id or 0 for item in told.values()}), False)
-            if len(moved) <= tokens.MOST_NAMED:
-                token = tokens.of_each("gone" if is_removal else "back", moved)
-            elif self._plan.spend(token := tokens.of_words(str(is_removal), *sorted(commit.sha for commit in moved))):
-                self._plan.settle("notice", told)
+    def _waits_for_consent(self, feed: Feed) -> bool:
+        """Otherwise what it has of a private repository was never to go to a shared channel."""
+        subscription = self._all_subscriptions.behind(*feed.key)
+        return is_promised_private(subscription) if subscription else not is_direct(self._channel)
+
+    def _notices(self) -> Iterator[Draft]:
+        for notice in self._queue.notices:
+            token, told = metadata.of_words(notice.topic) if notice.topic else "", ToldNotice(notice.id)
+            if token in self._queue.recalled:
+                self._settle(told)
+                self._changes.append(partial(recalled.remove, channel=self._channel, tokens=[token]))
+            elif self._clearance.allows(notice.speaks_of):
+                yield Draft("notice", json.loads(notice.content), notice.speaks_of, told, {"tells": token})
+            elif notice.discreet:
+                yield Draft("notice", json.loads(notice.discreet), [], told, {"tells": token})
+            elif notice.needs and not (is_direct(self._channel) and notice.needs in self._everything.repos):
+                self._withheld.add(notice.needs)
+            else:
+                self._settle(told)
+
+    def _stale_rows(self) -> Iterator[tuple[str, list[heard.Heard]]]:
+        """By repository, of those that the channel is cleared for."""
+        for repo in self._everything.repos if self._queue.stale else ():
+            own = self._everything.with_label(repo_label(repo))
+            if not (rows := [row for row in self._queue.stale if row.commit_id in own]):
                 continue
-            branches = ", ".join(dict.fromkeys(filter(None, (item.detail for item in told.values()))))
-            content = (notices.force_push if is_removal else notices.returned)(self._wording, moved, branches)
-            self._plan.send("notice", content, [repo], told, facts={"tells": token})
+            if repo in self._scope.repos:
+                yield repo, rows
+            elif is_direct(self._channel):
+                self._changes.append(
+                    partial(heard.change, channel=self._channel, ids=[r.commit_id for r in rows], stale_since=None)
+                )
+            else:
+                self._withheld.add(repo)
 
-    def _untold(self, items: Items) -> dict[int, list[int]]:
-        """By commit, its items."""
-        untold: dict[int, list[int]] = defaultdict(list)
-        for number, item in items.items():
-            if not self._message_about(item):
-                untold[item.commit_id or 0].append(number)
-        return untold
+    def _force_pushes(self) -> Iterator[Draft]:
+        for repo, rows in self._stale_rows():
+            if corrections.is_read(self._scope, repo):
+                gone, back = corrections.force_pushes(self._scope, repo, self._channel, rows)
+                for branches, are_removed in ((gone, True), (back, False)):
+                    yield from self._force_push(repo, branches, are_removed) if branches else ()
 
-    def _announce(self, items: Items) -> None:
-        told = self._untold(items)
-        self._plan.missed += [commit_id for commit_id in told if commit_id not in self._scope.stored]
-        # In the order of their arrival, also where some were first queued for another channel.
-        ids = sorted(commit_id for commit_id in told if commit_id in self._scope.stored)
-        if len(ids) > MAX_LISTED:
-            self._summarise(ids, told)
-        elif ids:
-            self._list({commit_id: items[told[commit_id][0]].detail for commit_id in ids}, told)
+    def _force_push(self, repo: str, branches: dict[int, str | None], are_removed: bool) -> Iterator[Draft]:
+        moved, told = commits.by_id(self._connection, branches, False), ToldForcePush(list(branches), are_removed)
+        if len(moved) <= metadata.MOST_NAMED:
+            token = metadata.of_each("gone" if are_removed else "back", moved)
+        elif (token := metadata.of_words(str(are_removed), *sorted(c.sha for c in moved))) in self._queue.recalled:
+            self._changes.append(partial(recalled.remove, channel=self._channel, tokens=[token]))
+            return self._settle(told)
+        where = ", ".join(dict.fromkeys(filter(None, branches.values())))
+        content = (notices.force_push if are_removed else notices.returned)(self._wording, moved, where)
+        yield Draft("notice", content, [repo], told, {"tells": token})
 
-    def _skip_recalled(self, items: dict[int, Item]) -> None:
-        """And those that came before them: they would have been posted first, had the channel followed them then."""
-        untold = self._untold(items)
-        recalled = self._recalled(list(untold))
-        for commit_id, key in recalled.items():
-            self._plan.settle("commits", untold.pop(commit_id), key)
-            self._heard[commit_id] = Heard(key, False)
-        for repo in {items[numbers[0]].repo or "" for numbers in untold.values()} if recalled else ():
-            own = [item.commit_id for item in items.values() if item.repo == repo and item.commit_id in recalled]
-            for commit_id in ancestry.ancestors(self._connection, repo, own) & BitMap(untold):
-                self._plan.missed.append(commit_id)
-                for number in untold[commit_id]:
-                    del items[number]
+    def _due_commits(self) -> tuple[list[Feed], BitMap]:
+        """With the feeds that owe them."""
+        cleared, due = [], BitMap()
+        for feed in (feed for feed in self._feeds if feed.cadence == "live"):
+            if feed.repo in self._scope.repos:
+                cleared.append(feed)
+                due |= owed.due(self._scope, feed)
+            elif self._waits_for_consent(feed):
+                self._withheld.add(feed.repo)
+            else:
+                self._changes.append(partial(feeds.remove, ended=[feed]))
+        if already := due and heard.by_channel(self._connection, self._channel, due):
+            self._changes.append(partial(feeds.discharge, addresses=self._queue.addresses, ids=already))
+        return cleared, due - already - owed.behind_a_rebuild(self._scope, self._queue.addresses, self._queue.unrouted)
 
-    def _recall_force_pushes(self, queued: list[dict[int, Item]]) -> None:
-        """Takes note of what forgotten notices said, and queues whatever makes that true again."""
-        plan, scope = self._plan, self._scope
-        for what in ("gone", "back"):
-            for commit in tokens.said_of(scope, what, list(plan.recalled)):
-                for items in queued:
-                    for number in [number for number, item in items.items() if item.commit_id == commit.id]:
-                        del items[number]
-                heard = self._heard.get(commit.id) or sent.heard_by(self._connection, plan.channel, [commit.id])
-                if heard and scope.repos[commit.repo].state.is_current:
-                    plan.spend(tokens.of_each(what, [commit]))
-                    plan.told_gone[commit.id] = what == "gone"
-                    plan.added.append(Item(plan.channel, "back" if commit.id in scope.stored else "gone", commit.id))
+    def _rest_of_a_list(self) -> Iterator[Draft]:
+        for before in self._queue.unfinished:
+            owing, due = self._due_commits()
+            if rest := due & unpacked(before.rest):
+                listing = json.loads(before.listing or "")
+                yield self._part(owing, rest, listing["position"] + len(listing["commits"]), before.thread or before.ts)
+            self._changes.append(partial(messages.change, message=before, rest=None))
 
-    def _recalled(self, ids: list[int]) -> dict[int, str]:
-        """Those that the channel heard of before the database was restored. A summary names its first and last."""
-        spans = [
-            (ends, key)
-            for token, key in self._plan.recalled.items()
-            if ".." in token and len(ends := tokens.commits_with(self._scope, token.split(".."))) == 2
-        ]
-        found = {}
-        for commit in commits.by_id(self._connection, ids, False):
-            within = (key for (a, b), key in spans if a.repo == commit.repo and a.id <= commit.id <= b.id)
-            named = self._plan.spend(tokens.of_commit(commit)) or self._plan.spend(commit.short_sha)
-            if key := named or next(within, None):
-                found[commit.id] = key
-        return found
-
-    def _list(self, branches: dict[int, str | None], told: Mapping[int, list[int]]) -> None:
-        position, thread = 0, None
-        for part in posts.split(self._wording, self._announcements(branches)):
-            listed = [each.entry.commit for each in part]
-            place = {"total": len(branches), "position": position}
-            key = self._plan.send(
-                "commits", posts.post(self._wording, part, len(branches), position), {c.repo for c in listed},
-                [number for commit in listed for number in told[commit.id]], parent=thread,
-                layout=json.dumps({"commits": [(c.id, branches[c.id]) for c in listed], **place}),
-                facts={"tells": " ".join(map(tokens.of_commit, listed)), **place},
-            )  # fmt: skip
-            position, thread = position + len(part), thread or key
-
-    def _announcements(self, branches: Mapping[int, str | None]) -> list[Announcement]:
-        return announcements(self._scope, branches, filters_of(self._scope, self._subscriptions, "live"))
-
-    def _summarise(self, ids: list[int], told: Mapping[int, list[int]]) -> None:
-        scope, members, items = self._scope, BitMap(ids), BitMap64(n for each in ids for n in told[each])
-        for number, commit_id in self._beyond_the_page():
-            items.add(number)
-            members.add(commit_id)
-        by_author = scope.timeline.count_by_author(members).most_common()
-        people = list(dict.fromkeys(scope.people.by_author_id[number].name for number, _ in by_author))
-        filters = tuple(filters_of(scope, self._subscriptions, "live")) or None
-        browse = TypedQuestion(last_id=members.max(), first_id=members.min(), cadence="live", filters=filters)
-        ends = tokens.of_ends(scope, members)
-        facts = {"tells": " ".join(map("..".join, ends.values()))}
-        self._plan.send("commits", posts.flood(len(members), people, browse), ends, items, facts=facts)
-
-    def _beyond_the_page(self) -> Iterator[tuple[int, int]]:
-        """The further items that one summary can tell, each with its commit."""
-        page = self._plan.items
-        while len(page) == outbox.PAGE_SIZE:
-            page = outbox.ready(self._connection, self._addresses, self._scope.repos, after=max(page))
-            ids = {number: item.commit_id or 0 for number, item in page.items() if item.kind == "commit"}
-            heard = sent.heard_by(self._connection, self._plan.channel, ids.values())
-            yield from (
-                (number, each) for number, each in ids.items() if each in self._scope.stored and each not in heard
+    def _commits(self) -> Iterator[Draft]:
+        owing, due = self._due_commits()
+        if len(due) > lists.MAX_LISTED:
+            ends = metadata.of_ends(self._scope, due)
+            told = ToldCommits(
+                list(self._queue.addresses), list(due), {}, owed.branches_heard_for(self._scope, owing, due)
             )
+            yield Draft(
+                "commits", self._lists.summary(due), ends, told, {"tells": " ".join(map("..".join, ends.values()))}
+            )
+        elif due:
+            yield self._part(owing, due, 0, None)
 
-    def _edit(self, key: str, told: list[int]) -> None:
-        original = outbox.message(self._connection, self._plan.channel, key)
-        if not (original and original.layout):
-            return
-        layout = json.loads(original.layout)
-        if "tells" in layout:  # a message that was recalled from Slack
-            branches = {commit.id: None for commit in tokens.commits_with(self._scope, layout["tells"].split())}
-            if len(branches) < len(layout["tells"].split()):
-                return
-        else:
-            branches = dict(layout["commits"])
-        repos = {commit.repo for commit in commits.by_id(self._connection, branches, False)}
-        if self._clearance.allows(repos):
-            content = posts.post(self._wording, self._announcements(branches), layout["total"], layout["position"])
-            if fitted(content) != json.loads(original.content):
-                self._plan.send("edit", content, repos, told, parent=key)
+    def _part(self, owing: Sequence[Feed], ids: BitMap, position: int, thread: str | None) -> Draft:
+        branches = owed.branches_heard_for(self._scope, owing, ids)
+        part = self._lists.part(ids, branches, position)
+        told = ToldCommits(list(self._queue.addresses), list(part.marks), part.marks, branches)
+        rest = ids - BitMap(part.marks)
+        return Draft(
+            "commits", part.content(self._wording), part.repos, told, part.metadata, thread, part.listing, rest
+        )
+
+    def _digests(self) -> Iterator[Draft]:
+        for cadence in ("weekly", "daily"):
+            due = [f for f in self._feeds if f.cadence == cadence and self._all_subscriptions.behind(*f.key)]
+            due = [feed for feed in due if is_derived(self._scope.history, feed.repo)]
+            for feed in (feed for feed in due if feed.repo not in self._scope.repos):
+                private = self._digest(self._everything, [feed])
+                if private.found and self._waits_for_consent(feed):
+                    self._withheld.add(feed.repo)
+                else:
+                    self._settle(private.told)
+            if cleared := [feed for feed in due if feed.repo in self._scope.repos]:
+                digest = self._digest(self._scope, cleared)
+                if digest.found:
+                    yield digest.draft(self._wording)
+                self._settle(digest.told)
+
+    def _digest(self, scope: Scope, due: Sequence[Feed]) -> DueDigest:
+        return DueDigest(scope, self._channel, self._subscriptions, due, self._queue.last_news)
+
+    def _edits(self) -> Iterator[Edit]:
+        for row in (row for _, rows in self._stale_rows() for row in rows):
+            marks = corrections.true_marks(self._scope, BitMap([row.commit_id]))
+            if not corrections.has_stale_marks(row, marks):
+                self.settled.add(row.commit_id)
+                continue
+            original = messages.load(self._connection, self._channel, row.message)
+            part = original and original.listing and self._lists.again(json.loads(original.listing))
+            if original and part and (content := fitted(part.content(self._wording))) != json.loads(original.content):
+                yield Edit(original, content, part.repos, part.marks, row.stale_since or 0)
+            self._changes.append(partial(heard.note_marks, channel=self._channel, marks=marks))
+            self.settled.add(row.commit_id)

@@ -1,127 +1,148 @@
-"""Checks the database against Slack: a restored one has forgotten posts, and a post may be there twice."""
+"""Teaches a restored database what channels have heard since its backup, from the metadata of the bot's messages."""
 
 import asyncio
 import json
-import time
+from collections.abc import Mapping
 from typing import get_args
 
 import structlog
+from pyroaring import BitMap
 from sqlalchemy import Connection
 
-from bot.core.query.timespans import WEEK
+from bot.core.commits.commit import Commit
+from bot.core.index.postings import NOTHING, repo_label, union
+from bot.core.query.schedule import Cadence
+from bot.core.query.timespans import WEEK, Window
+from bot.services.channels import metadata
 from bot.services.context import Context
-from bot.services.posting import tokens, unlabelled
+from bot.services.history.scope import Scope
+from bot.services.posting.corrections import is_read
+from bot.services.posting.queue import Queue
+from bot.services.subscriptions import owed
 from bot.slack.client import Posted, Slack
 from bot.slack.failures import SlackError
-from bot.store.delivery import outbox, sent
-from bot.store.delivery.outbox import MessageKind, Outgoing
-from bot.store.delivery.sent import Doubt
-from bot.store.facts import commits
+from bot.store.delivery import feeds, heard, messages, recalled
+from bot.store.delivery.heard import Heard
+from bot.store.delivery.messages import Message, MessageKind
+from bot.store.facts import ancestry, commits, repos
 
-# The seconds before each look for a repeat. Slack does not say how long its history may lag.
-LOOKS = (2.0, 8.0, 30.0, 120.0, 600.0)
+_DIGESTS: tuple[Cadence, ...] = ("daily", "weekly")
 
 log = structlog.get_logger()
 
 
-async def recall(context: Context, slack: Slack, channel: str, lease: str) -> None:
-    """Notes the bot's messages that the channel has had since the last one that the database knows."""
+async def forgotten_posts(context: Context, slack: Slack, channel: str) -> list[Posted]:
+    """The bot's messages in the channel since the last one that the database knows, the oldest first."""
     since, threads = await asyncio.to_thread(_where_to_look, context, channel, slack.now())
     try:
         found = await slack.own_posts(channel, None, since)
-        threads |= {post.ts for post in found if _has_a_thread(post)}
-        for thread in sorted(threads):
+        for thread in sorted(threads | {post.ts for post in found if _has_a_thread(json.loads(post.facts))}):
             found += [post for post in await slack.own_posts(channel, thread, since) if post.ts != thread]
     except SlackError as error:
         if error.code != "missing_scope":
             raise
         log.warning("cannot read the channel, so a restore could repeat posts", channel=channel)
-        return
-
-    def save() -> None:
-        with context.database.write() as connection:
-            context.leases.confirm(connection, lease)
-            were_forgotten = [_note(connection, channel, post) for post in sorted(set(found), key=lambda p: p.ts)]
-            if any(were_forgotten):  # they may tell, in other words, what a message of the backup was waiting to
-                outbox.take_back(connection, channel, even_if_attempted=True)
-
-    if found:
-        await asyncio.to_thread(save)
+        return []
+    return sorted(set(found), key=lambda post: post.ts)
 
 
 def _where_to_look(context: Context, channel: str, now: float) -> tuple[float, set[str]]:
-    """A time, and the threads that waiting messages continue. Nothing is posted long before it lands."""
+    """A time, and the threads of unfinished lists. Nothing is posted long before it lands."""
     with context.database.read() as connection:
-        items = outbox.queued(connection, outbox.addresses_of(connection, channel)).values()
-        first = min((item.commit_id for item in items if item.commit_id), default=None)
-        times = [commit.landed for commit in commits.by_id(connection, [first] if first else [], False)]
-        times += [outbox.digest_of(item).start for item in items if item.kind == "digest"]
-        replies = [each for each in outbox.waiting(connection, channel) if each.parent and each.kind != "edit"]
-        parents = [outbox.message(connection, channel, reply.parent or "") for reply in replies]
-        since = max(sent.last_ts(connection, channel), min([*times, now]) - WEEK)
-        return since, {parent.ts for parent in parents if parent and parent.ts}
+        queue = Queue(connection, channel)
+        first = commits.by_id(connection, union(feed.owed for feed in queue.feeds)[:1], False)
+        times = [now, *(commit.landed for commit in first), *(feed.covered_to or now for feed in queue.feeds)]
+        since = max(messages.last_ts(connection, channel), min(times) - WEEK)
+    return since, {each.thread or each.ts or "" for each in queue.unfinished}
 
 
-def _has_a_thread(post: Posted) -> bool:
-    facts = json.loads(post.facts)
-    if not facts:
-        return unlabelled.has_a_thread(post)
-    return bool(facts.get("position") == 0 and facts.get("total", 0) > len(facts.get("tells", "").split()))
+def _has_a_thread(facts: Mapping[str, object]) -> bool:
+    return facts.get("position") == 0 and facts.get("total") != len(str(facts.get("tells")).split())
 
 
-def _note(connection: Connection, channel: str, post: Posted) -> bool:
-    """Says whether the database had forgotten it."""
-    known, facts = outbox.message(connection, channel, post.key), json.loads(post.facts)
-    if known is None:
+def note_posts(connection: Connection, channel: str, found: list[Posted]) -> None:
+    """What they told is kept as tokens, until its commits are stored again."""
+    for post in found:
+        if known := messages.load(connection, channel, post.key):
+            messages.finish(connection, known, post.ts)
+            continue
+        facts = json.loads(post.facts)
         kind: MessageKind = next((each for each in get_args(MessageKind) if each == post.kind), "notice")
-        layout = post.facts if "position" in facts else None
-        forgotten = Outgoing(channel, post.key, kind, "{}", layout=layout, ts=post.ts)
-        told = facts.get("tells", "").split() if facts else unlabelled.tokens_of(post)
-        sent.spend_recalled(connection, channel, list(filter(None, map(tokens.opposite, told))))
-        sent.recall(connection, forgotten, told)
-    elif not sent.finish(connection, known, post.ts):
-        sent.save_doubt(connection, Doubt(channel, post.key, post.thread, float(known.ts or post.ts)))
-    return known is None
+        listing, tokens = post.facts if "position" in facts else None, facts.get("tells", "").split()
+        messages.add(connection, Message(channel, post.key, kind, "{}", listing, ts=post.ts, thread=post.thread))
+        recalled.remove(connection, channel, list(filter(None, map(metadata.opposite, tokens))))
+        recalled.add(connection, channel, post.key, tokens)
+    recalled.remove(connection, channel, [recalled.UNREAD])
 
 
-class Repeats:
-    """Looks again at each message that Slack may have twice, and deletes all but the one that the database knows."""
+class Recollection:
+    """What a channel's tokens say of the commits that are stored by now. `metadata.py` explains the tokens."""
 
-    def __init__(self, context: Context, slack: Slack) -> None:
-        self._context, self._slack = context, slack
-        self._due: dict[Doubt, float] = {}
+    def __init__(self, scope: Scope, queue: Queue) -> None:
+        self._scope, self._queue = scope, queue
+        self._owing = [feed for feed in queue.feeds if feed.cadence == "live" and feed.repo in scope.repos]
+        self._owed = union(feed.owed for feed in self._owing)
+        self._being_read = {*repos.half_read(scope.connection), *queue.unrouted}
+        self.posted: dict[int, str] = {}  # with the key of the message
+        self.removed: dict[int, bool] = {}
+        self._skipped, self._digested = BitMap(), {cadence: BitMap() for cadence in _DIGESTS}
+        self._spent = [token for token, key in queue.recalled.items() if self._take(token, key)]
+        for cadence, ids in self._digested.items():
+            ids -= heard.in_digests(scope.connection, queue.channel, cadence) if ids else NOTHING
 
-    async def sweep(self) -> None:
-        now = time.monotonic()
-        doubts = await asyncio.to_thread(self._load)
-        self._due = {doubt: self._due.get(doubt, now + LOOKS[min(doubt.looks, len(LOOKS) - 1)]) for doubt in doubts}
-        for doubt in [doubt for doubt, due in self._due.items() if due <= now]:
-            try:
-                await self._look(doubt, doubts[doubt])
-            except SlackError as error:
-                log.warning("cannot look for a repeat", channel=doubt.channel, error=error.code)
-                if error.remedy != "fix channel":
-                    self._due[doubt] = time.monotonic() + (error.retry_after or LOOKS[1])
-                    continue
-            await asyncio.to_thread(self._count_look, doubt)
+    def __bool__(self) -> bool:
+        return bool(self._spent or any(self._digested.values()))
 
-    def _load(self) -> dict[Doubt, str | None]:
-        """Each with the `ts` to keep. A message that is still waiting has none yet."""
-        with self._context.database.read() as connection:
-            pairs = [(each, outbox.message(connection, *each[:2])) for each in sent.load_doubts(connection)]
-        return {doubt: post.ts if post else None for doubt, post in pairs if not (post and post.waiting_since)}
+    def _take(self, token: str, key: str) -> bool:
+        """Says whether that is all there is to learn from it."""
+        what, _, sha = token.rpartition("/")
+        if ":" in token:
+            return self._take_long_digest(*token.split(":"))
+        first, _, last = sha.rpartition("..")
+        if not (named := metadata.commits_with(self._scope, last)):
+            return False
+        commit = next((each for each in named if each.id in self._owed), named[0])
+        if what in self._digested:
+            self._digested[what].add(commit.id)
+        elif not (self._is_routed(commit) and (not what or is_read(self._scope, commit.repo))):
+            return False
+        elif what:
+            self.removed[commit.id] = what == "gone"
+        else:
+            self._take_post(
+                commit, min([each.id for each in metadata.commits_with(self._scope, first)] or [commit.id]), key
+            )
+        return True
 
-    async def _look(self, doubt: Doubt, kept: str | None) -> None:
-        copies = await self._slack.find_posts(doubt.channel, doubt.message, doubt.thread, doubt.since) if kept else []
-        # If somebody has deleted the one that the database knows, the other is no repeat.
-        if kept in copies:
-            for ts in sorted(set(copies) - {kept}):
-                await self._slack.delete(doubt.channel, ts)
-                log.warning("deleted a repeated post", channel=doubt.channel)
+    def _is_routed(self, commit: Commit) -> bool:
+        return commit.id in self._owed or commit.repo not in self._being_read
 
-    def _count_look(self, doubt: Doubt) -> None:
-        with self._context.database.write() as connection:
-            if doubt.looks + 1 < len(LOOKS):
-                sent.save_doubt(connection, doubt._replace(looks=doubt.looks + 1))
-            else:
-                sent.drop_doubt(connection, doubt)
+    def _take_post(self, last: Commit, first: int, key: str) -> None:
+        """What is owed from before it would have been posted first, had the channel followed that then."""
+        own = self._owed & self._scope.with_label(repo_label(last.repo))
+        self.posted |= dict.fromkeys([*(own & BitMap(range(first, last.id))), last.id], key)
+        if last.id in own and last.id not in self._skipped:
+            self._skipped |= own & ancestry.ancestors(self._scope.connection, last.repo, [last.id])
+
+    def _take_long_digest(self, cadence: str, slot: str, last_sha: str = "") -> bool:
+        """Until its last commit is stored again, it is taken to have had all that landed before its slot."""
+        had, named = self._scope.within(Window(end=int(slot))), metadata.commits_with(self._scope, last_sha)
+        for last in named:
+            had = had & self._scope.with_label(repo_label(last.repo)) & BitMap(range(last.id + 1))
+        for each in (each for each in _DIGESTS if each == cadence and last_sha):
+            self._digested[each] |= had
+        return bool(named) or not last_sha
+
+    def save(self, connection: Connection) -> None:
+        channel, posted = self._queue.channel, BitMap(self.posted)
+        branches = owed.branches_heard_for(self._scope, self._owing, posted)
+        new = posted - heard.by_channel(connection, channel, posted)
+        heard.add(
+            connection, (Heard(number, channel, self.posted[number], branch=branches.get(number)) for number in new)
+        )
+        feeds.discharge(connection, self._queue.addresses, posted | self._skipped)
+        for number, is_removed in self.removed.items():
+            heard.change(connection, channel, [number], is_removed=is_removed)
+        for cadence, ids in self._digested.items():
+            heard.add_to_digests(connection, channel, cadence, ids)
+        recalled.remove(connection, channel, self._spent)

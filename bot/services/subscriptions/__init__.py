@@ -1,1 +1,1 @@
-"""What channels follow, and what they are told about that."""
+"""What channels follow, and what they are owed for it."""

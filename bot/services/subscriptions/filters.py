@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from bot.config import Config, Repo
+from bot.core.areas.branches import takes_branch
 from bot.core.index.subscriptions import Subscription
-from bot.core.query.query import Filter, Term, only
+from bot.core.query.query import Filter, Term, names_branch, only, terms_of
 from bot.core.query.schedule import Cadence
+from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.history.spelling import without_hidden
 from bot.slack.ids import is_direct
@@ -17,6 +19,20 @@ def filters_of(scope: Scope, subscriptions: Iterable[Subscription], cadence: Cad
     wanted = (subscription for subscription in subscriptions if subscription.cadence == cadence)
     filters = (each.filter + public if each.public_only else each.filter for each in wanted)
     return scope.following(without_hidden(scope, filters))
+
+
+def own_branches(context: Context, subscription: Subscription, repo: str, branches: Iterable[str]) -> list[str]:
+    """Those of a repository's branches that it names, by a term or through an area."""
+    rules = (rule for name in terms_of(subscription.filter, "area") for rule in context.rules_named(name))
+    of_areas, typed = (
+        [r.branches for r in rules if r.repo == repo and r.branches],
+        terms_of(subscription.filter, "branch"),
+    )
+    return [
+        name
+        for name in (branches if of_areas or typed else ())
+        if any(takes_branch(each, name) for each in of_areas) or any(names_branch(each, name) for each in typed)
+    ]
 
 
 def is_promised_private(subscription: Subscription) -> bool:

@@ -7,7 +7,7 @@ from bot.render.blocks import Json
 from bot.render.status import status
 from bot.services.asking.question import Question
 from bot.services.history.stale_rules import stale_rules
-from bot.services.posting.backlog import current_status
+from bot.services.posting.status import current_status
 from bot.services.verbs.verb import ReadingVerb
 from bot.store.delivery import troubles
 from bot.store.derived.index import History

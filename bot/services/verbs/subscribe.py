@@ -1,6 +1,5 @@
 """`subscribe`: following something, in a channel or as a personal watch."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -17,10 +16,10 @@ from bot.services.asking import corrections
 from bot.services.asking.access import narrowed
 from bot.services.asking.question import Question
 from bot.services.asking.slack_request import SlackRequest
+from bot.services.digests import schedule
 from bot.services.history.developments import TOPIC, Told, developments, topic_of, untold, watched
 from bot.services.history.scope import Scope
 from bot.services.history.spelling import spelt_out
-from bot.services.posting import digest_schedule
 from bot.services.verbs import vetting, watch
 from bot.services.verbs.subscription_changes import Subscriber
 from bot.services.verbs.verb import ActingVerb
@@ -67,8 +66,6 @@ def _save(question: Question, query: Query, subscriber: Subscriber) -> Json:
     spelt, unmatched = spelt_out(scope, query.filter), corrections.unmatched(scope, query.filter)
     rate = vetting.per_week(question, query.filter)
     (wanted,), was_already = _store(scope, subscriber, {query.filter: spelt}, cadence)
-    if cadence != "live":
-        digest_schedule.queue_due(scope.context, time.time(), send=False)
     if wanted.made_while_shared:
         wanted = replace(wanted, public_only=True)  # for as long as the channel is shared
     saved = Subscribed(wanted, spelt, rate, was_already, unmatched, subscriber.is_personal)
@@ -110,7 +107,9 @@ def _store(
         if new and len(own) + len(new) > MAX_PER_CHANNEL:
             raise QuestionError(f"A channel may have {MAX_PER_CHANNEL} subscriptions.", "subscriptions")
         for one in new:
-            stored_subscriptions.add(writer.connection, one)
+            saved = stored_subscriptions.add(writer.connection, one)
+            if cadence != "live":
+                schedule.begin(context, writer.connection, saved)
             notice = messages.started_notice(subscriber.request.wording, subscriber.name, spelt[one.filter], cadence)
             subscriber.tell_the_channel(writer.connection, notice, scope.repos)
         if new:

@@ -1,6 +1,5 @@
 """What the verbs about subscriptions have in common: whose they are, who may stop them, and who is told."""
 
-import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Self
@@ -15,7 +14,6 @@ from bot.services.asking.followed import is_in_sight, subscriptions_of
 from bot.services.asking.question import Asker, Question
 from bot.services.asking.slack_request import SlackRequest
 from bot.services.history.scope import Scope
-from bot.services.posting import digest_schedule
 from bot.slack.ids import is_direct
 from bot.store.delivery import outbox
 from bot.store.delivery import subscriptions as stored_subscriptions
@@ -69,7 +67,6 @@ class Subscriber:
             if dropped:
                 notice = messages.stopped_notice(self.request.wording, self.name, dropped)
                 self.tell_the_channel(writer.connection, notice, may_name)
-        digest_schedule.queue_due(scope.context, time.time(), send=False)
         found.subscriptions = [each for each in found.subscriptions if each not in allowed]
         found.removed = allowed
         return found
@@ -78,7 +75,7 @@ class Subscriber:
         """In the transaction of the change. `repos` are those whose names the notice may hold."""
         if not self.is_personal:
             discreet = messages.changed_notice(self.name)
-            outbox.enqueue(connection, [outbox.notice_item(self.request.place.channel_id, notice, repos, discreet)])
+            outbox.tell(connection, self.request.place.channel_id, notice, repos, discreet)
 
     def _has_made(self, subscription: Subscription) -> bool:
         return subscription.user_id == self.request.place.user_id

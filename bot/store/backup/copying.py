@@ -14,10 +14,10 @@ from sqlalchemy import Connection, MetaData, Table, delete, func, inspect, liter
 from bot.core.errors import InputError, StoreError
 from bot.store import schema
 from bot.store.backup import backup_file
-from bot.store.database import sqlite, upgrade
+from bot.store.database import leases, sqlite, upgrade
 from bot.store.database.connections import Database
 from bot.store.database.statements import insert_rows
-from bot.store.delivery import restores, sent
+from bot.store.delivery import channels, recalled
 
 _ROWS_AT_ONCE = 500
 # What some process was doing at that moment.
@@ -72,11 +72,14 @@ def restore(url: str, file: Path, replace: bool) -> Restored:
                 raise InputError(f"the database {database.name} is not empty; add --replace to overwrite it")
             upgrade.bring_up_to_date(target, database.name)
             counters = target.execute(select(schema.facts.state)).one()._asdict()
-            channels = sent.channels_known(source) | sent.channels_known(target)
-            _replace_rows(source, target, schema.metadata.sorted_tables, _PASSING | _DERIVED)
-            sent.mark_unread(target, channels)
+            posted_to = channels.known(source) | channels.known(target)
+            tables = [table for table in schema.metadata.sorted_tables if table is not schema.delivery.leases]
+            _replace_rows(source, target, tables, _PASSING | _DERIVED)
             _keep_counting_up(target, counters)
-            restores.note(target)
+            # Whoever posts next starts afresh: it reads each source and each channel before it believes the backup.
+            leases.revoke_all(target)
+            recalled.mark_unread(target, posted_to)
+            target.execute(update(schema.sources.repos).values(tried_at=None))
             return Restored(_contents(target), database.name, set_aside)
 
 

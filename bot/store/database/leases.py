@@ -1,4 +1,4 @@
-"""Which process is working on a channel or a source. A dead process's lease runs out by itself.
+"""Which process is posting, or reading a source. A dead process's lease runs out by itself.
 
 No clocks are compared. The holder keeps changing its row, and whoever has watched the row stand still may take it.
 """
@@ -16,7 +16,6 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 from bot.core.errors import CommitcastError, StoreError
 from bot.store.database.connections import Database
 from bot.store.database.statements import among, upsert
-from bot.store.delivery import restores
 from bot.store.schema.delivery import leases
 
 LEASE_SECONDS = 6.0
@@ -32,7 +31,7 @@ class LeaseLostError(CommitcastError):
 
 
 class Leases:
-    """The leases that this process holds, which a thread of its own renews. A restore ends them all, for good."""
+    """The leases that this process holds, which a thread of its own renews."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._owner = database, uuid.uuid4().hex
@@ -40,16 +39,12 @@ class Leases:
         self._renewed_at: dict[str, float] = {}
         # Others' leases: the last beat seen, and since when.
         self._watched: dict[str, tuple[int, float]] = {}
-        with database.read() as connection:
-            self.restored_at = restores.last(connection)
         self._closed = threading.Event()
         threading.Thread(target=self._keep_renewing, name="leases", daemon=True).start()
 
     def take(self, name: str) -> bool:
         """A dead holder's lease passes only to a caller that keeps trying for `LEASE_SECONDS`."""
         with self._database.write() as connection:
-            if self.is_outdated(connection):
-                raise StoreError("the database has just been restored from a backup")
             holder = connection.execute(_HOLDER, {"name": name}).first()
             if holder and holder.owner != self._owner and not self._has_stood_still(name, holder.beat):
                 return False
@@ -57,10 +52,6 @@ class Leases:
             self._renewed_at[name] = time.monotonic()
         self._held.add(name)
         return True
-
-    def is_outdated(self, connection: Connection) -> bool:
-        """Whether the database has been restored since it was opened."""
-        return restores.last(connection) != self.restored_at
 
     def _has_stood_still(self, name: str, beat: int) -> bool:
         if name not in self._watched or self._watched[name][0] != beat:
@@ -95,6 +86,11 @@ class Leases:
             if self._held:
                 with suppress(StoreError), self._database.write() as connection:
                     self._renew(connection, list(self._held))
+
+
+def revoke_all(connection: Connection) -> None:
+    """They run out as a dead process's would, which gives whatever was under way the time to end."""
+    connection.execute(update(leases).values(owner="", beat=_new_beat()))
 
 
 def _new_beat() -> int:

@@ -1,12 +1,13 @@
 """The subscriptions that people have made in Slack."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection, delete, insert, select, update
 
 from bot.core.index.subscriptions import Subscription
 from bot.core.query.query import dump_filter, load_filter
-from bot.store.schema.delivery import outbox
+from bot.store.delivery import feeds, news
 from bot.store.schema.facts import state
 from bot.store.schema.requests import subscriptions
 
@@ -23,21 +24,25 @@ def load(connection: Connection) -> list[Subscription]:
             row.user_id,
             row.public_only,
             row.made_while_shared,
+            row.since,
         )
         for row in connection.execute(select(subscriptions).order_by(subscriptions.c.id))
     ]
 
 
-def add(connection: Connection, subscription: Subscription) -> None:
+def add(connection: Connection, subscription: Subscription) -> Subscription:
+    """Gives it with its id. It is owed nothing of the news so far."""
     row = {"channel": subscription.address, "filter": dump_filter(subscription.filter), "cadence": subscription.cadence}
     limits = {"public_only": subscription.public_only, "made_while_shared": subscription.made_while_shared}
-    connection.execute(insert(subscriptions), row | limits | {"user_id": subscription.user_id})
+    made = {"user_id": subscription.user_id, "since": (since := news.latest(connection))}
+    number = connection.scalar(insert(subscriptions).returning(subscriptions.c.id), row | limits | made)
     connection.execute(_NEW_VERSION)
+    return replace(subscription, id=number, since=since)
 
 
-def remove(connection: Connection, dropped: Iterable[Subscription]) -> None:
-    """With whatever they had queued."""
+def remove(connection: Connection, dropped: Sequence[Subscription]) -> None:
+    """With whatever they were owed."""
     ids = [subscription.id for subscription in dropped]
     connection.execute(delete(subscriptions).where(subscriptions.c.id.in_(ids)))
-    connection.execute(delete(outbox).where(outbox.c.subscription_id.in_(ids)))
+    feeds.remove_named(connection, [subscription.name for subscription in dropped])
     connection.execute(_NEW_VERSION)

@@ -3,30 +3,17 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple
 
 from pyroaring import BitMap
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, update
 
-from bot.core.areas.atlas import Atlas
-from bot.core.areas.codeowners import Codeowners
-from bot.core.areas.lineage import Lineage
-from bot.core.areas.moves import in_force
-from bot.core.areas.tree import Tree
 from bot.core.commits.commit import Commit, Identity
 from bot.core.commits.size import BULKIEST_PORTION, HEAVIEST_BATCH, fit_in, in_portions, weight_of
-from bot.core.errors import RebuildingError
-from bot.core.links.link import Link
 from bot.store.database.statements import insert_rows
 from bot.store.derived import derivations, segments
-from bot.store.derived.derivations import Derivation
-from bot.store.derived.findings import Findings
 from bot.store.derived.memory import IndexCache
-from bot.store.derived.moves import FileHistory
-from bot.store.derived.parts import LINKS, MOVES, Part
-from bot.store.facts import ancestry, batches, commits, repo_files, repos
+from bot.store.facts import ancestry, batches, commits, repo_files
 from bot.store.schema.facts import authors, state
-from bot.store.schema.facts import commits as rows
 
 # Until there are this many, the latest commits are indexed in each reader's memory.
 SEAL_AT = 512
@@ -34,12 +21,6 @@ _MAX_SEGMENT = 30_000
 _BATCHES_AT_ONCE = 3
 _BULKIEST_TAIL = BULKIEST_PORTION // 2
 _ADVANCE = update(state)
-
-
-class Added(NamedTuple):
-    commits: list[Commit]
-    # None yet during a rebuild.
-    links: list[Link]
 
 
 class CommitWriter:
@@ -50,12 +31,12 @@ class CommitWriter:
         self._memory, self.versions = cache.for_writing(connection)
         self._authors = self._memory.authors(connection)
 
-    def store(self, repo: str, arrived: Sequence[Commit], is_whole: bool) -> Added:
+    def store(self, repo: str, arrived: Sequence[Commit], is_whole: bool) -> list[Commit]:
         """Stores those that are new, and gives them their ids. `is_whole`: all their ancestors are stored or here."""
         new = self._unknown(repo, arrived)
         for portion in in_portions(new):
             self._add(repo, portion, is_whole)
-        return Added(new, [])
+        return new
 
     def _add(self, repo: str, new: Sequence[Commit], is_whole: bool) -> None:
         before = self.versions
@@ -129,38 +110,6 @@ class CommitWriter:
         self.versions = self.versions._replace(words=words._replace(done_to=batch[-1].id))
         if self.versions.are_words_near:
             derivations.retire_others(self.connection, words)
-
-    # From here to `amend` is only for routing inside the storing transaction.
-
-    def findings(self) -> Findings:
-        return Findings(self.connection, [self._derived(LINKS, repo) for repo in self._recipe.areas])
-
-    def atlas(self, repo: str) -> Atlas:
-        files, gone = FileHistory(self.connection, self._derived(MOVES, repo)), repos.load(self.connection, repo).gone
-        text = repo_files.load(self.connection, repo_files.CODEOWNERS, [repo]).get(repo, "")
-        key, basis = (CommitWriter.atlas, repo), (files.digest(), gone, text)
-        atlas: Atlas | None = self._memory.cache.get(key, basis, None)
-        if not atlas:
-            owners = Codeowners(text, repo in self._recipe.on_gitlab)
-            atlas = Atlas(self._recipe.areas[repo], Lineage(in_force(files.load()[1], gone)), owners)
-            self._memory.cache.put(key, basis, atlas)
-        return atlas
-
-    def tree(self, repo: str) -> Tree:
-        return Tree(FileHistory(self.connection, self._derived(MOVES, repo)).folders)
-
-    def _derived(self, part: Part[Any], repo: str) -> Derivation:
-        found = derivations.begin(self.connection, Derivation(part.name, repo, part.version(self._recipe, repo)))
-        later = select(rows.c.id).where(rows.c.id > found.done_to, rows.c.repo.in_([repo, f"{repo}/tags"]))
-        ids = list(self.connection.scalars(later.order_by(rows.c.id).limit(derivations.SMALL_LAG + 1)))
-        if len(ids) > derivations.SMALL_LAG:
-            raise RebuildingError(part.wording, found.done_to, self.versions.last_commit)
-        for batch in (each for loaded in batches.by_id(self.connection, ids) for each in in_portions(loaded, False)):
-            if result := part.work(self.connection, self._recipe, found, batch):
-                part.store(self.connection, found, result)
-            derivations.advance(self.connection, found, batch[-1].id)
-            derivations.retire_others(self.connection, found := found._replace(done_to=batch[-1].id))
-        return found
 
     def amend(self, repo: str, read_again: Sequence[Commit]) -> None:
         """Gives stored commits the time, parents and files that they have here. Links follow after `rederive`."""

@@ -1,25 +1,17 @@
 """A repository's name, in what is kept of its source and in the subscriptions that spell it."""
 
-from collections.abc import Set
-
 from sqlalchemy import Connection, delete, select, update
 
 from bot.core.query.query import Term, dump_filter, load_filter
 from bot.store.schema.facts import commits, state
 from bot.store.schema.requests import subscriptions
-from bot.store.schema.sources import inbox_files, refs, repos, unannounced
+from bot.store.schema.sources import dropped, inbox_files, refs, repos, unannounced
 
-_NAMES = (repos.c.name, refs.c.repo, inbox_files.c.repo, unannounced.c.repo)
+_NAMES = (repos.c.name, refs.c.repo, dropped.c.repo, inbox_files.c.repo, unannounced.c.repo)
 
 
 def has_commits(connection: Connection, repo: str) -> bool:
     return connection.scalar(select(commits.c.id).filter_by(repo=repo).limit(1)) is not None
-
-
-def with_inbox_files(connection: Connection, stamps: Set[tuple[str, str]]) -> list[str]:
-    """The repositories that have read one of these files, each given by name and stamp."""
-    rows = connection.execute(select(inbox_files.c.repo, inbox_files.c.name, inbox_files.c.stamp))
-    return sorted({repo for repo, name, stamp in rows if (name, stamp) in stamps})
 
 
 def forget(connection: Connection, repo: str) -> None:

@@ -1,7 +1,7 @@
 """What is known of each source: its refs, its last read and its inbox files."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, select, update
 from bot.store.database.bitmaps import packed, unpacked
 from bot.store.database.statements import among, fetch, fetch_value, upsert
 from bot.store.schema.facts import state
-from bot.store.schema.sources import inbox_files, refs, repos, unannounced
+from bot.store.schema.sources import dropped, inbox_files, refs, repos, unannounced
 
 # Besides the source's own: how far a read or a second reading has got on a branch, the commit of an annotated tag's id,
 # and a commit at which a shallow clone ends.
@@ -25,6 +25,7 @@ _REFS = select(refs.c.name, refs.c.sha, refs.c.bases, refs.c.outside, refs.c.tim
 _DROP_REFS = delete(refs).where(
     refs.c.repo == bindparam("of"), refs.c.kind == bindparam("sort"), among(refs.c.name, "names")
 )
+_DROPPED = select(dropped.c.branch, dropped.c.commits).where(dropped.c.repo == bindparam("repo"))
 _NEW_VERSION = update(state).values(refs_version=state.c.refs_version + 1)
 
 # In place of a fingerprint, from when a read has moved the branches until it has stored the tags.
@@ -116,7 +117,7 @@ def load_refs(connection: Connection, repo: str, kind: RefKind) -> dict[str, Ref
 
 
 def save_refs(
-    connection: Connection, repo: str, kind: RefKind, changed: dict[str, Ref], dropped: Iterable[str] = ()
+    connection: Connection, repo: str, kind: RefKind, changed: dict[str, Ref], deleted: Iterable[str] = ()
 ) -> None:
     rows = [
         {"repo": repo, "kind": kind, "name": name, "sha": ref.sha, "bases": " ".join(map(str, ref.bases)),
@@ -126,8 +127,16 @@ def save_refs(
     upsert(connection, refs, rows)
     if kind in ("branch", "tag"):
         connection.execute(_NEW_VERSION)
-    if dropped:
-        connection.execute(_DROP_REFS, {"of": repo, "sort": kind, "names": dropped})
+    if deleted:
+        connection.execute(_DROP_REFS, {"of": repo, "sort": kind, "names": deleted})
+
+
+def load_dropped(connection: Connection, repo: str) -> dict[str, BitMap]:
+    return {branch: unpacked(ids) for branch, ids in fetch(connection, _DROPPED, repo=repo)}
+
+
+def save_dropped(connection: Connection, repo: str, by_branch: Mapping[str, BitMap]) -> None:
+    upsert(connection, dropped, [{"repo": repo, "branch": b, "commits": packed(ids)} for b, ids in by_branch.items()])
 
 
 def load_unannounced(connection: Connection, repo: str, lane: str) -> BitMap:
@@ -144,8 +153,8 @@ def load_inbox(connection: Connection, repo: str, broken_only: bool = False) -> 
     return {row.name: InboxFile(row.stamp, row.problem) for row in rows}
 
 
-def save_inbox(connection: Connection, repo: str, files: dict[str, InboxFile], dropped: Iterable[str] = ()) -> None:
+def save_inbox(connection: Connection, repo: str, files: dict[str, InboxFile], deleted: Iterable[str] = ()) -> None:
     upsert(connection, inbox_files, [{"repo": repo, "name": name, **file._asdict()} for name, file in files.items()])
-    if dropped:
+    if deleted:
         statement = delete(inbox_files).where(inbox_files.c.repo == repo, among(inbox_files.c.name, "names"))
-        connection.execute(statement, {"names": dropped})
+        connection.execute(statement, {"names": deleted})

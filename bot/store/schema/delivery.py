@@ -10,40 +10,57 @@ addresses = Table("addresses", metadata, key("address", Key), required("channel"
 # When each channel was first found to be archived.
 archived = Table("archived", metadata, key("channel", Key), required("since", Double))
 
-digest_marks = Table(
-    "digest_marks",
+# The commits that arrived aloud, and not as history that was read silently. A push has a row for each branch that it
+# brought commits to, and one with an empty branch for those that had never been announced.
+news = Table(
+    "news",
     metadata,
-    key("address", Key),
-    key("cadence", Key),
-    key("repo", Key),  # empty in a mark of format 0001, which stood for every repository
-    required("schedule", Text),  # empty once the address has stopped wanting such digests
-    required("due_after", Double),
-    Column("covered_to", BigInteger),
-    Column("earlier_news", LargeBinary),  # what was news already when the mark was made
-    Column("covered", LargeBinary),  # the commits that its digests have accounted for
+    Column("id", Serial, primary_key=True),
+    required("repo", Key),
+    required("branch", Text),
+    required("commits", LargeBinary),
+    required("at", Double),
+    Column("waits_for", Text),  # unset once every subscription has been tried on it
+    where_set("news_waiting", "waits_for"),
+    sqlite_autoincrement=True,
 )
 
-# One row: the commits that arrived as news, and not as history that was read silently.
-news = Table("news", metadata, key("id", Integer), required("commits", LargeBinary))
+# What one subscription owes its channel of one repository.
+feeds = Table(
+    "feeds",
+    metadata,
+    key("repo", Key),
+    key("name", Key),
+    key("address", Key),
+    key("cadence", Key),
+    required("since", BigInteger),  # the last news from before it began
+    required("is_in_force", Boolean),  # the configuration that posts, or last posted, has it
+    required("owed", LargeBinary),
+    Column("waiting_since", Double),  # set while a post or a digest is owed
+    # The rest is for digests.
+    required("read_to", BigInteger),  # the last news that one has accounted for
+    required("schedule", Text),  # under which the next is due
+    required("due_after", Double),
+    Column("covered_to", BigInteger),  # the end of the last one's period
+    Column("slot", BigInteger),  # the end of the period of the one that is owed
+    where_set("feeds_waiting", "waiting_since"),
+)
 
-# What a channel has yet to be told. A row stays until the message that is made of it has been sent.
+# The notices that wait to be sent.
 outbox = Table(
     "outbox",
     metadata,
     Column("id", Serial, primary_key=True),
     required("address", Key),
-    required("kind", Text),
-    Column("commit_id", Integer),
-    Column("subscription_id", BigInteger),
-    Column("detail", Text),
-    Column("repo", Key),  # where it has no commit to say so
+    required("content", Text),
+    Column("repos", Text),  # those that it may speak of; unset for any, even one that is no longer configured
+    Column("discreet", Text),  # says nothing private, for a channel that is not cleared for them
+    Column("topic", Text),
     required("queued_at", Double),
-    Column("message", Key),  # the key of the waiting message that tells it
-    Column("waits_for", Key),  # the repository that the channel is not cleared for
-    Index("outbox_by_address", "address"),
     sqlite_autoincrement=True,
 )
 
+# What has been sent, or may have been. A row is written just before each attempt.
 messages = Table(
     "messages",
     metadata,
@@ -51,16 +68,17 @@ messages = Table(
     required("channel", Key),
     required("key", Key),
     required("kind", Text),
-    Column("parent", Text),  # the key of the message that it continues or edits
     required("content", Text),
-    Column("layout", Text),  # what is needed to draw it again, or what a digest covers
-    Column("repos", Text),  # those that it may speak of; unset if that is not known
-    Column("facts", Text),  # for its metadata, by which a restored database learns what it told
-    Column("waiting_since", Double),  # unset once it is sent
-    Column("attempted_at", Double),  # by Slack's clock; set while Slack may have it without our knowing
+    Column("listing", Text),  # what is needed to draw a list of commits again
+    Column("attempted_at", Double),  # by Slack's clock; set while Slack may have a copy that we do not know of
     Column("ts", Text),
+    Column("thread", Text),
+    Column("told", Text),  # what to note if the attempt turns out to have worked
+    Column("looks", Integer),  # set once the attempt is given up: how often it has been looked for since
+    Column("rest", LargeBinary),  # the commits that are to follow in its thread
     Index("messages_by_key", "channel", "key", unique=True),
-    where_set("messages_waiting", "waiting_since"),
+    where_set("messages_attempted", "attempted_at"),
+    where_set("messages_unfinished", "rest"),
 )
 
 heard = Table(
@@ -68,27 +86,23 @@ heard = Table(
     metadata,
     key("commit_id", Integer),
     key("channel", Key),
-    required("message", Text),  # empty if the commit left the history before the channel's turn came
+    required("message", Text),
     Column("is_removed", Boolean),  # the channel has been told that a force push took it
+    Column("marks", Text),  # those that the message shows
+    Column("branch", Text),  # set if the channel heard of it only for being on this branch
+    Column("stale_since", Double),  # set while something that was said of it is untrue
+    where_set("heard_stale", "stale_since"),
     sqlite_with_rowid=False,
 )
+
+# What each channel's digests have had.
+digested = Table("digested", metadata, key("channel", Key), key("cadence", Key), required("commits", LargeBinary))
 
 # What messages that Slack has, and that the database had forgotten, say that they told.
 recalled = Table("recalled", metadata, key("channel", Key), key("token", Key), required("message", Text))
 
-# One row, if the database has ever been restored: when, and until digests have taken note, what was news then.
-restores = Table("restores", metadata, key("id", Integer), required("at", Double), Column("news", LargeBinary))
-
-# Messages that Slack may have twice.
-doubts = Table(
-    "doubts",
-    metadata,
-    key("channel", Key),
-    key("message", Key),
-    Column("thread", Text),
-    required("since", Double),
-    required("looks", Integer),
-)
+# The private repositories that a shared channel is waiting to be cleared for.
+withheld = Table("withheld", metadata, key("channel", Key), key("repo", Key))
 
 # The notices that are given only once.
 topics = Table("topics", metadata, key("address", Key), key("topic", Key))

@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, Text
 
-from bot.store.schema.columns import Key, Serial, key, metadata, required, where_set
+from bot.store.schema.columns import Key, key, metadata, required, where_set
 
 # One row. Reading it tells a process whether what it holds in memory is current.
 state = Table(
@@ -51,14 +51,3 @@ parent_links = Table(
 
 # The few files that are read, such as .mailmap, as the default branch has them.
 repo_files = Table("repo_files", metadata, key("repo", Key), key("path", Key), required("text", Text))
-
-# Commits that landed during a rebuild. They are routed when it ends.
-unrouted = Table(
-    "unrouted",
-    metadata,
-    Column("id", Serial, primary_key=True),
-    required("commit_id", Integer),
-    required("branches", Text),
-    required("wanted", Text),
-    sqlite_autoincrement=True,
-)

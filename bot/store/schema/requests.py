@@ -1,6 +1,6 @@
 """What people have asked for in Slack."""
 
-from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text, false, text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false, text
 
 from bot.store.schema.columns import Key, Serial, key, metadata, required
 
@@ -16,6 +16,7 @@ subscriptions = Table(
     required("user_id", Text),
     required("public_only", Boolean),
     Column("made_while_shared", Boolean, nullable=False, server_default=false()),
+    Column("since", BigInteger, nullable=False, server_default="0"),  # the last news from before it was made
     sqlite_autoincrement=True,
 )
 

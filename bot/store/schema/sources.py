@@ -35,6 +35,9 @@ refs = Table(
     required("time", BigInteger),
 )
 
+# What force pushes have taken off each branch, and it has not got back.
+dropped = Table("dropped", metadata, key("repo", Key), key("branch", Key), required("commits", LargeBinary))
+
 # Commits of inbox files that are partly stored. They are announced together when the rest is.
 unannounced = Table("unannounced", metadata, key("repo", Key), key("lane", Key), required("ids", LargeBinary))
 

@@ -10,7 +10,8 @@ from bot.core.commits.records import parse_records
 from bot.core.index.subscriptions import Subscription
 from bot.core.query.query import only
 from bot.services.context import Context
-from bot.services.intake import ingest, routing
+from bot.services.intake import ingest
+from bot.services.subscriptions import routing
 from bot.store.delivery import subscriptions
 from tests.benchmarks import questions
 from tests.benchmarks.areas import area_for
@@ -31,7 +32,7 @@ def measure(bench):
         document = {"database": installation.database, "repos": [{"name": REPO, "areas": areas}]}
         with Context.open(build_config(document, installation.folder, {})) as context:
             # A subscription to a person needs their earlier commits.
-            ingest.ingest(context, [ingest.Shipment(REPO, history)], announce=False)
+            ingest.ingest(context, [ingest.Shipment(REPO, history)], is_news=False)
             with context.writing() as writer:
                 for number, clauses in zip(range(_SUBSCRIPTIONS), _filters(random, sample, areas), strict=False):
                     subscriptions.add(writer.connection, Subscription(f"D{number // 2:010}", clauses, "live"))
@@ -65,8 +66,7 @@ def _filters(random, sample, areas):
 
 def _route(context, commit):
     """With queueing it for its channels, but not storing it."""
-    with context.writing() as writer:
-        added = ingest.store(writer, REPO, [commit], is_whole=False).commits
-        began = time.monotonic()
-        routing.announce(context, writer, added, branches={})
-        return time.monotonic() - began
+    ingest.ingest(context, [ingest.Shipment(REPO, [commit])])
+    began = time.monotonic()
+    routing.route_all(context)
+    return time.monotonic() - began

@@ -57,7 +57,9 @@ def test_any_commits_fit_and_ping_nobody(records, project):
         store(context, *records)
         wording, shas = Wording(context.config), [made["commit"] for made in records]
         told = announcements(context, shas, AMD)
-        lists = [posts.post(wording, part, len(told), 0) for part in posts.split(wording, told)]
+        lists = [
+            posts.post(wording, posts.as_many_as_fit(wording, told[n:]), len(told), 0) for n in range(0, len(told), 5)
+        ]
         questions = ["amd", "digest amd", "who amd", shas[0]]
         for message in [
             *lists,

@@ -12,8 +12,8 @@ from bot.core.commits.records import RecordReader, oldest_first, parse_records
 from bot.core.errors import InputError
 from bot.services.intake import inboxes, ingest
 from bot.sources.spool import Spool
-from bot.store.delivery import outbox
 from tests.support.observing import status
+from tests.support.posting import owed
 from tests.support.records import record
 
 
@@ -88,8 +88,7 @@ def test_the_limits_on_a_record_are_named(monkeypatch):
 
 
 def queued(context):
-    with context.database.read() as connection:
-        return [item.commit_id for item in outbox.queued(connection, ["#cpu"]).values()]
+    return owed(context).get("#cpu", [])
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from bot.services.context import Context
 from bot.store import schema
 from bot.store.backup import copying
 from bot.store.database.connections import Database
-from bot.store.delivery import sent
+from bot.store.delivery import recalled
 from tests.support.bot import make_config
 from tests.support.history import NOW, ask, store, titles
 from tests.support.records import record
@@ -34,7 +34,7 @@ def titles_in(folder, url):
 
 def kept_rows(url):
     derived = [table for table in vars(schema.derived).values() if hasattr(table, "columns")]
-    passing = [schema.delivery.leases, schema.delivery.holds, schema.delivery.restores, schema.delivery.troubles]
+    passing = [schema.delivery.leases, schema.delivery.holds, schema.delivery.troubles]
     with closing(Database(url)) as database, database.read() as connection:
         return {
             # A restore clears when each source was last tried.
@@ -58,7 +58,7 @@ def test_every_table_comes_through_both_databases_unchanged(tmp_path, postgres):
         copying.back_up(origin, tmp_path / "saved")
         copying.restore(destination, tmp_path / "saved", replace=False)
         expected = kept_rows(urls[0])
-        expected["recalled"] |= {(channel, sent.UNREAD, sent.MISSED) for _, channel in expected["addresses"]}
+        expected["recalled"] |= {(channel, recalled.UNREAD, "") for _, channel in expected["addresses"]}
         assert kept_rows(destination) == expected
         with closing(Database(destination)) as database, database.read() as connection:
             assert not connection.execute(select(schema.delivery.leases)).all()

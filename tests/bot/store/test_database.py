@@ -43,7 +43,7 @@ def test_a_newer_format_is_left_alone(context):
 def test_a_failed_transaction_leaves_no_trace(context, monkeypatch):
     monkeypatch.setattr(writer, "SEAL_AT", 1)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(ingest.routing, "announce", lambda *_, **__: 1 / 0)
+        patch.setattr(ingest, "announce", lambda *_, **__: 1 / 0)
         store(context, record("Lost", "a.c", when=NOW, author="Ravi Rao <r@example.org>"), announce=True)
     store(context, record("Kept", "b.c", when=NOW))
     assert [ask(context, text).total for text in ("lost", "by ravi", "kept by ada")] == [0, 0, 1]

@@ -31,7 +31,7 @@ def stored(context, tmp_path):
 def test_they_keep_their_files_and_both_ends_of_their_message(stored):
     with stored.read() as connection:
         whole, loaded = commits.whole(connection, [1, 2, 3]), commits.by_id(connection, [1, 2, 3])
-        assert commits.having(connection, phrase("the middle words"), [1, 2, 3]) == [2]
+        assert commits.having(connection, phrase("the middle words"), [1, 2, 3], lambda: None) == [2]
     for ours, theirs in zip(loaded, whole, strict=True):
         assert (ours.title, ours.changes, tuple(ours.paths)) == (theirs.title, theirs.changes, theirs.paths)
         assert (ours.message[:20_000], ours.message[-20_000:]) == (theirs.message[:20_000], theirs.message[-20_000:])

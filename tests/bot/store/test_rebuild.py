@@ -12,15 +12,13 @@ from bot.core.index import postings
 from bot.core.links import examine
 from bot.render.blocks import as_text
 from bot.services.context import Context
-from bot.services.intake import routing
-from bot.store.delivery import outbox
 from bot.store.derived import derivations, upkeep, writer
 from bot.store.facts import batches
 from bot.store.schema import metadata
 from bot.store.schema.derived import clues, segments
 from tests.support.bot import AREAS, make_config
 from tests.support.history import NOW, ask, reply_to, store
-from tests.support.observing import status
+from tests.support.posting import owed
 from tests.support.records import record
 
 
@@ -56,18 +54,14 @@ def tidy_is_nfc(monkeypatch):
     monkeypatch.setattr(examine, "VERSION", examine.VERSION + 1)
 
 
-def queued(context):
-    with context.database.read() as connection:
-        return [item[:3] for item in outbox.queued(connection, outbox.busy_addresses(connection)).values()]
-
-
 def test_a_changed_recogniser_applies_to_all_history_and_announces_nothing(context, monkeypatch):
     for made in history():
         store(context, made)
+    context.catch_up()
     links, nfc = findings(context)
     tidy_is_nfc(monkeypatch)
     with Context.open(context.config) as upgraded:
-        assert (nfc, findings(upgraded), queued(upgraded)) == (0, (links, 54), [])
+        assert (nfc, findings(upgraded), owed(upgraded)) == (0, (links, 54), {})
 
 
 def test_no_answer_is_wrong_during_a_rebuild_that_is_killed_after_every_step(context, monkeypatch):
@@ -131,19 +125,6 @@ def test_a_new_version_of_the_words_indexes_them_again(context, monkeypatch):
             ask(upgraded, '"ydit"')
         upgraded.catch_up()
         assert ask(upgraded, '"ydit"').total == 60
-
-
-def test_what_lands_during_a_rebuild_is_routed_once_and_in_order(context, monkeypatch):
-    fill(context, *history())
-    tidy_is_nfc(monkeypatch)
-    with Context.open(context.config, catches_up=False) as upgraded:
-        store(upgraded, record("Early", "cpu/a.c"), announce=True)
-        assert queued(upgraded) == []
-        assert status(upgraded).sources[0].problems == ["new commits wait to be posted until a rebuild ends: 1"]
-        upgraded.catch_up()
-        store(upgraded, record("Late", "cpu/a.c"), announce=True)
-        assert not routing.route_waiting(upgraded)
-        assert queued(upgraded) == [("#cpu", "commit", 61), ("#cpu", "commit", 62)]
 
 
 def test_a_replica_with_other_settings_answers_from_what_the_last_one_derived(context, tmp_path, database_url):

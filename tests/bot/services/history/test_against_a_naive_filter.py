@@ -3,7 +3,6 @@
 import fnmatch
 import random
 import re
-from collections import defaultdict
 
 import pytest
 
@@ -12,11 +11,12 @@ from bot.core.query.typed_question import TypedQuestion
 from bot.services.asking.question import Asker, open_question
 from bot.services.context import Context
 from bot.services.intake import sync
-from bot.store.delivery import outbox, subscriptions
+from bot.store.delivery import subscriptions
 from bot.store.derived import writer
 from bot.store.facts import ancestry, commits
 from tests.support.bot import AREAS, make_config
 from tests.support.history import DAY, NOW, ask, store
+from tests.support.posting import owed
 from tests.support.records import record
 from tests.support.repository import Repository
 
@@ -104,13 +104,10 @@ def test_a_subscription_fires_for_exactly_what_its_query_lists(context, seed):
             subscriptions.add(connection, Subscription(f"C{number}", question.parse(question.words).filter, "live"))
     for _ in range(20):
         store(context, *(random_record(rng) for _ in range(rng.choice([1, 1, 8]))), announce=True)
-    fired = defaultdict(set)
-    with context.database.read() as connection:
-        for item in outbox.queued(connection, outbox.busy_addresses(connection)).values():
-            fired[item.address].add(item.commit_id)
+    fired = owed(context)
     assert len(fired) > 20
     for number, text in enumerate(texts):
-        assert fired[f"C{number}"] == {entry.commit.id for entry in ask(context, text).entries}, text
+        assert set(fired.get(f"C{number}", ())) == {entry.commit.id for entry in ask(context, text).entries}, text
 
 
 def test_changed_rules_apply_to_all_history_and_announce_nothing(context, tmp_path, database_url):
@@ -119,11 +116,11 @@ def test_changed_rules_apply_to_all_history_and_announce_nothing(context, tmp_pa
     for start in range(0, 60, 10):
         store(context, *history[start : start + 10])
     moved = make_config(tmp_path, repo={"areas": [AREAS[1] | {"prefixes": ["lib"]}]}, database=database_url)
-    with Context.open(moved) as changed, changed.database.read() as connection:
+    with Context.open(moved) as changed:
         for opened, prefix in ((changed, "lib"), (context, "cpu")):
             found = {entry.commit.sha for entry in ask(opened, "cpu").entries}
             assert found == {made["commit"] for made in history if in_area(made, prefix)}
-        assert not outbox.busy_addresses(connection)
+        assert not owed(changed)
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -3,9 +3,9 @@ import pytest
 from bot.core.errors import SourceError
 from bot.services.context import Context
 from bot.services.intake import sync
-from bot.store.delivery import outbox
 from tests.support.bot import make_config
 from tests.support.history import ask
+from tests.support.posting import owed
 from tests.support.repository import Repository
 
 
@@ -28,8 +28,7 @@ def test_trouble_with_tags_holds_up_no_commit_and_mends_itself(tmp_path, monkeyp
                 git.commit(title, "cpu/a")
                 with pytest.raises(SourceError, match="quota"):
                     sync.sync(context, context.repos["quill"], source, since=float("inf"))
-        with context.database.read() as connection:
-            assert len(outbox.queued(connection, ["#cpu"])) == 1
+        assert len(owed(context)["#cpu"]) == 1
         sync.sync(context, context.repos["quill"], source, since=float("inf"))
         assert ask(context, first, now=None).release == "v1.0.0"
 

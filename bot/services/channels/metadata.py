@@ -1,4 +1,12 @@
-"""What a message's metadata says that it told. Commits go by SHA, since a restored database gives them other ids."""
+"""What a message's metadata says that it told. Commits go by SHA, since a restored database gives them other ids.
+
+SHA                 it lists the commit
+FIRST..LAST         it sums up these commits
+gone/SHA, back/SHA  a force push took the commit, or returned it
+weekly/SHA          that digest has the commit; likewise daily
+weekly:SLOT:LAST    that digest, too long to name them, has the commits up to this one
+a hash              of what any other notice is about
+"""
 
 import hashlib
 from collections.abc import Iterable
@@ -24,18 +32,8 @@ def of_commit(commit: Commit) -> str:
     return commit.sha[:_SHA_LENGTH]
 
 
-def is_of_commit(token: str) -> bool:
-    return token.isalnum() and len(token) <= _SHA_LENGTH
-
-
 def of_each(what: str, told: Iterable[Commit]) -> str:
-    """`what` is said of each: "gone", "back", or the cadence of the digest that it is in."""
     return " ".join(f"{what}/{of_commit(commit)}" for commit in told)
-
-
-def said_of(scope: Scope, what: str, recalled: Iterable[str]) -> list[Commit]:
-    """The stored commits of which these tokens say that."""
-    return commits_with(scope, [token.partition("/")[2] for token in recalled if token.startswith(f"{what}/")])
 
 
 def opposite(token: str) -> str | None:
@@ -51,7 +49,7 @@ def of_ends(scope: Scope, ids: BitMap) -> dict[str, tuple[str, str]]:
     return {name: (of_commit(first), of_commit(last)) for name, (first, last) in ends.items()}
 
 
-def commits_with(scope: Scope, tokens: Iterable[str]) -> list[Commit]:
-    """Those that are stored."""
-    matches = ([c for repo in scope.repos for c in commits.by_sha(scope.connection, repo, token)] for token in tokens)
-    return [found[0] for found in matches if found]
+def commits_with(scope: Scope, sha: str) -> list[Commit]:
+    """The stored commit with this start of a SHA, from each repository that has it."""
+    found = (c for repo in scope.repos for c in commits.by_sha(scope.connection, repo, sha)) if sha else ()
+    return [commit for commit in found if not commit.off_branch]

@@ -1,0 +1,88 @@
+"""Matches subscriptions against commits that have just arrived."""
+
+from collections.abc import Iterable
+
+from pyroaring import BitMap
+
+from bot.core.areas.rules import AreaRule
+from bot.core.commits.commit import Commit
+from bot.core.commits.people import People
+from bot.core.commits.size import fit_in
+from bot.core.index.postings import EMPTY_MERGE, NOTHING, Postings, union
+from bot.core.index.subscriptions import Subscription, Subscriptions
+from bot.core.links.statements import reasons
+from bot.core.query.query import Filter, Term, names_branch, terms_of
+from bot.services.context import Context
+from bot.services.history.area_commits import on_branches
+from bot.services.history.scope import Scope
+from bot.services.subscriptions.filters import own_branches
+from bot.store.delivery.news import News
+from bot.store.derived.index import History
+from bot.store.facts import batches, commits
+
+# With more of either, it is quicker to try every subscription than to pick some by what the commits have.
+_FEW_COMMITS, _FEW_WORDS = 100, 20_000
+
+
+class Arrivals(Scope):
+    """One repository's news. A commit counts as on a branch only if this news brought it there."""
+
+    def __init__(self, context: Context, history: History, repo: str, news: News) -> None:
+        super().__init__(context, history, [repo])
+        self.repo, self.news = repo, news
+        self.ids = news.commits - self.with_label(EMPTY_MERGE)
+        self._kinds = history.findings().kinds_of(list(self.ids))
+        self._areas: dict[AreaRule, BitMap] = {}
+        muting = context.muting[repo]
+        self.muted = BitMap([c.id for c in self._loaded(self.ids) if muting.mutes(c)]) if muting else NOTHING
+        self._revert_words = {c.id: "\n".join([c.title, *reasons(c)[:2]]) for c in self._loaded(self.of_kind("revert"))}
+
+    def _loaded(self, ids: BitMap) -> Iterable[Commit]:
+        return (commit for batch in batches.by_id(self.connection, ids) for commit in batch)
+
+    def owed_to(self, subscription: Subscription) -> BitMap:
+        if subscription.public_only and self.repo not in self.context.public_repos:
+            return NOTHING
+        among = reaching(self.context, subscription, self.repo, self.news) & self.ids
+        is_muting = subscription.is_configured and subscription.cadence == "live"
+        return self.find(self.following([subscription.filter]), among - self.muted if is_muting else among)
+
+    def worth_trying(self, subscriptions: Subscriptions) -> list[Subscription]:
+        """The live ones that could match. There may be thousands."""
+        if not subscriptions.has_live_ones_from_slack or len(self.ids) > _FEW_COMMITS:
+            return subscriptions.live
+        loaded = commits.by_id(self.connection, self.ids)
+        if not fit_in(loaded, _FEW_WORDS):
+            return subscriptions.live
+        areas = [name for rule in self.rules() if self.in_area(rule, self.ids) for name in (rule.name, *rule.aliases)]
+        authors = self.people.names_for(subscriptions.authors, {commit.author_id for commit in loaded})
+        moved = subscriptions.with_moves(self.areas(self.repo).lineage)
+        return subscriptions.worth_trying(Postings.of(loaded), areas, authors, moved)
+
+    @property
+    def people(self) -> People:
+        """A name that only a private repository has must not find a public repository's commits."""
+        return Scope(self.context, self.history).people_of(self.repo)
+
+    def of_kind(self, kind: str) -> BitMap:
+        return BitMap([number for number, kinds in self._kinds.items() if kind in kinds])
+
+    def in_area(self, rule: AreaRule, among: BitMap) -> BitMap:
+        """A revert is also news to whoever its title or reason says that it broke, wherever its files are."""
+        if rule not in self._areas:
+            found = self.area_commits(self.repo).on_any_branch(rule, self.ids) & self.ids
+            found |= BitMap([number for number, words in self._revert_words.items() if rule.keyword_in(words)])
+            default = self.repos[self.repo].state.default_branch
+            self._areas[rule] = on_branches(rule, self.news.by_branch, found, default) if rule.branches else found
+        return self._areas[rule]
+
+    def by_graph(self, term: Term, clauses: Filter) -> BitMap:
+        if term.kind == "branch" and term.value in terms_of(clauses, "branch"):
+            return union(ids for name, ids in self.news.by_branch.items() if names_branch(term.value, name))
+        return super().by_graph(term, clauses)
+
+
+def reaching(context: Context, subscription: Subscription, repo: str, news: News) -> BitMap:
+    """The commits that are news to it: the fresh ones, and those that have reached a branch that it names."""
+    own = own_branches(context, subscription, repo, news.by_branch)
+    return union([news.fresh, *(news.by_branch[name] for name in own)])

@@ -1,0 +1,122 @@
+"""Adds the news to what each live subscription owes its channel.
+
+Each arrival is tried once, when its terms are known. What a rule comes to match later is therefore never announced.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from pyroaring import BitMap
+from sqlalchemy import Connection
+
+from bot.core.index.subscriptions import Subscription
+from bot.render.blocks import Json
+from bot.services.context import Context
+from bot.services.subscriptions import moves
+from bot.services.subscriptions.arrivals import Arrivals
+from bot.store.delivery import feeds, heard, news, outbox
+from bot.store.delivery.feeds import Feed, FeedKey
+from bot.store.delivery.news import Arrival, News
+from bot.store.derived.index import History
+
+
+def route_all(context: Context) -> None:
+    """For a command that has announced commits, since no worker may be running."""
+    with context.database.read() as connection:
+        waiting = news.waiting(connection)
+    with context.reading() as history:
+        history.never_wait()
+        for repo in waiting.keys() & context.repos.keys():
+            route(context, history, repo, waiting[repo])
+
+
+def is_derived(history: History, repo: str) -> bool:
+    """Whether the links, kinds and folder moves of its latest commits are known."""
+    return None not in (history.derivation_in_use("links", repo), history.derivation_in_use("moves", repo))
+
+
+def waits_for_a_rebuild(subscription: Subscription) -> bool:
+    """Unknown is not "no". Other terms can only come to match more, and they are tried again after the rebuild."""
+    return any(
+        term.kind == "flag" or (negated and term.kind in ("area", "path"))
+        for terms, negated in subscription.filter
+        for term in terms
+    )
+
+
+def route(context: Context, history: History, repo: str, waiting: Sequence[Arrival]) -> None:
+    """`waiting` must have been read before the history was opened, so that it knows their commits."""
+    is_final = is_derived(history, repo)
+    if not (arrivals := [each for each in waiting if is_final or each.waits_for == "routing"]):
+        return
+    routed = _Routed(context, history, repo, arrivals, is_final)
+    with context.database.write() as connection:
+        if news.mark(connection, repo, arrivals, None if is_final else "rebuild"):
+            routed.save(connection)
+        else:
+            connection.rollback()
+
+
+class _Routed:
+    """What some arrivals add to the feeds of one repository."""
+
+    def __init__(
+        self, context: Context, history: History, repo: str, arrivals: Sequence[Arrival], is_final: bool
+    ) -> None:
+        self._repo, self._connection = repo, history.connection
+        self._configured = feeds.load(self._connection, context.feeds[repo])
+        self._owed: dict[FeedKey, BitMap] = defaultdict(BitMap)
+        self._notices: list[tuple[moves.FollowedMove, Json]] = []
+        subscriptions, first = context.subscriptions(history), min(each.id for each in arrivals)
+
+        @cache
+        def after(since: int) -> Arrivals:
+            return Arrivals(context, history, repo, News.of(arrivals, since))
+
+        # Nearly all began before the first of the arrivals, and share one scope.
+        def scope_of(subscription: Subscription) -> Arrivals:
+            return after(max(self._since(subscription), first - 1))
+
+        whole = after(first - 1)
+        for subscription in whole.worth_trying(subscriptions):
+            if is_final or not waits_for_a_rebuild(subscription):
+                self._owe(subscription, scope_of(subscription).owed_to(subscription))
+        for move in moves.followed(whole, subscriptions.all):
+            if places := {
+                each: some for each, some in move.places.items() if move.commit.id in scope_of(each).news.fresh
+            }:
+                missed = [self._owe(s, moves.missed(whole, s, places[s], self._since(s))) for s in places]
+                self._notices.append((move, moves.notice(whole, move, any(missed))))
+        for key, revert in list(self._reverts(whole)):
+            self._owed[key].add(revert)
+
+    def _since(self, subscription: Subscription) -> int:
+        feed = self._configured.get(feeds.key_of(subscription, self._repo))
+        return feed.since if feed else subscription.since
+
+    def _owe(self, subscription: Subscription, ids: BitMap) -> BitMap:
+        if ids:
+            self._owed[feeds.key_of(subscription, self._repo)] |= ids
+        return ids
+
+    def _reverts(self, scope: Arrivals) -> Iterator[tuple[FeedKey, int]]:
+        """Each goes to the channels that have heard of what it undoes, or are about to."""
+        if not (reverts := (scope.of_kind("revert") & scope.news.fresh) - scope.muted):
+            return
+        owing = [(feed.key, feed.owed) for feed in feeds.waiting(self._connection)] + list(self._owed.items())
+        for link in scope.history.findings().links(list(reverts)):
+            if link.kind == "reverts" and link.source in reverts:
+                keys = [key for key, owed in owing if key.cadence == "live" and link.target in owed]
+                told = heard.of_commits(self._connection, [link.target])
+                keys += [FeedKey(self._repo, feeds.REVERTS, channel, "live") for channel in told]
+                yield from ((key, link.source) for key in keys)
+
+    def save(self, connection: Connection) -> None:
+        stored = feeds.load(connection, self._owed)
+        changed = [stored.get(key) or Feed(*key) for key in self._owed]
+        for feed in changed:
+            feed.owed |= self._owed[feed.key]
+        feeds.save(connection, changed)
+        for move, notice in self._notices:
+            outbox.tell_once(connection, move.address, f"move {move.commit.sha}", notice, [self._repo])
