@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 .PHONY: test test-floors lint preview bench faults
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n 4 $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 # With each direct dependency at the oldest version that pyproject.toml allows. The linters would want newer ones.
 test-floors: .envs/floors.txt
