@@ -1,0 +1,177 @@
+"""What a channel is owed depends on the history, its subscriptions and what it has heard, and on nothing else."""
+
+import time
+
+import pytest
+
+from bot.core.index.subscriptions import Subscription
+from bot.core.links import examine
+from bot.core.query.query import only
+from bot.core.query.timespans import WEEK
+from bot.render import posts
+from bot.services.context import Context
+from bot.store.delivery import subscriptions
+from bot.store.derived import derivations
+from handlers.preview.fake_slack import reading
+from tests.support.bot import AREAS, make_config
+from tests.support.followed import on_a_pair
+from tests.support.history import store
+from tests.support.observing import heard, short, status
+from tests.support.posting import owed, post_all, queue_due
+from tests.support.records import record
+
+STABLE = {"name": "Stable", "channels": ["#general"], "prefixes": ["cpu"], "branches": ["release/*"]}
+
+
+@pytest.fixture(params=["git, sqlite", "git, postgresql"])
+def repo(request, tmp_path, workspace):
+    """#cpu follows every branch, and #general only release branches, of which there is one."""
+    for made in on_a_pair(request, tmp_path, workspace):
+        made.git("branch", "release/1")
+        made.configure(branches=["*"], areas=[AREAS[1], STABLE])
+        made.read()
+        yield made
+
+
+def subscribe(context, channel, *clauses):
+    with context.database.write() as connection:
+        subscriptions.add(connection, Subscription(channel, clauses, "live"))
+
+
+def notices(repo, channel):
+    return [each.text for each in repo.notices(channel)]
+
+
+@pytest.mark.parametrize("reads_between", [False, True])
+async def test_cutting_a_branch_announces_only_its_own_commits(repo, workspace, reads_between):
+    work = repo.commit("Work", "cpu/a")
+    if reads_between:
+        await repo.tell()
+    repo.git("switch", "-c", "release/2")
+    fix = repo.commit("Fix", "cpu/a")
+    await repo.tell()
+    assert (heard(workspace, "cpu"), heard(workspace, "general")) == (short(work, fix), short(fix))
+
+
+async def test_a_commit_that_was_dropped_from_another_branch_is_news_on_the_areas_own(repo, workspace):
+    repo.git("switch", "-c", "staging")
+    work = repo.commit("Work", "cpu/a")
+    await repo.tell()
+    repo.git("reset", "--hard", repo.root)
+    await repo.tell()
+    repo.git("branch", "-f", "release/1", work)
+    await repo.tell()
+    assert heard(workspace, "cpu") == heard(workspace, "general") == short(work)
+    assert "on release/1" in reading(*workspace.posts("general"))
+    assert [text.split()[1] for text in notices(repo, "cpu")] == ["force", "push"]
+
+
+async def test_a_force_push_to_an_areas_own_branch_is_told_there_alone_and_so_is_the_return(repo, workspace):
+    work = repo.commit("Work", "cpu/a")
+    for tip in (work, repo.root, work):
+        repo.git("branch", "-f", "release/1", tip)
+        await repo.tell()
+    assert notices(repo, "general") == [
+        "A force push to release/1 removed 1 commit announced here",
+        "A push to release/1 brought back 1 commit that had been removed",
+    ]
+    assert (heard(workspace, "general"), notices(repo, "cpu")) == (short(work), [])
+
+
+async def test_a_channel_that_no_longer_follows_a_branch_is_not_told_that_its_commit_is_back(repo):
+    work = repo.commit("Work", "cpu/a")
+    for tip in (work, repo.root):
+        repo.git("branch", "-f", "release/1", tip)
+        await repo.tell()
+    repo.configure(branches=["*"], areas=[AREAS[1]])
+    await repo.tell()
+    assert len(notices(repo, "general")) == 1
+
+
+async def test_a_commit_that_left_the_areas_branch_before_its_turn_is_posted_only_when_it_returns(repo, workspace):
+    work = repo.commit("Work", "cpu/a")
+    for tip in (work, repo.root):
+        repo.git("branch", "-f", "release/1", tip)
+        repo.read()
+    await repo.tell()
+    assert workspace.channel("general").messages == []
+    repo.git("branch", "-f", "release/1", work)
+    await repo.tell()
+    assert (heard(workspace, "general"), notices(repo, "general")) == (short(work), [])
+
+
+async def test_a_post_is_edited_back_when_a_force_push_removes_the_revert_and_again_when_it_returns(repo, workspace):
+    work = repo.commit("Unroll loops", "cpu/a")
+    await repo.tell()
+    revert, is_marked = repo.commit("Undo", "docs/a", body=f"This reverts commit {work}."), []
+    for tip in (revert, work, revert):
+        repo.git("reset", "--hard", tip)
+        await repo.tell()
+        is_marked.append("reverted by" in reading(workspace.posts("cpu")[0]))
+    assert is_marked == [True, False, True]
+
+
+async def test_new_wording_edits_no_post(repo, workspace, monkeypatch):
+    work = repo.commit("Unroll loops", "cpu/a")
+    repo.commit("Undo", "cpu/a", body=f"This reverts commit {work}.")
+    await repo.tell()
+    monkeypatch.setattr(posts, "count", lambda number, what: f"{what} times {number}")
+    repo.commit("More", "cpu/a")
+    await repo.tell()
+    assert workspace.calls["chat.update"] == 0
+
+
+async def test_a_promoted_commit_is_in_the_next_digest_of_the_branchs_area(repo, workspace):
+    repo.configure(branches=["*"], areas=[STABLE | {"notify": ["weekly"]}])
+    now, work = time.time(), repo.commit("Promoted work", "cpu/a")
+    queue_due(repo.context, now, send=False)
+    repo.read()
+    for weeks, tip in ((1, repo.root), (2, work), (3, work)):
+        repo.git("branch", "-f", "release/1", tip)
+        repo.read()
+        queue_due(repo.context, now + weeks * WEEK)
+        await post_all(repo.context)
+    assert "Promoted work" in reading(*workspace.posts("general", "commitcast_digest"))
+
+
+def test_a_subscription_is_owed_nothing_that_arrived_before_it_though_that_is_routed_later(repo):
+    repo.commit("Before", "cpu/a")
+    repo.read()
+    subscribe(repo.context, "#amd", only("path", "cpu/"))
+    repo.commit("After", "cpu/a")
+    repo.read()
+    assert owed(repo.context) == {"#cpu": [2, 3], "#amd": [3]}
+
+
+def test_an_added_channel_begins_anew_and_a_replacement_takes_over(context, tmp_path, database_url):
+    def configured(*channels):
+        areas = [AREAS[1] | {"channels": list(channels)}]
+        with Context.open(make_config(tmp_path, repo={"areas": areas}, database=database_url)) as opened:
+            queue_due(opened, time.time(), send=False)
+            store(opened, record("Work", "cpu/a"), announce=True)
+            return owed(opened)
+
+    assert configured("#a") == {"#a": [1]}
+    assert configured("#a", "#b") == {"#a": [1, 2], "#b": [2]}
+    assert configured("#c", "#b") == {"#c": [1, 2, 3], "#b": [2, 3]}
+
+
+async def test_without_links_posts_go_on_and_gain_their_marks_while_a_kind_of_commit_waits(
+    tmp_path, workspace, monkeypatch
+):
+    config = make_config(tmp_path, workspace.environment(), {"fallback_channel": "#general"})
+    monkeypatch.setattr(derivations, "SMALL_LAG", 600)
+    monkeypatch.setattr(examine, "VERSION", examine.VERSION + 1)
+    with Context.open(config, catches_up=False) as context:
+        store(context, *(record(f"Old {number}", "old/a", when=1000 + number) for number in range(700)))
+        store(context, work := record("Unroll loops", "cpu/a"), announce=True)
+        await post_all(context)
+        store(context, undo := record("Undo", "docs/a", body=f"This reverts commit {work['commit']}."), announce=True)
+        await post_all(context)
+        assert (heard(workspace, "cpu"), heard(workspace, "general")) == (short(work), [])
+        assert "rebuild" in status(context).sources[0].problems[0]
+        context.catch_up()
+        await post_all(context)
+    assert "reverted by" in reading(workspace.posts("cpu")[0])
+    assert ["Undo" in reading(post) for post in workspace.posts("cpu") + workspace.posts("general")] == [0, 1, 1]
+    assert short(undo)[0] in heard(workspace, "general")
