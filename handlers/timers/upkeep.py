@@ -10,6 +10,7 @@ from subprocess import PIPE
 from bot.core.errors import CommitcastError, QuestionError
 from bot.services.context import Context
 from bot.services.history.scope import Scope
+from bot.store.database.leases import WORKER
 from bot.store.delivery import troubles
 from bot.store.derived import upkeep
 from handlers.timers.failures import report
@@ -18,37 +19,29 @@ _LOOK_EVERY_SECONDS = 1.0
 _CHORES_EVERY_SECONDS = 60
 _LONGEST_PAUSE_SECONDS = 60
 _WARMING_SECONDS = 1
-_LEASE = "derive"
 # Without -P, whatever lies in the working folder could be imported.
 COMMAND = (sys.executable, "-P", "-m", "handlers.deriver")
 
 
 async def keep_up(context: Context) -> None:
-    """Runs until it is cancelled. Of several replicas, one derives and the others read what it stores."""
+    """Runs until it is cancelled. Only the worker's replica derives, and the others read what it stores."""
     pause, chores_at, is_warm = _LOOK_EVERY_SECONDS, time.monotonic(), False
-    try:
-        while True:
-            try:
-                is_warm = is_warm or await asyncio.to_thread(_load_index, context)
-                if await _holds_lease(context):
-                    are_chores_due = time.monotonic() >= chores_at
-                    if not await asyncio.to_thread(_do_what_is_quick, context, are_chores_due):
-                        await _run_second_process(context)
-                        is_warm = False
-                    if are_chores_due:
-                        chores_at = time.monotonic() + _CHORES_EVERY_SECONDS
-                    await asyncio.to_thread(troubles.note, context.database, troubles.DERIVING, None)
-                pause = _LOOK_EVERY_SECONDS
-            except Exception as error:
-                report("cannot bring the index up to date", error)
-                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-            await asyncio.sleep(pause)
-    finally:
-        await asyncio.to_thread(context.leases.release, _LEASE)
-
-
-async def _holds_lease(context: Context) -> bool:
-    return context.leases.is_fresh(_LEASE) or await asyncio.to_thread(context.leases.take, _LEASE)
+    while True:
+        try:
+            is_warm = is_warm or await asyncio.to_thread(_load_index, context)
+            if context.leases.holds(WORKER):
+                are_chores_due = time.monotonic() >= chores_at
+                if not await asyncio.to_thread(_do_what_is_quick, context, are_chores_due):
+                    await _run_second_process(context)
+                    is_warm = False
+                if are_chores_due:
+                    chores_at = time.monotonic() + _CHORES_EVERY_SECONDS
+                await asyncio.to_thread(troubles.note, context.database, troubles.DERIVING, None)
+            pause = _LOOK_EVERY_SECONDS
+        except Exception as error:
+            report("cannot bring the index up to date", error)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        await asyncio.sleep(pause)
 
 
 def _do_what_is_quick(context: Context, with_chores: bool) -> bool:
@@ -65,7 +58,7 @@ async def _run_second_process(context: Context) -> None:
     try:
         process.stdin.write(pickle.dumps(context.config))
         while process.returncode is None:
-            if not await _holds_lease(context):
+            if not context.leases.holds(WORKER):
                 return
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.wait(), _LOOK_EVERY_SECONDS)

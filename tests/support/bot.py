@@ -11,9 +11,9 @@ from sqlalchemy import select
 from bot.config import build_config
 from bot.services.history.scope import Scope
 from bot.services.posting.backlog import backlog
-from bot.services.posting.channel import LEASE
 from bot.services.posting.corrections import Checker
 from bot.services.subscriptions.routing import is_derived
+from bot.store.database.leases import WORKER
 from bot.store.delivery import feeds, messages, news
 from bot.store.schema.delivery import leases
 from handlers import server
@@ -50,9 +50,9 @@ async def settled(context, seconds=20):
 
     def is_settled():
         with context.database.read() as connection:
-            holder = connection.scalar(select(leases.c.owner).filter_by(name=LEASE))
+            holder = connection.scalar(select(leases.c.owner).filter_by(name=WORKER))
             in_force = {feed.key for feed in feeds.load_all(connection) if feed.is_in_force}
-            if not holder or (context.leases.is_fresh(LEASE) and in_force != in_force.union(*context.feeds.values())):
+            if not holder or (context.leases.holds(WORKER) and in_force != in_force.union(*context.feeds.values())):
                 return False
             arrivals = [each for repo in context.repos for each in news.waiting(connection).get(repo, ())]
         with context.reading() as history:

@@ -25,12 +25,12 @@ from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
 from bot.store.database.bitmaps import packed
+from bot.store.database.leases import WORKER
 from bot.store.delivery import heard, holds, messages
 from bot.store.delivery.channels import Addresses
 from bot.store.delivery.holds import EVERY_CHANNEL
 from bot.store.delivery.messages import Message
 
-LEASE = "posting"
 # Slack does not promise that a new message shows in the history at once, so a recent one is looked for twice.
 SECOND_LOOK_SECONDS = 4.0
 _SETTLED_SECONDS = 30
@@ -96,7 +96,7 @@ class ChannelSender:
     @contextmanager
     def _writing(self) -> Iterator[Connection]:
         with self._context.database.write() as connection:
-            self._context.leases.confirm(connection, LEASE)
+            self._context.leases.confirm(connection, WORKER)
             yield connection
 
     async def _write(self, change: Callable[[Connection], object]) -> None:
@@ -177,7 +177,7 @@ class ChannelSender:
             clearance, self._unused_clearance = self._unused_clearance, None
             if not clearance or time.monotonic() - self._cleared_at > _CLEARANCE_SECONDS:
                 clearance = await clearance_of(self._context, self._slack, self._channel, must_ask=repos is None)
-            if self._context.leases.is_fresh(LEASE):
+            if self._context.leases.is_fresh(WORKER):
                 return clearance.allows(repos)
             await self._write(lambda _: None)  # the process has been frozen, and another may have taken over
 

@@ -12,7 +12,7 @@ from bot.services.channels.directory import Directory
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.posting.backlog import Waiting
-from bot.services.posting.channel import LEASE, ChannelSender, Shared
+from bot.services.posting.channel import ChannelSender, Shared
 from bot.services.posting.corrections import is_read
 from bot.services.posting.repeats import Repeats
 from bot.services.posting.rounds import Rounds, Work
@@ -22,6 +22,7 @@ from bot.services.subscriptions.watch_notices import WatchNotices
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
+from bot.store.database.leases import WORKER
 from bot.store.delivery import recalled
 from bot.store.delivery.holds import HoldTimer
 from bot.store.delivery.messages import Message
@@ -91,9 +92,9 @@ class Dispatcher:
         return wait
 
     def _look(self) -> Work:
-        if not self._context.leases.is_fresh(LEASE):
+        if not (self._context.leases.holds(WORKER) and self._context.leases.is_fresh(WORKER)):
             with self._context.database.write() as connection:
-                self._context.leases.confirm(connection, LEASE)
+                self._context.leases.confirm(connection, WORKER)
         return self._rounds.look()
 
     async def _take_turn(self, channel: str, waiting: list[Waiting], attempt: Message | None) -> None:

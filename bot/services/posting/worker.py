@@ -12,10 +12,10 @@ from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.digests import schedule
 from bot.services.intake import renames
-from bot.services.posting.channel import LEASE
 from bot.services.posting.dispatcher import Dispatcher
 from bot.services.subscriptions import handover
 from bot.slack.client import Slack
+from bot.store.database.leases import WORKER
 from bot.store.delivery import holds
 
 # What this process stores wakes the worker at once. This is for what other processes store.
@@ -43,15 +43,12 @@ class Worker:
         self.wake()
 
     async def run(self) -> None:
-        leases = self._context.leases
+        """It keeps the lease while it waits for a rebuild, since that is done under the same one."""
         while not self._is_stopping:
             pause = _LOOK_EVERY_SECONDS
             try:
-                if await asyncio.to_thread(leases.take, LEASE):
-                    try:
-                        await self._post()
-                    finally:
-                        await asyncio.to_thread(leases.release, LEASE)
+                if await asyncio.to_thread(self._context.leases.take, WORKER):
+                    await self._post()
             except RebuildingError:
                 pass
             except Exception as error:
@@ -61,6 +58,7 @@ class Worker:
             while not self._is_stopping and time.monotonic() < resume_at:
                 self._woken.clear()
                 await self._sleep(resume_at - time.monotonic())
+        await asyncio.to_thread(self._context.leases.release, WORKER)
 
     async def _post(self) -> None:
         await asyncio.to_thread(self._apply_configuration)

@@ -1,4 +1,4 @@
-"""Which process is posting, or reading a source. A dead process's lease runs out by itself.
+"""Which process is the worker, or reading a source. A dead process's lease runs out by itself.
 
 No clocks are compared. The holder keeps changing its row, and whoever has watched the row stand still may take it.
 """
@@ -8,7 +8,7 @@ import secrets
 import threading
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 
 from sqlalchemy import Connection, bindparam, delete, select, update
@@ -19,6 +19,8 @@ from bot.store.database.statements import among, upsert
 from bot.store.schema.delivery import leases
 
 LEASE_SECONDS = 6.0
+# Its holder derives, routes and posts.
+WORKER = "worker"
 
 _HOLDER = select(leases).where(leases.c.name == bindparam("name"))
 _MINE = leases.c.owner == bindparam("me")
@@ -63,6 +65,10 @@ class Leases:
         if not self._renew(connection, [name]):
             raise LeaseLostError(f"another process has taken over {name}")
 
+    def holds(self, name: str) -> bool:
+        """As far as this process has noticed."""
+        return name in self._held
+
     def is_fresh(self, name: str) -> bool:
         """Whether it was renewed so lately that nobody can have taken it. It asks nothing of the database."""
         return time.monotonic() - self._renewed_at.get(name, -math.inf) < LEASE_SECONDS * 0.75
@@ -75,9 +81,10 @@ class Leases:
     def close(self) -> None:
         self._closed.set()
 
-    def _renew(self, connection: Connection, names: Iterable[str]) -> list[str]:
+    def _renew(self, connection: Connection, names: Collection[str]) -> list[str]:
         began = time.monotonic()
         renewed = list(connection.scalars(_RENEW, {"me": self._owner, "names": names, "beat": _new_beat()}))
+        self._held -= set(names) - set(renewed)
         self._renewed_at |= dict.fromkeys(renewed, began)
         return renewed
 
