@@ -18,6 +18,7 @@ from tests.end_to_end.campaign.slack import FAILURES
 from tests.end_to_end.campaign.sources import MAIN
 from tests.end_to_end.campaign.verdict import judge
 from tests.end_to_end.campaign.world import DAY, Watch, World
+from tests.support.bot import until
 from tests.support.quick import FACTOR
 
 # A clean verdict must stand for longer than the bot takes to notice that a digest is due.
@@ -108,6 +109,11 @@ async def _mend(world):
     for source in world.sources:
         await world.land(source, [world.model.teams], is_in_digests=False)
     await world.await_reading()
+    # A digest's first slot is the next after the bot has taken it up, so the last slot waits until the bot posts.
+    last, channels = world.sources[-1].tips[MAIN][:7], world.slack.channels
+    await until(
+        lambda: any(last in str(message.blocks) for each in channels for message in each.messages), PATIENCE_SECONDS
+    )
     clock = world.fleet.clock
     await acts.step_clock(world, (clock.furthest // DAY + 8) * DAY - clock.offset)
 
