@@ -10,8 +10,7 @@ from bot.core.query.timespans import DAY
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.services.posting import dispatcher
-from bot.services.subscriptions.dead_ends import find_dead_ends, tell_dead_ends
+from bot.services.subscriptions.dead_ends import DeadEndNotices, find_dead_ends
 from bot.store.delivery import subscriptions
 from bot.store.facts import repos
 from bot.store.facts.repos import Ref
@@ -70,8 +69,8 @@ async def test_a_channel_is_told_once_each_time_that_its_area_goes(workspace, tm
         subscribe(bot.context, workspace.channel("general").id, only("area", "CPU"))
     workspace.channel("general").shared = is_shared
     counts = []
-    looks, look = [], dispatcher.tell_dead_ends
-    monkeypatch.setattr(dispatcher, "tell_dead_ends", lambda *given, **named: looks.append(look(*given, **named)))
+    looks, look = [], DeadEndNotices.look
+    monkeypatch.setattr(DeadEndNotices, "look", lambda notices: looks.append(look(notices)))
     for repo in (RENAMED, RENAMED, None, RENAMED):
         looks.clear()
         async with running_bot(workspace, tmp_path, repo=repo) as bot:
@@ -108,7 +107,7 @@ def repo(request, tmp_path, workspace):
 async def test_a_deleted_folder_is_told_once_each_time_and_a_moved_one_is_not(repo, workspace):
     async def notices():
         repo.read()
-        tell_dead_ends(repo.context, Wording(repo.context.config), is_start=False)
+        DeadEndNotices(repo.context, Wording(repo.context.config)).look()
         await repo.tell()
         return [each for each in told(workspace) if "has no file" in each]
 

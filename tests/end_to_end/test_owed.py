@@ -175,3 +175,27 @@ async def test_without_links_posts_go_on_and_gain_their_marks_while_a_kind_of_co
     assert "reverted by" in reading(workspace.posts("cpu")[0])
     assert ["Undo" in reading(post) for post in workspace.posts("cpu") + workspace.posts("general")] == [0, 1, 1]
     assert short(undo)[0] in heard(workspace, "general")
+
+
+async def test_the_notice_of_a_move_goes_to_the_channel_that_replaces_the_one_that_could_not_take_it(repo, workspace):
+    repo.commit("Add", "cpu/b", "cpu/c", "cpu/d")
+    await repo.tell()
+    repo.git("mv", "cpu", "processor")
+    moved = repo.commit("Move")
+    repo.read()
+    assert list(owed(repo.context)) == ["#cpu"]
+    repo.configure(branches=["*"], areas=[AREAS[1] | {"channels": ["#amd"]}])
+    await repo.tell()
+    assert (heard(workspace, "amd"), len(notices(repo, "amd")), notices(repo, "cpu")) == (short(moved), 1, [])
+
+
+async def test_a_subscriptions_digest_has_what_a_new_repository_got_before_the_worker_knew_it(tmp_path, workspace):
+    now, quill = time.time(), {"name": "quill"}
+    with Context.open(make_config(tmp_path, repos=[quill])) as context, context.database.write() as connection:
+        subscriptions.add(connection, Subscription(workspace.channel("general").id, (only("path", "x/"),), "weekly"))
+    with Context.open(make_config(tmp_path, workspace.environment(), repos=[quill, {"name": "new"}])) as context:
+        store(context, record("Late work", "x/a", when=now - 2 * WEEK), repo="new", announce=True)
+        for moment in (now, now + WEEK):
+            queue_due(context, moment)
+        await post_all(context)
+    assert "Late work" in reading(*workspace.posts("general", "commitcast_digest"))

@@ -35,9 +35,9 @@ class PathFates:
         """Raises `RebuildingError` while the repository's moves are being worked out again."""
         if not typed_paths or not (line := self._default_line(scope)):
             return dict.fromkeys(typed_paths, "unknown")
-        moves, changed = scope.areas(self._repo).lineage.moves, line ^ self._line
+        moves, changed = scope.areas(self._repo).lineage.moves, line - self._line
         known = {}
-        if moves == self._moves and len(changed) <= _COMMITS_AT_ONCE:
+        if moves == self._moves and self._line <= line and len(changed) <= _COMMITS_AT_ONCE:
             touched = folded(
                 "\n".join(path for each in commits.by_id(scope.connection, changed) for path in each.paths)
             )

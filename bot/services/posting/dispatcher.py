@@ -17,7 +17,7 @@ from bot.services.posting.corrections import is_read
 from bot.services.posting.repeats import Repeats
 from bot.services.posting.rounds import Rounds, Work
 from bot.services.posting.tasks import Tasks
-from bot.services.subscriptions.dead_ends import tell_dead_ends
+from bot.services.subscriptions.dead_ends import DeadEndNotices
 from bot.services.subscriptions.watch_notices import WatchNotices
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
@@ -40,7 +40,7 @@ class Dispatcher:
     """It lasts only while the lease does, so all that it remembers is of its own doing."""
 
     def __init__(self, context: Context, slack: Slack, wording: Wording, wake: Callable[[], None]) -> None:
-        self._context, self._wording, self._wake = context, wording, wake
+        self._context, self._wake, self._dead_ends = context, wake, DeadEndNotices(context, wording)
         self._rounds, self._directory, self._repeats = (
             Rounds(context),
             Directory(context, slack),
@@ -128,7 +128,7 @@ class Dispatcher:
             )
         if state == self._state:
             return False
-        tell_dead_ends(self._context, self._wording, is_start=self._state is None)
+        self._dead_ends.look()
         self._state = state
         self._recalling.update(tokens)
         return True

@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from bot.config import Repo
 from bot.core.commits.paths import has_wildcard
@@ -51,11 +50,10 @@ class _Finder:
         self._paths = {repo: PathFates(repo) for repo in context.repos}
         self._subscriptions, self._values = Subscriptions([]), defaultdict[str, set[str]](set)
         self.stored: list[Subscription] = []
-        self.told: _Fates | None = None  # the fates by which these subscriptions were last told
 
     def fates(self, scope: Scope) -> _Fates:
         if (subscriptions := scope.context.subscriptions(scope.history)) is not self._subscriptions:
-            self._subscriptions, self.told = subscriptions, None
+            self._subscriptions = subscriptions
             self.stored = [each for each in subscriptions.all if not each.is_configured]
             self._values.clear()
             for term in (term for each in self.stored for term in _wanted(each)):
@@ -75,9 +73,6 @@ class _Finder:
                 name: "there" if _may_have_branch(revisions, repo, name) else "gone" for name in self._values["branch"]
             },
         }
-
-
-_FINDERS: WeakKeyDictionary[Context, _Finder] = WeakKeyDictionary()
 
 
 def find_dead_ends(scope: Scope) -> list[DeadEnd]:
@@ -140,34 +135,38 @@ def _fate_of_owner(scope: Scope, repo: Repo, owner: str) -> Fate:
     return "there" if owner in scope.history.codeowners(repo.name).owners else "gone"
 
 
-def tell_dead_ends(context: Context, wording: Wording, is_start: bool) -> None:
-    """Queues one notice for each, and lets one that has been mended be told again.
+class DeadEndNotices:
+    """Queues one notice for each dead end, and lets one that has been mended be told again."""
 
-    Areas and repositories are judged only when a process starts, since a subscription that is made later may name one
-    that only a newer replica knows.
-    """
-    finder = _FINDERS.setdefault(context, _Finder(context))
-    with context.reading() as history:
-        scope = Scope(context, history)
-        if (fates := finder.fates(scope)) == finder.told and not is_start:
-            return
-        dead_ends = filter(None, (_dead_end(scope, each, fates) for each in finder.stored))
-        by_topic = {f"{_TOPIC}{each.subscription.id} {each.reason}": each for each in dead_ends}
-        told = set[str]().union(*watches.known(history.connection, _TOPIC).values())
-    unsure = {str(each.id) for each in finder.stored if told and _is_unsure(each, fates)}
-    standing = {topic for topic in told if topic in by_topic or topic.split()[1] in unsure}
-    new = {
-        topic: each for topic, each in by_topic.items() if topic not in told and (is_start or each.is_about_the_source)
-    }
-    if new or standing != told:
-        with context.database.write() as connection:
-            outbox.forget_topics(connection, _TOPIC, but=standing | by_topic.keys())
-            for topic, (subscription, reason, is_whole, _) in new.items():
-                content = notices.dead_end_notice(wording.filter(subscription.filter), reason, is_whole)
-                is_public = subscription.public_only or subscription.made_while_shared
-                discreet = notices.discreet_dead_end_notice(is_whole)
-                outbox.tell_once(connection, subscription.address, topic, content, [] if is_public else None, discreet)
-    finder.told = fates
+    def __init__(self, context: Context, wording: Wording) -> None:
+        self._context, self._wording, self._finder = context, wording, _Finder(context)
+        self._judged: object = None
+
+    def look(self) -> None:
+        """Only the first look judges areas and repositories: a later subscription may name a newer replica's."""
+        finder, is_first = self._finder, self._judged is None
+        with self._context.reading() as history:
+            scope = Scope(self._context, history)
+            fates = finder.fates(scope)
+            if (judged := (fates, history.versions.subscriptions_version)) == self._judged:
+                return
+            dead_ends = filter(None, (_dead_end(scope, each, fates) for each in finder.stored))
+            by_topic = {f"{_TOPIC}{each.subscription.id} {each.reason}": each for each in dead_ends}
+            told = set[str]().union(*watches.known(history.connection, _TOPIC).values())
+        unsure = {str(each.id) for each in finder.stored if told and _is_unsure(each, fates)}
+        standing = {topic for topic in told if topic in by_topic or topic.split()[1] in unsure}
+        new = {t: each for t, each in by_topic.items() if t not in told and (is_first or each.is_about_the_source)}
+        if new or standing != told:
+            with self._context.database.write() as connection:
+                outbox.forget_topics(connection, _TOPIC, but=standing | by_topic.keys())
+                for topic, (subscription, reason, is_whole, _) in new.items():
+                    content = notices.dead_end_notice(self._wording.filter(subscription.filter), reason, is_whole)
+                    is_public = subscription.public_only or subscription.made_while_shared
+                    discreet = notices.discreet_dead_end_notice(is_whole)
+                    outbox.tell_once(
+                        connection, subscription.address, topic, content, [] if is_public else None, discreet
+                    )
+        self._judged = judged
 
 
 def _is_unsure(subscription: Subscription, fates: _Fates) -> bool:

@@ -1,5 +1,6 @@
 """Puts a configuration in force: a channel that replaces another takes over what that one was still owed."""
 
+import json
 from collections.abc import Mapping, Sequence
 
 from pyroaring import BitMap
@@ -10,7 +11,7 @@ from bot.core.query.timespans import DAY
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.subscriptions.filters import repos_followed
-from bot.store.delivery import feeds, news
+from bot.store.delivery import feeds, news, outbox
 from bot.store.delivery.feeds import Feed, FeedKey
 from bot.store.delivery.news import News
 
@@ -30,8 +31,14 @@ def put_in_force(context: Context, now: float) -> None:
         }
         stored = {feed.key: feed for feed in feeds.load_all(connection) if feed.repo in context.repos}
         latest = news.latest(connection)
-        candidates = (stored.get(key) or Feed(*key, since=latest, read_to=latest) for key in wanted)
-        new = [feed for feed in candidates if not feed.is_in_force]
+        in_force = {feed.repo for feed in stored.values() if feed.is_in_force}
+
+        def begun(key: FeedKey) -> Feed:
+            """One that was made in Slack follows a repository from the moment that the repository was added."""
+            since = latest if wanted[key].is_configured or key.repo in in_force else wanted[key].since
+            return Feed(*key, since=since, read_to=since)
+
+        new = [feed for feed in (stored.get(key) or begun(key) for key in wanted) if not feed.is_in_force]
         retired = [f for key, f in stored.items() if key not in wanted and (f.is_configured or f.cadence != "live")]
         for feed in new:
             if feed.due_after:  # a digest that is wanted again is not owed the time between
@@ -43,6 +50,7 @@ def put_in_force(context: Context, now: float) -> None:
             heirs = [feed for feed in alike if old.name == feed.name or old.address == feed.address]
             for heir in heirs:
                 heir.since = min(heir.since, old.since)
+            _pass_on_notices(connection, old, [heir for heir in heirs if heir.name == old.name])
             if old.cadence == "live":
                 _share_out(Scope(context, history), old, alike, wanted)
                 is_needed = bool(old.owed)
@@ -65,6 +73,16 @@ def _share_out(scope: Scope, old: Feed, new: Sequence[Feed], wanted: Mapping[Fee
             feed.owed, feed.waiting_since = feed.owed | share, feed.waiting_since or old.waiting_since
             taken |= share
     old.owed = old.owed - taken
+
+
+def _pass_on_notices(connection: Connection, old: Feed, heirs: Sequence[Feed]) -> None:
+    for notice in outbox.waiting(connection) if heirs else ():
+        if notice.topic and (notice.needs, notice.feed, notice.address) == old.key[:3]:
+            outbox.remove(connection, [notice.id])
+            for heir in heirs:
+                outbox.tell(
+                    connection, heir.address, json.loads(notice.content), [old.repo], None, notice.topic, old.name
+                )
 
 
 def _pass_on_digest(connection: Connection, old: Feed, heirs: Sequence[Feed], latest: int) -> None:

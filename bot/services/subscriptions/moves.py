@@ -68,5 +68,5 @@ def missed(scope: Arrivals, subscription: Subscription, places: Sequence[OtherPl
     there = scope.area_commits(scope.repo).at(places) - union(scope.history.at(each.neighbour) for each in places)
     if not (there := scope.timeline.within(there, Window(start=began))):
         return there
-    earlier = News.of(news.since(scope.connection, scope.repo, began), since).only(there)
+    earlier = News.of(news.from_commit(scope.connection, scope.repo, there.min()), since).only(there)
     return Arrivals(scope.context, scope.history, scope.repo, earlier).owed_to(subscription) - scope.ids

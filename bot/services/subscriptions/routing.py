@@ -119,4 +119,5 @@ class _Routed:
             feed.owed |= self._owed[feed.key]
         feeds.save(connection, changed)
         for move, notice in self._notices:
-            outbox.tell_once(connection, move.address, f"move {move.commit.sha}", notice, [self._repo])
+            feed = next(iter(move.places)).name
+            outbox.tell_once(connection, move.address, f"move {move.commit.sha}", notice, [self._repo], feed=feed)

@@ -21,6 +21,7 @@ _WAITING = _ROWS.where(news.c.waits_for.is_not(None))
 _OF_REPO = _ROWS.where(news.c.repo == bindparam("repo"))
 _BETWEEN = _OF_REPO.where(news.c.id > bindparam("after"), news.c.id <= bindparam("last"))
 _SINCE = _OF_REPO.where(news.c.at >= bindparam("moment"))
+_REACHING = _OF_REPO.where(news.c.last_commit >= bindparam("commit_id"))
 _LATEST = select(func.max(news.c.id))
 _MARK = update(news).where(among(news.c.id, "ids"), news.c.repo == bindparam("of"), news.c.waits_for.is_not(None))
 
@@ -60,7 +61,9 @@ class News(NamedTuple):
 
 def add(connection: Connection, repo: str, arrived: News) -> None:
     parts, now = {"": arrived.fresh, **arrived.by_branch}, time.time()
-    insert_rows(connection, news, [(repo, name, packed(ids), now, "routing") for name, ids in parts.items() if ids])
+    insert_rows(
+        connection, news, [(repo, name, packed(ids), ids.max(), now, "routing") for name, ids in parts.items() if ids]
+    )
 
 
 def latest(connection: Connection) -> int:
@@ -86,6 +89,11 @@ def between(connection: Connection, repo: str, after: int, last: int) -> list[Ar
 
 def since(connection: Connection, repo: str, moment: float) -> list[Arrival]:
     return _load(connection, _SINCE, repo=repo, moment=moment)
+
+
+def from_commit(connection: Connection, repo: str, commit_id: int) -> list[Arrival]:
+    """Those that have this commit or one that was stored later."""
+    return _load(connection, _REACHING, repo=repo, commit_id=commit_id)
 
 
 def mark(connection: Connection, repo: str, arrivals: Collection[Arrival], waits_for: Wait | None) -> bool:

@@ -24,6 +24,7 @@ class Notice(NamedTuple):
     repos: str | None
     discreet: str | None
     topic: str | None
+    feed: str | None
     queued_at: float
 
     @property
@@ -38,22 +39,22 @@ class Notice(NamedTuple):
 
 def tell(
     connection: Connection, address: str, content: Json, repos: Collection[str] | None, discreet: Json | None = None,
-    topic: str | None = None,
+    topic: str | None = None, feed: str | None = None,
 ) -> None:  # fmt: skip
     """One that speaks of more than one repository must have something discreet to say."""
     row = {"address": address, "content": json.dumps(content), "discreet": discreet and json.dumps(discreet)}
     named = None if repos is None else " ".join(sorted(repos))
-    connection.execute(insert(outbox), row | {"repos": named, "topic": topic, "queued_at": time.time()})
+    connection.execute(insert(outbox), row | {"repos": named, "topic": topic, "feed": feed, "queued_at": time.time()})
 
 
 def tell_once(
     connection: Connection, address: str, topic: str, content: Json, repos: Collection[str] | None,
-    discreet: Json | None = None,
+    discreet: Json | None = None, feed: str | None = None,
 ) -> None:  # fmt: skip
     """Unless the address has had a notice on this topic."""
     if not connection.execute(select(topics).filter_by(address=address, topic=topic)).first():
         upsert(connection, topics, [{"address": address, "topic": topic}])
-        tell(connection, address, content, repos, discreet, topic)
+        tell(connection, address, content, repos, discreet, topic, feed)
 
 
 def forget_topics(connection: Connection, prefix: str, but: Collection[str] = ()) -> None:

@@ -19,6 +19,7 @@ news = Table(
     required("repo", Key),
     required("branch", Text),
     required("commits", LargeBinary),
+    required("last_commit", Integer),
     required("at", Double),
     Column("waits_for", Text),  # unset once every subscription has been tried on it
     where_set("news_waiting", "waits_for"),
@@ -56,6 +57,7 @@ outbox = Table(
     Column("repos", Text),  # those that it may speak of; unset for any, even one that is no longer configured
     Column("discreet", Text),  # says nothing private, for a channel that is not cleared for them
     Column("topic", Text),
+    Column("feed", Text),  # the name of the one that it is owed for, and with which it passes to another channel
     required("queued_at", Double),
     sqlite_autoincrement=True,
 )

@@ -64,14 +64,15 @@ def _make_news(commits: dict[str, BitMap], announced: BitMap) -> int:
     op.drop_table("news")
     table = op.create_table(
         "news", sa.Column("id", _SERIAL, primary_key=True), _required("repo", _KEY), _required("branch", sa.Text),
-        _required("commits", sa.LargeBinary), _required("at", sa.Double), sa.Column("waits_for", sa.Text),
-        sqlite_autoincrement=True,
+        _required("commits", sa.LargeBinary), _required("last_commit", sa.Integer), _required("at", sa.Double),
+        sa.Column("waits_for", sa.Text), sqlite_autoincrement=True,
     )  # fmt: skip
     _index_where_set("news_waiting", "news", "waits_for")
     parts = [(repo, "", ids & announced, None) for repo, ids in commits.items() if ids & announced]
     parts_waiting = [(repo, branch, ids, "routing") for (repo, branch), ids in unrouted.items()]
     rows = [
-        {"repo": repo, "branch": branch, "commits": ids.serialize(), "at": time.time(), "waits_for": waits_for}
+        {"repo": repo, "branch": branch, "commits": ids.serialize(), "last_commit": ids.max()}
+        | {"at": time.time(), "waits_for": waits_for}
         for repo, branch, ids, waits_for in [*parts, *parts_waiting]
     ]
     op.bulk_insert(table, rows)
@@ -186,6 +187,6 @@ def _keep_notices() -> None:
     table = op.create_table(
         "outbox", sa.Column("id", _SERIAL, primary_key=True), _required("address", _KEY), _required("content", sa.Text),
         sa.Column("repos", sa.Text), sa.Column("discreet", sa.Text), sa.Column("topic", sa.Text),
-        _required("queued_at", sa.Double), sqlite_autoincrement=True,
+        sa.Column("feed", sa.Text), _required("queued_at", sa.Double), sqlite_autoincrement=True,
     )  # fmt: skip
     op.bulk_insert(table, rows)
