@@ -119,5 +119,5 @@ class _Routed:
             feed.owed |= self._owed[feed.key]
         feeds.save(connection, changed)
         for move, notice in self._notices:
-            feed = next(iter(move.places)).name
-            outbox.tell_once(connection, move.address, f"move {move.commit.sha}", notice, [self._repo], feed=feed)
+            name = next(iter(move.places)).name
+            outbox.tell_once(connection, move.address, f"move {move.commit.sha}", notice, [self._repo], feed=name)
