@@ -2,13 +2,13 @@
 
 from sqlalchemy import Connection
 
-from bot.core.errors import RebuildingError
 from bot.core.query.query import terms_of
 from bot.render import watches as messages
 from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.history.developments import TOPIC, Told, topic_of, untold
 from bot.services.history.scope import Scope
+from bot.services.subscriptions.routing import is_derived
 from bot.store.delivery import outbox, watches
 from bot.store.facts import repos
 
@@ -26,10 +26,7 @@ class WatchNotices:
             state = self._context.cache.recipe.versions(connection), self._half_read(connection)
         if state == self._looked_at:
             return False
-        try:
-            has_queued = self._tell()
-        except RebuildingError:
-            return False
+        has_queued = self._tell()
         self._looked_at = state
         return has_queued
 
@@ -44,13 +41,14 @@ class WatchNotices:
         with context.reading() as history:
             if not (watching := context.subscriptions(history).of_changes):
                 return False
+            history.never_wait()
             everything, public = Scope(context, history), Scope(context, history, context.public_repos)
             told = {address: Told(topics) for address, topics in watches.known(history.connection, TOPIC).items()}
-            half_read = self._half_read(history.connection)
+            unsure = self._half_read(history.connection) | {r for r in context.repos if not is_derived(history, r)}
             news = [
                 (watch.address, each)
                 for watch in watching
-                if half_read.isdisjoint(terms_of(watch.filter, "repo"))
+                if unsure.isdisjoint(terms_of(watch.filter, "repo"))
                 for each in untold(
                     public if watch.public_only else everything, watch.filter, told.get(watch.address, Told())
                 )
