@@ -112,7 +112,7 @@ class Past:
                 news = News(landed, revisions.on_branches("*")).only(landed)
                 arrivals = Arrivals(self._context, history, repo, news)
                 owed |= union(arrivals.owed_to(each) for each in subscriptions if each.cadence == "live")
-                for move in moves.followed(arrivals, subscriptions):
+                for move in moves.followed(arrivals, subscriptions, arrivals.news_to):
                     notices[move.commit.landed].append(moves.notice(arrivals, move, has_missed=False))
             lists = Lists(scope, self._wording, subscriptions)
             for at, ids in landings.items():

@@ -9,8 +9,10 @@ from bot.core.links import examine
 from bot.core.query.query import only
 from bot.core.query.timespans import WEEK
 from bot.render import posts
+from bot.render.wording import Wording
 from bot.services.context import Context
-from bot.store.delivery import subscriptions
+from bot.services.subscriptions.watch_notices import WatchNotices
+from bot.store.delivery import outbox, subscriptions
 from bot.store.derived import derivations
 from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, make_config
@@ -109,6 +111,69 @@ async def test_a_post_is_edited_back_when_a_force_push_removes_the_revert_and_ag
         await repo.tell()
         is_marked.append("reverted by" in reading(workspace.posts("cpu")[0]))
     assert is_marked == [True, False, True]
+
+
+@pytest.mark.parametrize("reads_between", [False, True])
+async def test_a_revert_counts_in_a_branchs_channel_only_once_it_is_on_that_branch(repo, workspace, reads_between):
+    repo.git("branch", "-f", "release/1", work := repo.commit("Unroll loops", "cpu/a"))
+    if reads_between:
+        await repo.tell()
+    revert = repo.commit("Undo", "docs/a", body=f"This reverts commit {work}.")
+    await repo.tell()
+    assert heard(workspace, "general") == short(work)
+    repo.git("branch", "-f", "release/1", revert)
+    await repo.tell()
+    original, undoing = map(reading, workspace.posts("general"))
+    assert "reverted by" in original and "on release/1" in undoing
+
+
+async def test_a_revert_on_a_release_branch_marks_only_the_post_for_that_branch(repo, workspace):
+    repo.git("branch", "-f", "release/1", work := repo.commit("Unroll loops", "cpu/a"))
+    await repo.tell()
+    repo.git("switch", "release/1")
+    repo.commit("Undo", "cpu/a", body=f"This reverts commit {work}.")
+    await repo.tell()
+    assert ["reverted by" in reading(workspace.posts(channel)[0]) for channel in ("cpu", "general")] == [False, True]
+
+
+async def test_a_move_is_told_in_a_branchs_channel_when_it_reaches_that_branch(repo):
+    repo.commit("Add files", "cpu/b", "cpu/c")
+    repo.git("mv", "cpu", "processor")
+    move = repo.commit("Move")
+    await repo.tell()
+    assert notices(repo, "general") == []
+    repo.git("branch", "-f", "release/1", move)
+    await repo.tell()
+    assert notices(repo, "general") == ["A folder followed here has moved on release/1: cpu is now processor"]
+    assert len(notices(repo, "cpu")) == 1
+
+
+async def test_a_force_push_is_told_on_any_of_an_areas_branches_that_was_the_last_to_have_the_commit(repo):
+    repo.git("branch", "-f", "release/1", repo.commit("Work", "cpu/a"))
+    await repo.tell()
+    repo.git("branch", "--move", "release/1", "release/1.x")
+    await repo.tell()
+    repo.git("branch", "-f", "release/1.x", repo.root)
+    await repo.tell()
+    assert notices(repo, "general") == ["A force push to release/1.x removed 1 commit announced here"]
+
+
+async def test_a_watch_waits_for_a_rebuild_of_its_own_repository_alone(tmp_path, workspace, monkeypatch):
+    repos = [{"name": name, "url": f"https://github.com/example/{name}"} for name in ("quill", "ink")]
+    config = make_config(tmp_path, workspace.environment(), repos=repos)
+    monkeypatch.setattr(derivations, "SMALL_LAG", 600)
+    with Context.open(config, catches_up=False) as context:
+        store(context, *(record(f"Old {number}", "old/a", when=1000 + number) for number in range(700)), repo="ink")
+        for name, channel in (("quill", "#cpu"), ("ink", "#amd")):
+            subscribe(context, channel, only("commit", "#5"), only("repo", name))
+            store(context, record("Unroll loops (#5)", "cpu/a"), repo=name, announce=True)
+        watches, told = WatchNotices(context, Wording(config)), []
+        for _ in range(2):
+            watches.look()
+            with context.database.read() as connection:
+                told.append([notice.address for notice in outbox.waiting(connection)])
+            context.catch_up()
+    assert told == [["#cpu"], ["#cpu", "#amd"]]
 
 
 async def test_new_wording_edits_no_post(repo, workspace, monkeypatch):

@@ -18,8 +18,13 @@ _SUBMODULE_KEY = re.compile(r"^\s*(path|url)\s*=\s*(.*?)\s*$", re.MULTILINE)
 _OF_ANOTHER_REPO = re.compile(r"(?<![\w./-])(\w[\w-]*/\w[\w.-]*)@([0-9a-f]{7,64})\b")
 
 
-def load_entries(scope: Scope, ids: Iterable[int], with_paths: bool = True) -> list[Entry]:
-    """A list shows no files, and one commit can have thousands. Nor does a list wait for a rebuild of the links."""
+def load_entries(
+    scope: Scope, ids: Iterable[int], with_paths: bool = True, own_branches: Mapping[int, str | None] | None = None
+) -> list[Entry]:
+    """A list shows no files, and one commit can have thousands. Nor does a list wait for a rebuild of the links.
+
+    A commit in `own_branches` has the fate that it met on that branch.
+    """
     found = commits.by_id(scope.connection, dict.fromkeys(ids), with_paths)
     brought = {c.id: {part.id for part in commits.brought_by(scope.connection, c)} for c in found if c.is_merge}
     try:
@@ -40,7 +45,7 @@ def load_entries(scope: Scope, ids: Iterable[int], with_paths: bool = True) -> l
         entry = Entry(commit, people[commit.repo], story, merges.get(commit.id), related=related)
         entry.is_provisional, entry.undone_fixes = is_provisional, undone_fixes
         if commit.id in named or story.steps[1:]:
-            _add_links(scope, web, entry)
+            _add_links(scope, web, entry, (own_branches or {}).get(commit.id))
         entries.append(entry)
     return entries
 
@@ -65,23 +70,26 @@ def _merges(scope: Scope, found: Sequence[Commit], with_paths: bool) -> dict[int
     return {c.id: merge for c in brought if (merge := merges.get((c.repo, c.off_branch, c.brought_by or "")))}
 
 
-def _add_links(scope: Scope, web: Web, entry: Entry) -> None:
+def _add_links(scope: Scope, web: Web, entry: Entry, branch: str | None) -> None:
     number, landed = entry.commit.id, scope.timeline.landed
     links = [*web.outgoing.get(number, ()), *web.incoming.get(number, ())]
     entry.links = sorted(links, key=lambda link: (landed[link.source], link.source, landed[link.target], link.target))
-    entry.is_standing = scope.is_standing(entry.story, number)
+    entry.is_standing = scope.is_standing(entry.story, number, branch)
     steps = entry.story.after(number)
     if entry.is_removal and (undone := entry.whole_reverts):
         later = web.story(undone[0].target, landed).after(number)
         steps = tuple(step for step in later if step.puts_in or step.takes_out)
     if steps:
-        line = scope.line_of(number)
+        line = scope.line_of(number, branch)
         entry.sequel = [step for step in steps if step.commit_id in line]
 
 
-def announcements(scope: Scope, branches: Mapping[int, str | None], filters: Sequence[Filter]) -> list[Announcement]:
+def announcements(
+    scope: Scope, branches: Mapping[int, str | None], filters: Sequence[Filter],
+    own_branches: Mapping[int, str | None] | None = None,
+) -> list[Announcement]:  # fmt: skip
     """Commits, given by id with their branches, as a channel that follows the filters is told of them."""
-    entries = load_entries(scope, branches)
+    entries = load_entries(scope, branches, own_branches=own_branches)
     return [
         Announcement(entry, found, branches[entry.commit.id], upstreams(scope, entry.commit))
         for entry, found in zip(entries, relevances(scope, [entry.commit for entry in entries], filters), strict=True)

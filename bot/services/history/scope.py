@@ -99,8 +99,14 @@ class Scope(Matcher):
         links = self.history.findings(ids := list(ids)).links
         return Web(ids, lambda some: [k for k in links(some) if self.sees(k.source) and self.sees(k.target)])
 
-    def line_of(self, commit_id: int) -> BitMap:
-        """Those whose reverts and relands bear on this one: a revert on a release branch leaves `main` as it is."""
+    def line_of(self, commit_id: int, branch: str | None = None) -> BitMap:
+        """Those whose reverts and relands bear on this one: a revert on a release branch leaves `main` as it is.
+
+        `branch` is the one that it is spoken of for, if any. That counts for as long as it has the commit.
+        """
+        for repo in self.repos.values():
+            if branch in repo.branches and commit_id in (own := repo.reach(repo.branches[branch])):
+                return own
         if commit_id in (main := self._main_lines()):
             return main
         branches = [ids for repo in self.repos.values() for ids in repo.on_branches("*").values() if commit_id in ids]
@@ -110,8 +116,8 @@ class Scope(Matcher):
     def _main_lines(self) -> BitMap:
         return union(repo.main_line for repo in self.repos.values())
 
-    def is_standing(self, story: Story, commit_id: int) -> bool:
-        return not any(step.takes_out for step in story.steps) or story.is_in(self.line_of(commit_id))
+    def is_standing(self, story: Story, commit_id: int, branch: str | None = None) -> bool:
+        return not any(step.takes_out for step in story.steps) or story.is_in(self.line_of(commit_id, branch))
 
     def with_path(self, pattern: PathPattern, among: BitMap) -> BitMap:
         return self.history.path(pattern, among)

@@ -200,13 +200,12 @@ class Composer:
 
     def _edits(self) -> Iterator[Edit]:
         for row in (row for _, rows in self._stale_rows() for row in rows):
-            marks = corrections.true_marks(self._scope, BitMap([row.commit_id]))
-            if not corrections.has_stale_marks(row, marks):
+            if (marks := corrections.changed_marks(self._scope, [row]).get(row)) is None:
                 self.settled.add(row.commit_id)
                 continue
             original = messages.load(self._connection, self._channel, row.message)
-            part = original and original.listing and self._lists.again(json.loads(original.listing))
+            part = original and original.listing and self._lists.again(json.loads(original.listing), self._channel)
             if original and part and (content := fitted(part.content(self._wording))) != json.loads(original.content):
                 yield Edit(original, content, part.repos, part.marks, row.stale_since or 0)
-            self._changes.append(partial(heard.note_marks, channel=self._channel, marks=marks))
+            self._changes.append(partial(heard.note_marks, channel=self._channel, marks={row.commit_id: marks}))
             self.settled.add(row.commit_id)

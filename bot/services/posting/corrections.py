@@ -11,7 +11,7 @@ from bot.core.links.link import LINKS
 from bot.core.links.story import Web
 from bot.services.history.entries import load_entries
 from bot.services.history.scope import Scope
-from bot.services.subscriptions.filters import filters_of
+from bot.services.subscriptions.filters import filters_of, own_branches
 from bot.store.delivery import heard
 from bot.store.delivery.channels import Addresses
 from bot.store.delivery.heard import Heard
@@ -36,35 +36,39 @@ def is_read(scope: Scope, repo: str) -> bool:
 
 
 def force_pushes(scope: Scope, repo: str, channel: str, rows: Sequence[Heard]) -> ForcePushes:
-    """A commit is gone once it is on no branch, or is off the one that the channel heard of it for."""
-    dropped, found = repos.load_dropped(scope.connection, repo), ForcePushes({}, {})
-    off_its_own = BitMap(
-        [row.commit_id for row in rows if row.commit_id in dropped.get(row.branch or "", ()) and row.branch]
-    )
-    if off_its_own:  # unless the channel follows it somewhere else too
+    """A commit is gone once it is on no branch. One that was heard of for its branch, once it is off the channel's."""
+    dropped, found, revisions = repos.load_dropped(scope.connection, repo), ForcePushes({}, {}), scope.repos[repo]
+    followed, still_followed = set[str](), NOTHING
+    if doubtful := BitMap([row.commit_id for row in rows if row.branch]) & union(dropped.values()):
         own = scope.context.subscriptions(scope.history).of(Addresses(scope.connection).of(channel))
-        filters = filters_of(scope, (each for each in own if not each.is_of_a_change), "live")
-        off_its_own -= scope.find(filters, off_its_own & scope.stored)
+        own = [each for each in own if each.cadence == "live" and not each.is_of_a_change]
+        followed = {name for each in own for name in own_branches(scope.context, each, repo, dropped)}
+        still_followed = scope.find(filters_of(scope, own, "live"), doubtful & scope.stored)
     for row in rows:
         number = row.commit_id
-        if number in scope.stored and number not in off_its_own:
+        names = revisions.default_first(name for name, ids in dropped.items() if number in ids)
+        its_own = [name for name in names if row.branch and (name == row.branch or name in followed)]
+        if number in scope.stored and (number in still_followed or not its_own):
             if row.is_removed:
-                is_on_its_own = row.branch and number not in dropped.get(row.branch, ())
-                found.back[number] = row.branch if is_on_its_own else scope.repos[repo].branch_with(number)
-        elif not row.is_removed and (names := [name for name, ids in dropped.items() if number in ids]):
-            found.gone[number] = row.branch if row.branch in names else scope.repos[repo].default_first(names)[0]
+                is_on_its_own = row.branch in revisions.branches and row.branch not in names
+                found.back[number] = row.branch if is_on_its_own else revisions.branch_with(number)
+        elif names and not row.is_removed:
+            found.gone[number] = row.branch if row.branch in names else (its_own or names)[0]
     return found
 
 
-def true_marks(scope: Scope, ids: BitMap) -> dict[int, str]:
-    """Of those whose links are known. A post is left as it is while its own commit is gone."""
+def changed_marks(scope: Scope, rows: Sequence[Heard]) -> dict[Heard, str]:
+    """The true ones, where a post shows others. It is left as it is while its commit is gone or has unknown links."""
     known = (name for name in scope.repos if scope.history.derivation_in_use("links", name) is not None)
-    ids = ids & scope.stored & union(scope.with_label(repo_label(name)) for name in known) if ids else ids
-    return {entry.commit.id: entry.marks for entry in load_entries(scope, ids, with_paths=False)} if ids else {}
-
-
-def has_stale_marks(row: Heard, marks: dict[int, str]) -> bool:
-    return row.commit_id in marks and marks[row.commit_id] != (row.marks or "")
+    in_sight = BitMap([row.commit_id for row in rows]) & scope.stored
+    in_sight &= union(scope.with_label(repo_label(name)) for name in known)
+    found: dict[Heard, str] = {}
+    for branch in {row.branch for row in rows}:
+        alike = [row for row in rows if row.branch == branch and row.commit_id in in_sight]
+        branches = {row.commit_id: branch for row in alike}
+        marks = {entry.commit.id: entry.marks for entry in load_entries(scope, branches, False, branches)}
+        found |= {row: marks[row.commit_id] for row in alike if marks[row.commit_id] != (row.marks or "")}
+    return found
 
 
 class Checker:
@@ -96,9 +100,9 @@ class Checker:
                     found[channel].update(*force_pushes(scope, repo, channel, rows))
         if latest := self._linked[-_AT_ONCE:]:
             self._linked -= latest
-            marks = true_marks(scope, latest)
-            for channel, rows in heard.of_commits(scope.connection, latest).items():
-                found[channel].update(row.commit_id for row in rows if has_stale_marks(row, marks))
+            told = heard.of_commits(scope.connection, latest).values()
+            for row in changed_marks(scope, [row for rows in told for row in rows]):
+                found[row.channel].add(row.commit_id)
         return {channel: ids for channel, ids in found.items() if ids}
 
     def _note_changes(self, scope: Scope) -> None:

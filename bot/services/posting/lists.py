@@ -16,6 +16,7 @@ from bot.services.channels import metadata
 from bot.services.history.entries import announcements
 from bot.services.history.scope import Scope
 from bot.services.subscriptions.filters import filters_of
+from bot.store.delivery import heard
 from bot.store.facts import commits
 
 MAX_LISTED = 1000
@@ -65,10 +66,10 @@ class Lists:
             for repo, revisions in scope.repos.items()
             for number in first & scope.with_label(repo_label(repo))
         }
-        told = announcements(scope, dict(sorted(branches.items())), self._filters)
+        told = announcements(scope, dict(sorted(branches.items())), self._filters, own_branches)
         return Part(posts.as_many_as_fit(self._wording, told), position + len(ids), position)
 
-    def again(self, listing: Json) -> Part | None:
+    def again(self, listing: Json, channel: str) -> Part | None:
         """None if one of its commits is out of sight, or has not been stored again since a restore."""
         scope = self._scope
         if "tells" in listing:  # it was recalled from Slack
@@ -80,7 +81,9 @@ class Lists:
             branches = dict(listing["commits"])
             if any(commit.repo not in scope.repos for commit in commits.by_id(scope.connection, branches, False)):
                 return None
-        return Part(announcements(scope, branches, self._filters), listing["total"], listing["position"])
+        rows = heard.of_commits(scope.connection, branches)[channel]
+        own = {row.commit_id: row.branch for row in rows if row.branch}
+        return Part(announcements(scope, branches | own, self._filters, own), listing["total"], listing["position"])
 
     def summary(self, ids: BitMap) -> Json:
         by_author = self._scope.timeline.count_by_author(ids).most_common()

@@ -15,7 +15,7 @@ from bot.core.query.query import Filter, Term, names_branch, terms_of
 from bot.services.context import Context
 from bot.services.history.area_commits import on_branches
 from bot.services.history.scope import Scope
-from bot.services.subscriptions.filters import own_branches
+from bot.services.subscriptions.filters import keeps_to_branches, own_branches
 from bot.store.delivery.news import News
 from bot.store.derived.index import History
 from bot.store.facts import batches, commits
@@ -40,10 +40,13 @@ class Arrivals(Scope):
     def _loaded(self, ids: BitMap) -> Iterable[Commit]:
         return (commit for batch in batches.by_id(self.connection, ids) for commit in batch)
 
+    def news_to(self, subscription: Subscription) -> BitMap:
+        return reaching(self.context, subscription, self.repo, self.news)
+
     def owed_to(self, subscription: Subscription) -> BitMap:
         if subscription.public_only and self.repo not in self.context.public_repos:
             return NOTHING
-        among = reaching(self.context, subscription, self.repo, self.news) & self.ids
+        among = self.news_to(subscription) & self.ids
         is_muting = subscription.is_configured and subscription.cadence == "live"
         return self.find(self.following([subscription.filter]), among - self.muted if is_muting else among)
 
@@ -83,6 +86,7 @@ class Arrivals(Scope):
 
 
 def reaching(context: Context, subscription: Subscription, repo: str, news: News) -> BitMap:
-    """The commits that are news to it: the fresh ones, and those that have reached a branch that it names."""
+    """Those that have reached a branch that it names, and the fresh ones but for those on branches that it shuns."""
     own = own_branches(context, subscription, repo, news.by_branch)
-    return union([news.fresh, *(news.by_branch[name] for name in own)])
+    elsewhere = union(news.by_branch.values()) if keeps_to_branches(context, subscription, repo) else NOTHING
+    return union([news.fresh - elsewhere, *(news.by_branch[name] for name in own)])

@@ -35,6 +35,17 @@ def own_branches(context: Context, subscription: Subscription, repo: str, branch
     ]
 
 
+def keeps_to_branches(context: Context, subscription: Subscription, repo: str) -> bool:
+    """Whether it can match nothing of a repository but on the branches that it names."""
+
+    def is_limited(term: Term) -> bool:
+        if term.kind == "area":
+            return all(rule.branches for rule in context.rules_named(term.value) if rule.repo == repo)
+        return term.kind == "branch"
+
+    return any(not negated and all(map(is_limited, terms)) for terms, negated in subscription.filter)
+
+
 def is_promised_private(subscription: Subscription) -> bool:
     """Whether its private commits wait for consent in a shared channel. Otherwise they were never to go there."""
     if subscription.is_configured:

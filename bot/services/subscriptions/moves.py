@@ -1,7 +1,7 @@
 """Folders that have moved: who follows them, and what those missed while the move was under way."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pyroaring import BitMap
@@ -16,7 +16,7 @@ from bot.render import moves
 from bot.render.blocks import Json
 from bot.render.wording import Wording
 from bot.services.subscriptions.arrivals import Arrivals
-from bot.services.subscriptions.filters import repos_followed
+from bot.services.subscriptions.filters import own_branches, repos_followed
 from bot.store.delivery import news
 from bot.store.delivery.news import News
 from bot.store.facts import commits
@@ -31,14 +31,16 @@ class FollowedMove(NamedTuple):
     places: dict[Subscription, list[OtherPlace]]
 
 
-def followed(scope: Arrivals, subscriptions: Sequence[Subscription]) -> Iterator[FollowedMove]:
+def followed(
+    scope: Arrivals, subscriptions: Sequence[Subscription], news_to: Callable[[Subscription], BitMap]
+) -> Iterator[FollowedMove]:
     """Only a commit that is itself news tells of its moves, so a first read or a rebuild tells of none."""
-    steps = BitMap(scope.areas(scope.repo).lineage.commits) & scope.news.fresh
+    steps = BitMap(scope.areas(scope.repo).lineage.commits) & scope.news.commits
     for commit in commits.by_id(scope.connection, steps, with_paths=False):
         tree = scope.history.tree(scope.repo)
         by_address: dict[str, dict[Subscription, list[OtherPlace]]] = defaultdict(dict)
         for subscription in subscriptions:
-            if places := _new_places(scope, subscription, commit.id):
+            if (places := _new_places(scope, subscription, commit.id)) and commit.id in news_to(subscription):
                 by_address[subscription.address][subscription] = places
         for address, following in by_address.items():
             spelt = ((tree.spelling(p.neighbour), tree.spelling(p.place)) for some in following.values() for p in some)
@@ -47,7 +49,9 @@ def followed(scope: Arrivals, subscriptions: Sequence[Subscription]) -> Iterator
 
 
 def notice(scope: Arrivals, move: FollowedMove, has_missed: bool) -> Json:
-    branch = scope.repos[scope.repo].branch_with(move.commit.id)
+    reached = [name for name, ids in scope.news.by_branch.items() if move.commit.id in ids]
+    own = (name for each in move.places for name in own_branches(scope.context, each, scope.repo, reached))
+    branch = next(own, None) or scope.repos[scope.repo].branch_with(move.commit.id)
     return moves.notice(Wording(scope.context.config), move.commit, move.paths, branch, has_missed)
 
 

@@ -10,12 +10,14 @@ from functools import cache
 from pyroaring import BitMap
 from sqlalchemy import Connection
 
-from bot.core.index.subscriptions import Subscription
+from bot.core.index.subscriptions import Subscription, Subscriptions
 from bot.render.blocks import Json
 from bot.services.context import Context
 from bot.services.subscriptions import moves
 from bot.services.subscriptions.arrivals import Arrivals
+from bot.services.subscriptions.filters import own_branches
 from bot.store.delivery import feeds, heard, news, outbox
+from bot.store.delivery.channels import Addresses
 from bot.store.delivery.feeds import Feed, FeedKey
 from bot.store.delivery.news import Arrival, News
 from bot.store.derived.index import History
@@ -82,13 +84,10 @@ class _Routed:
         for subscription in whole.worth_trying(subscriptions):
             if is_final or not waits_for_a_rebuild(subscription):
                 self._owe(subscription, scope_of(subscription).owed_to(subscription))
-        for move in moves.followed(whole, subscriptions.all):
-            if places := {
-                each: some for each, some in move.places.items() if move.commit.id in scope_of(each).news.fresh
-            }:
-                missed = [self._owe(s, moves.missed(whole, s, places[s], self._since(s))) for s in places]
-                self._notices.append((move, moves.notice(whole, move, any(missed))))
-        for key, revert in list(self._reverts(whole)):
+        for move in moves.followed(whole, subscriptions.all, lambda each: scope_of(each).news_to(each)):
+            missed = [self._owe(s, moves.missed(whole, s, some, self._since(s))) for s, some in move.places.items()]
+            self._notices.append((move, moves.notice(whole, move, any(missed))))
+        for key, revert in list(self._reverts(whole, subscriptions)):
             self._owed[key].add(revert)
 
     def _since(self, subscription: Subscription) -> int:
@@ -100,17 +99,33 @@ class _Routed:
             self._owed[feeds.key_of(subscription, self._repo)] |= ids
         return ids
 
-    def _reverts(self, scope: Arrivals) -> Iterator[tuple[FeedKey, int]]:
-        """Each goes to the channels that have heard of what it undoes, or are about to."""
-        if not (reverts := (scope.of_kind("revert") & scope.news.fresh) - scope.muted):
+    def _reverts(self, scope: Arrivals, subscriptions: Subscriptions) -> Iterator[tuple[FeedKey, int]]:
+        """Each goes to the channels that have heard of what it undoes, or are about to.
+
+        One that heard of that only for being on certain branches is owed the revert when it reaches one of them.
+        """
+        if not (reverts := scope.of_kind("revert") - scope.muted):
             return
         owing = [(feed.key, feed.owed) for feed in feeds.waiting(self._connection)] + list(self._owed.items())
+        addresses = Addresses(self._connection)
         for link in scope.history.findings().links(list(reverts)):
-            if link.kind == "reverts" and link.source in reverts:
-                keys = [key for key, owed in owing if key.cadence == "live" and link.target in owed]
-                told = heard.of_commits(self._connection, [link.target])
-                keys += [FeedKey(self._repo, feeds.REVERTS, channel, "live") for channel in told]
-                yield from ((key, link.source) for key in keys)
+            if link.kind != "reverts" or link.source not in reverts:
+                continue
+            keys = [key for key, owed in owing if key.cadence == "live" and link.target in owed]
+            for channel, (row,) in heard.of_commits(self._connection, [link.target]).items():
+                if row.branch:
+                    own = (each for each in subscriptions.of(addresses.of(channel)) if each.cadence == "live")
+                    keys += [
+                        feeds.key_of(each, self._repo)
+                        for each in own
+                        if own_branches(scope.context, each, self._repo, scope.news.by_branch)
+                    ]
+                else:
+                    keys.append(FeedKey(self._repo, feeds.REVERTS, channel, "live"))
+            for key in keys:
+                subscription = subscriptions.behind(*key)
+                if link.source in (scope.news_to(subscription) if subscription else scope.news.fresh):
+                    yield key, link.source
 
     def save(self, connection: Connection) -> None:
         stored = feeds.load(connection, self._owed)
