@@ -1,1 +1,1 @@
-"""Sets of commits, and matching filters against them."""
+"""Sets of commits, by their words, paths and times."""

@@ -86,7 +86,7 @@ class Glossary:
 
     def is_phrase(self, text: str) -> bool:
         sample = self._having(text)[-_PHRASE_SAMPLE:]
-        in_a_row = sample & self._scope.with_phrase(phrase(text), sample) if sample else sample
+        in_a_row = sample & self._scope.history.having(phrase(text), sample) if sample else sample
         return bool(in_a_row) and len(in_a_row) * _PHRASE_ONE_IN >= len(sample)
 
     def odds_of_a_name(self, word: str) -> float:

@@ -76,7 +76,7 @@ class PathFates:
 
     def _places(self, scope: Scope, pattern: PathPattern, line: BitMap) -> Iterator[str]:
         """The files and folders that it has matched on the line, as they are spelt, the latest first."""
-        ids, seen = (scope.with_path(pattern, line) & line).to_array()[::-1], set()
+        ids, seen = (scope.history.path(pattern, line) & line).to_array()[::-1], set()
         start, size = 0, 1  # the latest commit nearly always has one that is still there
         while some := ids[start : start + size]:
             for commit in commits.by_id(scope.connection, some):

@@ -7,13 +7,21 @@ from pyroaring import BitMap
 from bot.core.areas.atlas import Atlas
 from bot.core.areas.rules import AreaRule
 from bot.core.commits.kinds import KINDS
-from bot.core.commits.paths import PathPattern
+from bot.core.commits.paths import path_pattern
 from bot.core.commits.people import People
-from bot.core.commits.words import Phrase
-from bot.core.index.matching import Matcher
-from bot.core.index.postings import EMPTY_MERGE, NOTHING, OFF_BRANCH, repo_label, union
+from bot.core.commits.words import phrase
+from bot.core.index.postings import (
+    EMPTY_MERGE,
+    IN_A_PATH,
+    MERGE_WITH_PATHS,
+    NOTHING,
+    OFF_BRANCH,
+    author_label,
+    repo_label,
+    union,
+)
 from bot.core.links.story import Story, Web
-from bot.core.query.query import Filter, Term, terms_of
+from bot.core.query.query import Clause, Filter, Term, terms_of
 from bot.core.query.timespans import Window
 from bot.services.context import Context
 from bot.services.history.area_commits import AreaCommits
@@ -23,7 +31,7 @@ from bot.store.derived.cache import cached
 from bot.store.derived.index import History
 
 
-class Scope(Matcher):
+class Scope:
     """The commits that one asker or channel may see at one moment, and the matching of filters against them."""
 
     def __init__(
@@ -68,6 +76,7 @@ class Scope(Matcher):
         return self.history.people(tuple(name for name in self.repos if name in public or repo not in public))
 
     def rules(self, name: str | None = None) -> list[AreaRule]:
+        """The areas that answer to this name, or all of them."""
         if name is None:
             return [rule for repo in self.repos for rule in self.context.areas[repo].rules]
         return [rule for rule in self.context.rules_named(name) if rule.repo in self.repos]
@@ -119,9 +128,6 @@ class Scope(Matcher):
     def is_standing(self, story: Story, commit_id: int, branch: str | None = None) -> bool:
         return not any(step.takes_out for step in story.steps) or story.is_in(self.line_of(commit_id, branch))
 
-    def with_path(self, pattern: PathPattern, among: BitMap) -> BitMap:
-        return self.history.path(pattern, among)
-
     def in_area(self, rule: AreaRule, among: BitMap) -> BitMap:
         return self.area_commits(rule.repo).of_area(rule, among)
 
@@ -137,18 +143,61 @@ class Scope(Matcher):
         self.followed_paths.update(term.value for term in terms if term.kind == "path")
         return filters
 
-    def by_moves(self, typed_path: str) -> BitMap:
+    def find(self, filters: Iterable[Filter], among: BitMap) -> BitMap:
+        """What is listed or posted for any of the filters. A merge is, only where its own paths are asked about."""
+        merges = self.with_label(MERGE_WITH_PATHS)
+        return union(
+            [
+                self.select(clauses, among - merges if merges and not _takes_merges(clauses) else among)
+                for clauses in filters
+            ]
+        )
+
+    def select(self, clauses: Filter, among: BitMap) -> BitMap:
+        # Phrases go last, since they read the message of each commit that is left.
+        for clause in sorted(clauses, key=_has_text) if clauses[1:] else clauses:
+            hits = union([self._matching(term, clauses, among) for term in clause.terms])
+            among = among - hits if clause.negated else among & hits
+        return among
+
+    def _matching(self, term: Term, clauses: Filter, among: BitMap) -> BitMap:
+        """Right for the commits in `among`; it may hold others too."""
+        value = term.value
+        match term.kind:
+            case "repo":
+                return self.with_label(repo_label(value))
+            case "area":
+                return union(self.in_area(rule, among) for rule in self.rules(value))
+            case "flag" if value == "unrouted":
+                return among - union(self.in_area(rule, among) for rule in self.rules())
+            case "flag":
+                return self.of_kind(value)
+            case "author":
+                people = self.people.find(value)
+                return union(self.with_label(author_label(number)) for person in people for number in person.author_ids)
+            case "path":
+                found, moved = self.history.path(path_pattern(value), among), self._by_moves(value)
+                return found | moved if moved else found
+            case "owner":
+                return union(self.area_commits(name).of_owner(value, among) for name in self.repos)
+            case "text":
+                wanted = phrase(value)
+                for word in wanted.words:
+                    terms = [word, IN_A_PATH + word] if wanted.may_be_in_a_path else [word]
+                    if not (among := among & union(map(self.with_label, terms))):
+                        return NOTHING
+                return among if wanted.is_one_word else self.history.having(wanted, among)
+            case "branch" | "range" | "commit":
+                return self.by_graph(term, clauses)
+
+    def _by_moves(self, typed_path: str) -> BitMap:
+        """What a path has in its other places, if it is a subscription's. That of a question stays where it is."""
         if typed_path not in self.followed_paths:
             return NOTHING
         return union(self.area_commits(name).at(self.areas(name).lineage.of_pattern(typed_path)) for name in self.repos)
 
-    def of_owner(self, owner: str, among: BitMap) -> BitMap:
-        return union(self.area_commits(name).of_owner(owner, among) for name in self.repos)
-
-    def with_phrase(self, wanted: Phrase, candidates: BitMap) -> BitMap:
-        return self.history.having(wanted, candidates)
-
     def by_graph(self, term: Term, clauses: Filter) -> BitMap:
+        """For branches, ranges and single commits. A range depends on the filter that it is in."""
         match term.kind:
             case "branch":
                 return union(ids for repo in self.repos.values() for ids in repo.on_branches(term.value).values())
@@ -182,3 +231,16 @@ class Scope(Matcher):
         asked = {rule.name for name in terms_of(clauses, "area") for rule in self.rules(name) if rule.repo == repo}
         named = {area.releases for area in self.context.repos[repo].areas if area.name in asked}
         return named.pop() if len(named) == 1 else None
+
+
+def _has_text(clause: Clause) -> bool:
+    return any(term.kind == "text" for term in clause.terms)
+
+
+def _takes_merges(clauses: Filter) -> bool:
+    return any(
+        term.kind in ("area", "path", "owner", "commit") or term in (("flag", "unrouted"), ("flag", "merge"))
+        for clause in clauses
+        if not clause.negated
+        for term in clause.terms
+    )
