@@ -19,6 +19,8 @@ from bot.store.facts.repos import Ref
 
 # The clocks of replicas, and of committers, may differ by so many seconds without one being wrong.
 _SKEW_SECONDS = 60
+# A walk pays for each tip that it is told of. Past so many, it is cheaper to read a few stored commits again.
+_KNOWN_BRANCHES = 50
 
 
 def open_source(config: Config, repo: Repo) -> Source:
@@ -150,8 +152,9 @@ class _Read:
         )
 
     def _read_branch(self, name: str, tip: str, refs: Refs) -> None:
-        own = [marks[name].sha for marks in (self._cursors, self._tips) if name in marks]
-        others = [ref.sha for ref in [*self._cursors.values(), *self._tips.values()]]
+        own = [each[name].sha for each in (self._cursors, self._tips) if name in each]
+        marks = self._tips | self._cursors
+        others = [marks[each].sha for each in [refs.default_branch, *list(marks)[-_KNOWN_BRANCHES:]] if each in marks]
         known = list(dict.fromkeys([*own, *others, *self._earlier_tips(name)]))
         is_news = self._is_news(name, refs)
         if is_news and refs.cuts:
