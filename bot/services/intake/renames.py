@@ -1,6 +1,7 @@
 """A repository is known by its source, so one that is renamed in the configuration keeps all that it has."""
 
 import shutil
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from bot.sources.source import Refs, Source
 from bot.store.delivery import channels
 from bot.store.derived.writer import CommitWriter
 from bot.store.facts import commits, renaming, repos
-from bot.store.facts.repos import RepoState
 
 # In the place of a fingerprint, until the first read of it.
 _ANOTHER_SOURCE = "another source"
@@ -28,34 +28,16 @@ def source_of(config: Config, repo: Repo) -> str | None:
 
 def claim_all(context: Context) -> None:
     """For a process that starts to write or to post: its configuration is in force, also when that is a rollback."""
-    with context.database.read() as connection:
-        has_any = bool(_handed_on(context, connection))
-    if has_any:
-        with context.writing() as writer:
-            _hand_on(writer, _handed_on(context, writer.connection))
-    for repo in context.config.repos:
-        _claim(context, repo)
-
-
-def _handed_on(context: Context, connection: Connection) -> dict[str, str]:
-    """The new name of each repository whose old name the configuration now gives to another source."""
     wanted = {repo.name: source_of(context.config, repo) for repo in context.config.repos}
-    stored = {name: each.source for name, each in repos.load_all(connection).items() if not each.renamed_to}
-    seeking = {source: name for name, source in wanted.items() if source and stored.get(name) != source}
-    new_names = {old: seeking[source] for old, source in stored.items() if source in seeking and old in wanted}
-    new_names = {old: new for old, new in new_names.items() if wanted[old] != stored[old]}
-    occupied = {new for new in new_names.values() if renaming.has_commits(connection, new)}
-    while taken := [old for old, new in new_names.items() if new in occupied and new not in new_names]:
-        del new_names[taken[0]]
-    return new_names
-
-
-def _hand_on(writer: CommitWriter, new_names: dict[str, str]) -> None:
-    """By way of names that no configuration can have, since two repositories may have swapped theirs."""
-    for old in new_names:
-        _move(writer, old, f"{old} (renaming)")
-    for old, new in new_names.items():
-        _move(writer, f"{old} (renaming)", new)
+    with context.database.read() as connection:
+        states = {name: repos.load(connection, name) for name in wanted}
+    if any(state.source != wanted[name] or state.renamed_to for name, state in states.items()):
+        with context.writing() as writer:
+            _rename(writer, _new_names(writer.connection, wanted), wanted)
+            for name, source in wanted.items():
+                _note_source(writer.connection, name, source)
+    for repo in context.config.repos:
+        _move_mirror(context, repo)
 
 
 def is_ours(context: Context, repo: Repo) -> bool:
@@ -63,34 +45,47 @@ def is_ours(context: Context, repo: Repo) -> bool:
     with context.database.read() as connection:
         own = repos.load(connection, repo.name)
     if own.source is None and not own.renamed_to:
-        _claim(context, repo)
+        claim_all(context)
     return own.source in (None, source_of(context.config, repo)) and not own.renamed_to
 
 
-def _claim(context: Context, repo: Repo) -> None:
-    """Makes what is stored from this repository's source go by its name."""
-    source = source_of(context.config, repo)
-    with context.database.read() as connection:
-        own = repos.load(connection, repo.name)
-    if own.source != source or own.renamed_to:
-        with context.writing() as writer:
-            states = repos.load_all(writer.connection)
-            own = states.get(repo.name, RepoState())
-            if old := _former_name(context, writer, repo, states):
-                _rename(writer, old, repo.name, source)
-            elif own.renamed_to:
-                renaming.forget(writer.connection, repo.name)
-            elif own.source not in (None, source):
-                repos.save(writer.connection, repo.name, fingerprint=_ANOTHER_SOURCE)
-            repos.save(writer.connection, repo.name, source=source)
-    _move_mirror(context, repo)
+def _new_names(connection: Connection, wanted: Mapping[str, str | None]) -> dict[str, str]:
+    """By the old one, for each stored source that is wanted under another name. That must be free, or about to be."""
+    stored = {name: each.source for name, each in repos.load_all(connection).items() if not each.renamed_to}
+    leaving = {source: name for name, source in stored.items() if source and wanted.get(name) != source}
+    new_names = {
+        leaving.pop(source): name for name, source in wanted.items() if source in leaving and stored.get(name) != source
+    }
+    occupied = {new for new in new_names.values() if renaming.has_commits(connection, new)}
+    while taken := [old for old, new in new_names.items() if new in occupied and new not in new_names]:
+        del new_names[taken[0]]
+    return new_names
 
 
-def _former_name(context: Context, writer: CommitWriter, repo: Repo, states: dict[str, RepoState]) -> str | None:
-    source = source_of(context.config, repo)
-    names = [name for name, state in states.items() if source and state.source == source and not state.renamed_to]
-    old = next((name for name in names if name not in context.repos), None)
-    return old if old and not renaming.has_commits(writer.connection, repo.name) else None
+def _rename(writer: CommitWriter, new_names: Mapping[str, str], wanted: Mapping[str, str | None]) -> None:
+    """By way of names that no configuration can have, since two repositories may have swapped theirs."""
+    for old in new_names:
+        _move(writer, old, f"{old} (renaming)")
+    for old, new in new_names.items():
+        _move(writer, f"{old} (renaming)", new)
+        if old not in wanted:
+            problem = "a newer configuration has renamed it; restart this process with that configuration"
+            repos.save(writer.connection, old, source=wanted[new], renamed_to=new, problem=problem)
+
+
+def _move(writer: CommitWriter, old: str, new: str) -> None:
+    writer.rename(old, new)
+    channels.rename_repo(writer.connection, old, new)
+    renaming.rename(writer.connection, old, new)
+
+
+def _note_source(connection: Connection, name: str, source: str | None) -> None:
+    own = repos.load(connection, name)
+    if own.renamed_to:
+        renaming.forget(connection, name)
+    elif own.source not in (None, source):
+        repos.save(connection, name, fingerprint=_ANOTHER_SOURCE)
+    repos.save(connection, name, source=source)
 
 
 def begin_afresh_if_unrelated(reading: Reading) -> None:
@@ -113,19 +108,6 @@ def begin_afresh_if_unrelated(reading: Reading) -> None:
 def _reaches(source: Source, refs: Refs, sha: str) -> bool:
     tips = [refs.branches[name] for name in sorted(refs.branches, key=lambda name: name != refs.default_branch)]
     return bool(source.peel(sha)) and not source.graph([sha], tips)
-
-
-def _move(writer: CommitWriter, old: str, new: str) -> None:
-    writer.rename(old, new)
-    channels.rename_repo(writer.connection, old, new)
-    renaming.rename(writer.connection, old, new)
-
-
-def _rename(writer: CommitWriter, old: str, new: str, source: str | None) -> None:
-    _move(writer, old, new)
-    repos.save(writer.connection, new, source=source)
-    problem = "a newer configuration has renamed it; restart this process with that configuration"
-    repos.save(writer.connection, old, source=source, renamed_to=new, problem=problem)
 
 
 def _move_mirror(context: Context, repo: Repo) -> None:
