@@ -14,7 +14,6 @@ from bot.services.intake import ingest, renames
 from bot.services.intake.pacing import leaving_room
 from bot.sources import inbox
 from bot.sources.spool import Spool
-from bot.store.database.leases import LeaseLostError
 from bot.store.delivery.news import News
 from bot.store.derived.writer import CommitWriter
 from bot.store.facts import repos
@@ -34,7 +33,7 @@ _READ_AGAIN = ""
 def read_inbox(
     context: Context, repo: str, folder_name: str, announce: bool = True, lanes: tuple[Lane, ...] = LANES
 ) -> bool:
-    """Reads each file that is new or has changed, and says whether any had records."""
+    """Reads each file that is new or has changed, and says whether there was any."""
     if not renames.is_ours(context, context.repos[repo]):
         return False
     looks = [_Look(context, repo, folder_name, announce, lane).run() for lane in lanes]
@@ -66,19 +65,11 @@ class _Look:
         vanished = before.keys() - files.keys() - results.keys()
         if not (changed or vanished or was_cut_short or results.items() - before.items()):
             return False
-        if not self._context.leases.take(self._lease):
-            return False
-        try:
-            spool = Spool()
-            results |= _read_files(changed, spool)
-            self._store(spool, results, vanished)
-        except LeaseLostError:
-            return False
-        finally:
-            self._context.leases.release(self._lease)
-        return bool(spool) or was_cut_short
+        return self._context.leases.run(self._lease, lambda: self._store(changed, results, vanished))
 
-    def _store(self, spool: Spool, results: dict[str, InboxFile], vanished: set[str]) -> None:
+    def _store(self, files: dict[str, inbox.File], results: dict[str, InboxFile], vanished: set[str]) -> None:
+        spool = Spool()
+        results = results | _read_files(files, spool)
         for batch in leaving_room(in_batches(spool.oldest_first(), weight_of)):
             with self._writing() as writer:
                 added = ingest.store_records(writer, self._repo, batch)

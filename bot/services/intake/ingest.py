@@ -34,18 +34,13 @@ class Shipment(NamedTuple):
 
 
 def store_records(writer: CommitWriter, repo: str, records: Sequence[Commit]) -> list[Commit]:
-    """Gives those that are new."""
+    """Gives those that are new. One that is ahead of the clock is dated at the present."""
     if repos.was_renamed(writer.connection, repo):
         raise StoreError(f"a newer configuration has renamed {repo}; restart this process with that configuration")
-    return writer.store(repo, none_in_the_future(records), is_whole=False)
-
-
-def none_in_the_future(commits: Sequence[Commit]) -> Sequence[Commit]:
-    """Dates those that are ahead of the clock at the present."""
     now = int(time.time())
-    for commit in commits:
+    for commit in records:
         commit.landed = min(commit.landed, now)
-    return commits
+    return writer.store(repo, records, is_whole=False)
 
 
 def announce(context: Context, connection: Connection, repo: str, arrived: News) -> None:

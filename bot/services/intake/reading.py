@@ -1,6 +1,6 @@
 """What every step of reading a source works with."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -35,10 +35,6 @@ class Reading:
     def stored_refs(self, kind: RefKind) -> dict[str, Ref]:
         with self.context.database.read() as connection:
             return repos.load_refs(connection, self.repo.name, kind)
-
-    def store(self, writer: CommitWriter, batch: Sequence[Commit], is_whole: bool) -> list[Commit]:
-        """Gives those that are new. `is_whole`: no ancestor of theirs can arrive later."""
-        return writer.store(self.repo.name, batch, is_whole)
 
 
 def last_on_mainline(batch: list[Commit]) -> str | None:

@@ -9,11 +9,10 @@ from pyroaring import BitMap
 from bot.config import Repo
 from bot.core.commits.commit import Commit
 from bot.services.context import Context
-from bot.services.intake.ingest import none_in_the_future
+from bot.services.intake.ingest import store_records
 from bot.services.intake.pacing import leaving_room
 from bot.services.intake.reading import Reading, last_on_mainline
 from bot.sources.source import Source
-from bot.store.database.leases import LeaseLostError
 from bot.store.derived.writer import CommitWriter
 from bot.store.facts import ancestry, batches, commits, repos
 from bot.store.facts.repos import Ref
@@ -33,21 +32,12 @@ def gain_evidence(context: Context, repo: Repo, source: Source) -> bool:
     It has a lease of its own, so that new commits are read meanwhile.
     """
     reading = Reading(context, repo, source, f"reread {repo.name}")
-    if not lacks_evidence(context, repo):
-        return True
-    if not context.leases.take(reading.lease):
-        return False
-    try:
-        if lacks_evidence(context, repo):
-            _gain_evidence(reading)
-    except LeaseLostError:
-        return False
-    finally:
-        context.leases.release(reading.lease)
-    return True
+    return not lacks_evidence(context, repo) or context.leases.run(reading.lease, lambda: _gain_evidence(reading))
 
 
 def _gain_evidence(reading: Reading) -> None:
+    if not lacks_evidence(reading.context, reading.repo):  # the last holder of the lease has just finished
+        return
     repo, listed = reading.repo.name, reading.source.refs()
     cursors = reading.stored_refs("reread")
     for name, tip in reading.stored_refs("branch").items():
@@ -59,7 +49,7 @@ def _gain_evidence(reading: Reading) -> None:
             with reading.writing() as writer:
                 _amend(writer, repo, batch)
                 if sha == tip.sha:  # what is not stored is history that a shallow clone lacked then
-                    reading.store(writer, none_in_the_future(batch), is_whole=False)
+                    store_records(writer, repo, batch)
                 if reached := last_on_mainline(batch):
                     cursors[name] = Ref(reached)
                     repos.save_refs(writer.connection, repo, "reread", {name: cursors[name]})
@@ -87,7 +77,7 @@ def deepen(reading: Reading, cuts: frozenset[str]) -> None:
         for batch in reading.source.commits(sha, []):
             with reading.writing() as writer:
                 _amend(writer, repo, [commit for commit in batch if commit.sha == sha])
-                reading.store(writer, none_in_the_future(batch), is_whole=False)
+                store_records(writer, repo, batch)
     # A clone that has dropped a commit may fetch it again, with what is behind it.
     awaited = cuts | ({commit.sha for commit in lacking} - set(readable))
     with reading.writing() as writer:
@@ -102,7 +92,7 @@ def read_around_the_cut(reading: Reading, tip: str, known: Collection[str]) -> N
     for older in reading.source.before_the_cut(tip, known):
         for batch in reading.source.commits(older, behind):
             with reading.writing() as writer:
-                reading.store(writer, none_in_the_future(batch), is_whole=False)
+                store_records(writer, repo, batch)
                 ids = commits.ids_of(writer.connection, repo, [commit.sha for commit in batch])
                 repos.save(
                     writer.connection, repo, seen=repos.load(writer.connection, repo).seen | BitMap(ids.values())

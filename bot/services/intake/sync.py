@@ -54,24 +54,17 @@ def sync(
     reading = Reading(context, repo, source, f"source {repo.name}")
     if not renames.is_ours(context, repo):
         raise SourceError("another configuration has renamed it, or given its name to another source")
-    if not context.leases.take(reading.lease):
-        return False
-    try:
-        with context.database.read() as connection:
-            before = repos.load(connection, repo.name)
-        # A read that is dated in the future was made before the clock was set back, so it is no recent one.
-        if not since < (before.tried_at or 0) <= time.time():
-            _read(reading, on_stored)
-        elif before.problem:
+    return context.leases.run(reading.lease, lambda: _read(reading, since, on_stored))
+
+
+def _read(reading: Reading, since: float, on_stored: Callable[[int], None]) -> None:
+    with reading.context.database.read() as connection:
+        before = repos.load(connection, reading.repo.name)
+    # A read that is dated in the future was made before the clock was set back, so it is no recent one.
+    if since < (before.tried_at or 0) <= time.time():
+        if before.problem:
             raise SourceError(before.problem)
-    except LeaseLostError:
-        return False
-    finally:
-        context.leases.release(reading.lease)
-    return True
-
-
-def _read(reading: Reading, on_stored: Callable[[int], None]) -> None:
+        return
     began = time.time()
     try:
         renames.begin_afresh_if_unrelated(reading)
@@ -167,7 +160,7 @@ class _Read:
             for commit in batch:
                 commit.landed = max(commit.landed, last_landed) if is_slow else min(max(commit.landed, earliest), now)
             with self._writing() as writer:
-                added = self._reading.store(writer, batch, is_whole=not refs.cuts)
+                added = writer.store(self._repo.name, batch, is_whole=not refs.cuts)
                 if reached := last_on_mainline(batch):
                     self._cursors[name] = Ref(reached)
                     repos.save_refs(writer.connection, self._repo.name, "cursor", {name: Ref(reached)})

@@ -8,7 +8,7 @@ import secrets
 import threading
 import time
 import uuid
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from sqlalchemy import Connection, bindparam, delete, select, update
@@ -53,6 +53,18 @@ class Leases:
             upsert(connection, leases, [{"name": name, "owner": self._owner, "beat": _new_beat()}])
             self._renewed_at[name] = time.monotonic()
         self._held.add(name)
+        return True
+
+    def run(self, name: str, work: Callable[[], None]) -> bool:
+        """Does the work under the lease. False if another process has that, or took it meanwhile."""
+        if not self.take(name):
+            return False
+        try:
+            work()
+        except LeaseLostError:
+            return False
+        finally:
+            self.release(name)
         return True
 
     def _has_stood_still(self, name: str, beat: int) -> bool:
