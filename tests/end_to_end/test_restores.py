@@ -122,6 +122,25 @@ async def test_a_channel_that_took_over_since_is_not_sent_older_commits(workspac
     assert heard(workspace, "general") == short(*made)
 
 
+async def test_a_commit_between_the_steps_of_a_move_is_not_taken_for_heard(workspace, tmp_path, source):
+    base = source.commit("Add the back end", *(f"cpu/{name}" for name in "abcd"))
+    async with running_bot(workspace, tmp_path, repo=POLLED) as bot:
+        await has_read(bot, base)
+        await back_up(bot, tmp_path)
+        (source.folder / "processor").mkdir()
+        source.git("mv", "cpu/a", "cpu/b", "processor")
+        first, between = source.commit("Move half"), source.commit("In the new place", "processor/e")
+        await has_read(bot, later := source.commit("In the old place", "cpu/c"))
+        await bot.settled()
+    source.git("mv", "cpu/c", "cpu/d", "processor")
+    last = source.commit("Move the rest")
+    await restore(bot, tmp_path)
+    async with running_bot(workspace, tmp_path, repo=POLLED) as bot:
+        await has_read(bot, last)
+        await bot.settled()
+    assert heard(workspace, "cpu") == short(first, later, between, last)
+
+
 async def test_a_digest_that_a_fast_clock_sent_is_not_repeated(workspace, tmp_path):
     now, repo = time.time(), {"areas": [AREAS[1] | {"notify": ["weekly"]}]}
     early, late = (record(title, "cpu/a", when=now) for title in ("Early", "Late"))

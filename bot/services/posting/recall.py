@@ -10,6 +10,7 @@ from pyroaring import BitMap
 from sqlalchemy import Connection
 
 from bot.core.commits.commit import Commit
+from bot.core.commits.paths import folded
 from bot.core.index.postings import NOTHING, repo_label, union
 from bot.core.query.schedule import Cadence
 from bot.core.query.timespans import WEEK, Window
@@ -122,7 +123,13 @@ class Recollection:
         own = self._owed & self._scope.with_label(repo_label(last.repo))
         self.posted |= dict.fromkeys([*(own & BitMap(range(first, last.id))), last.id], key)
         if last.id in own and last.id not in self._skipped:
-            self._skipped |= own & ancestry.ancestors(self._scope.connection, last.repo, [last.id])
+            before = own & ancestry.ancestors(self._scope.connection, last.repo, [last.id])
+            self._skipped |= before - self._awaiting_a_move(last)
+
+    def _awaiting_a_move(self, last: Commit) -> BitMap:
+        """Those in the new place of a move that was under way then. They are posted only with its last step."""
+        moves = self._scope.areas(last.repo).lineage.moves
+        return union(self._scope.history.at(folded(move.new)) for move in moves if move.began < last.id < move.commit)
 
     def _take_long_digest(self, cadence: str, slot: str, last_sha: str = "") -> bool:
         """Until its last commit is stored again, it is taken to have had all that landed before its slot."""
