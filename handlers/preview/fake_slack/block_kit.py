@@ -10,7 +10,7 @@ _Rule = Callable[[object, str], Iterator[str]]
 
 
 def block_problems(blocks: object, most: int) -> list[str]:
-    return list(_list(_BLOCK, most, least=0, distinct="block_id")(blocks, "/blocks"))
+    return list(_list(_BLOCK, most, least=0)(blocks, "/blocks"))
 
 
 def _problem(what: str, pointer: str) -> str:
@@ -96,41 +96,18 @@ def _text(most: int) -> _Rule:
     return _by_type(plain_text=_object(text, {"emoji": _FLAG}), mrkdwn=_object(text, {"verbatim": _FLAG}))
 
 
-_BUTTON = _by_type(
-    button=_object(
-        {"text": _plain(75)},
-        {
-            "action_id": _ID,
-            "value": _string(2000),
-            "url": _URL,
-            "style": _among("primary", "danger"),
-            "accessibility_label": _string(75),
-        },
-    )
-)
+_BUTTON = _by_type(button=_object({"text": _plain(75)}, {"action_id": _ID, "value": _string(2000)}))
 
 _STYLE = {"style": _object({}, dict.fromkeys(["bold", "italic", "strike", "code"], _FLAG))}
-_INLINE = {
-    "elements": _list(
-        _by_type(
-            text=_object({"text": _string()}, _STYLE),
-            link=_object({"url": _URL}, {"text": _string(), "unsafe": _FLAG} | _STYLE),
-            emoji=_object({"name": _ID}, {"unicode": _ID}),
-            channel=_object({"channel_id": _ID}, _STYLE),
-            user=_object({"user_id": _ID}, _STYLE),
-            usergroup=_object({"usergroup_id": _ID}, _STYLE),
-            broadcast=_object({"range": _among("here", "channel", "everyone")}),
-        )
-    )
-}
-_BORDER = {"border": _among(0, 1)}
+_WORDS = _by_type(text=_object({"text": _string()}, _STYLE), link=_object({"url": _URL, "text": _string()}, _STYLE))
+_INLINE = _object({"elements": _list(_WORDS)})
 _RICH_PART = _by_type(
-    rich_text_section=_object(_INLINE),
-    rich_text_quote=_object(_INLINE, _BORDER),
-    rich_text_preformatted=_object(_INLINE, _BORDER),
+    rich_text_section=_INLINE,
+    rich_text_quote=_INLINE,
+    rich_text_preformatted=_INLINE,
     rich_text_list=_object(
-        {"style": _among("bullet", "ordered"), "elements": _list(_by_type(rich_text_section=_object(_INLINE)))},
-        {"indent": _among(*range(9)), "offset": _NUMBER} | _BORDER,
+        {"style": _among("bullet", "ordered"), "elements": _list(_by_type(rich_text_section=_INLINE))},
+        {"offset": _NUMBER},
     ),
 )
 
@@ -144,32 +121,21 @@ def _uneven_series(chart: Json) -> str | None:
     return None
 
 
-def _empty_section(section: Json) -> str | None:
-    return None if "text" in section or "fields" in section else "must have text or fields"
-
-
 _POINTS = _list(_object({"label": _string(20), "value": _NUMBER}), 20)
 _BARS = _object(
     {
         "series": _list(_object({"name": _string(20), "data": _POINTS}), 12, distinct="name"),
-        "axis_config": _object(
-            {"categories": _list(_string(20), 20)}, {"x_label": _string(50), "y_label": _string(50)}
-        ),
+        "axis_config": _object({"categories": _list(_string(20), 20)}),
     },
     whole=_uneven_series,
 )
 
-_BLOCK_ID = {"block_id": _ID}
 _BLOCK = _by_type(
-    section=_object(
-        {},
-        {"text": _text(3000), "fields": _list(_text(2000), 10), "accessory": _BUTTON, "expand": _FLAG} | _BLOCK_ID,
-        whole=_empty_section,
-    ),
-    header=_object({"text": _plain(150)}, _BLOCK_ID),
-    divider=_object({}, _BLOCK_ID),
-    context=_object({"elements": _list(_text(3000), 10)}, _BLOCK_ID),
-    actions=_object({"elements": _list(_BUTTON, 25, distinct="action_id")}, _BLOCK_ID),
-    rich_text=_object({"elements": _list(_RICH_PART)}, _BLOCK_ID),
-    data_visualization=_object({"title": _string(50), "chart": _by_type(bar=_BARS)}, _BLOCK_ID),
+    section=_object({"text": _text(3000)}),
+    header=_object({"text": _plain(150)}),
+    divider=_object({}),
+    context=_object({"elements": _list(_text(3000), 10)}),
+    actions=_object({"elements": _list(_BUTTON, 25, distinct="action_id")}),
+    rich_text=_object({"elements": _list(_RICH_PART)}),
+    data_visualization=_object({"title": _string(50), "chart": _by_type(bar=_BARS)}),
 )

@@ -58,22 +58,11 @@ class Chat:
 
     def validate(self, arguments: Json) -> Json:
         inspection = Inspection(self._state, "blocks.validate")
-        match {name: arguments[name] for name in ("blocks", "message", "view") if name in arguments}:
-            case {"view": view, **others} if not others:
-                inspection.home(view)
-            case {"message": dict(message), **others} if not others:
-                inspection.message(message, public=False)
-            case {"blocks": blocks, **others} if not others:
-                inspection.message({"blocks": blocks}, public=False)
-            case _:
-                inspection.refuse("invalid_arguments", "needs exactly one of blocks, message and view")
+        if "view" in arguments:
+            inspection.home(arguments["view"])
+        else:
+            inspection.message({"blocks": arguments.get("blocks")}, public=False)
         return {}
-
-    def permalink(self, arguments: Json) -> Json:
-        channel, message = self._message(arguments.get("channel"), arguments.get("message_ts"))
-        link = f"{self._state.url}/archives/{channel.id}/p{message.ts.replace('.', '')}"
-        thread = f"?thread_ts={message.thread_ts}&cid={channel.id}" if message.thread_ts else ""
-        return {"channel": channel.id, "permalink": link + thread}
 
     def unfurl(self, arguments: Json) -> Json:
         self._state.require_scope("links:write")

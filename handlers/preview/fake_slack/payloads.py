@@ -23,12 +23,12 @@ def command(text: str, exchange: Exchange) -> Json:
     }
 
 
-def click_in_message(block: Json, button: Json, exchange: Exchange, ts: str) -> Json:
+def click_in_message(button: Json, exchange: Exchange, ts: str) -> Json:
     channel, clicked = exchange.channel, exchange.clicked
     container = {"type": "message", "message_ts": ts, "channel_id": channel.id}
     if thread := clicked.thread_ts if isinstance(clicked, Message) else clicked and clicked.body.get("thread_ts"):
         container["thread_ts"] = thread
-    payload = _click(block, button, exchange.user) | {
+    payload = _click(button, exchange.user) | {
         "container": container | {"is_ephemeral": not isinstance(clicked, Message)},
         "channel": {"id": channel.id, "name": _name(channel)},
         "response_url": exchange.url,
@@ -36,10 +36,10 @@ def click_in_message(block: Json, button: Json, exchange: Exchange, ts: str) -> 
     return payload | {"message": clicked.as_json()} if isinstance(clicked, Message) else payload
 
 
-def click_in_home(block: Json, button: Json, user: User, view: Json) -> Json:
+def click_in_home(button: Json, user: User, view: Json) -> Json:
     view_id = f"V{user.id[1:]}"
     place = {"container": {"type": "view", "view_id": view_id}, "view": view | {"id": view_id, "team_id": TEAM_ID}}
-    return _click(block, button, user) | place
+    return _click(button, user) | place
 
 
 def shortcut(callback_id: str, about: Json, exchange: Exchange) -> Json:
@@ -76,8 +76,8 @@ def event(content: Json, event_id: str | None, channel: Channel | None) -> Json:
     }
 
 
-def _click(block: Json, button: Json, user: User) -> Json:
-    made_up_ids = {"action_id": secrets.token_hex(3), "block_id": block.get("block_id") or secrets.token_hex(3)}
+def _click(button: Json, user: User) -> Json:
+    made_up_ids = {"action_id": secrets.token_hex(3), "block_id": secrets.token_hex(3)}
     return {
         "type": "block_actions",
         "team": {"id": TEAM_ID, "domain": "local"},

@@ -1,4 +1,4 @@
-"""Finds what would notify somebody."""
+"""Finds what would notify somebody. The elements of rich text that do are refused before this."""
 
 import re
 from collections.abc import Iterator
@@ -18,17 +18,8 @@ def _mentions(body: Json) -> Iterator[str]:
     converts_names = bool(body.get("link_names")) or body.get("parse") == "full"
     yield from _mentions_in(body.get("text") or "", converts_names)
     for element in objects_in(body.get("blocks")):
-        match element.get("type"):
-            case "mrkdwn":
-                yield from _mentions_in(element["text"], not element.get("verbatim"))
-            case "user":
-                yield f"<@{element['user_id']}>"
-            case "usergroup":
-                yield f"<!subteam^{element['usergroup_id']}>"
-            case "broadcast":
-                yield f"<!{element['range']}>"
-            case _:
-                pass
+        if element.get("type") == "mrkdwn":
+            yield from _mentions_in(element["text"], not element.get("verbatim"))
 
 
 def _mentions_in(text: str, converts_names: bool) -> list[str]:

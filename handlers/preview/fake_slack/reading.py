@@ -1,7 +1,6 @@
 """A message as a person meets it: its words and its buttons."""
 
 import re
-from collections.abc import Iterator
 
 from handlers.preview.fake_slack.model import Json, Message
 
@@ -21,36 +20,22 @@ def reading(message: Message | Json) -> str:
 
 def buttons(message: Message | Json) -> list[str]:
     """Their labels, in the order shown."""
-    return [button["text"]["text"] for _, button in buttons_by_block(message)]
+    return [button["text"]["text"] for button in buttons_in(message)]
 
 
-def buttons_by_block(message: Message | Json) -> Iterator[tuple[Json, Json]]:
-    for block in message.blocks if isinstance(message, Message) else message.get("blocks") or []:
-        if block["type"] == "actions":
-            yield from ((block, button) for button in block["elements"])
-        elif "accessory" in block:
-            yield block, block["accessory"]
+def buttons_in(message: Message | Json) -> list[Json]:
+    blocks = message.blocks if isinstance(message, Message) else message.get("blocks") or []
+    return [button for block in blocks if block["type"] == "actions" for button in block["elements"]]
 
 
 def _words(node: Json) -> str:
     match node["type"]:
-        case "text" | "plain_text":
+        case "text" | "link" | "plain_text":
             return str(node["text"])
         case "mrkdwn":
             return _without_markup(node["text"])
-        case "link":
-            return str(node.get("text") or node["url"])
-        case "emoji":
-            return f":{node['name']}:"
-        case "channel":
-            return f"#{node['channel_id']}"
-        case "user" | "usergroup" | "broadcast":
-            return f"@{node.get('user_id') or node.get('usergroup_id') or node['range']}"
-        case "header" | "button":
+        case "header" | "button" | "section":
             return _words(node["text"])
-        case "section":
-            parts = [node.get("text"), *node.get("fields", []), node.get("accessory")]
-            return "\n".join(_words(part) for part in parts if part)
         case "context" | "actions":
             return " ".join(map(_words, node["elements"]))
         case "rich_text_list" if node["style"] == "ordered":

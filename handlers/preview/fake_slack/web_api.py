@@ -12,7 +12,7 @@ from handlers.preview.fake_slack.model import Json, Refusal
 from handlers.preview.fake_slack.sockets import Sockets
 from handlers.preview.fake_slack.state import State
 
-_JSON_IN_FORMS = ("blocks", "message", "metadata", "unfurls", "view")
+_JSON_IN_FORMS = ("blocks", "metadata", "unfurls", "view")
 
 
 class WebApi:
@@ -24,7 +24,6 @@ class WebApi:
             "auth.test": directory.identity,
             "blocks.validate": chat.validate,
             "chat.delete": chat.delete,
-            "chat.getPermalink": chat.permalink,
             "chat.postEphemeral": chat.post_ephemeral,
             "chat.postMessage": chat.post_message,
             "chat.unfurl": chat.unfurl,

@@ -10,7 +10,7 @@ from handlers.preview.fake_slack.answers import Answers, Exchange
 from handlers.preview.fake_slack.bot_link import BotLink, Kind, NoAnswer
 from handlers.preview.fake_slack.inspection import Inspection
 from handlers.preview.fake_slack.model import BOT_USER_ID, Channel, Ephemeral, Json, Message, Refusal, User
-from handlers.preview.fake_slack.reading import buttons, buttons_by_block
+from handlers.preview.fake_slack.reading import buttons, buttons_in
 from handlers.preview.fake_slack.sockets import Sockets
 from handlers.preview.fake_slack.state import State
 from handlers.preview.fake_slack.typed_text import as_delivered
@@ -81,23 +81,23 @@ class Workspace(State):
     ) -> Json:
         """Presses the `nth` button with that label, and returns the first response.
 
-        That is empty without `wait`, for a link, and in a Home view, which has no response URL and needs no channel.
+        That is empty without `wait`, and in a Home view, which has no response URL and needs no channel.
         """
         user = user or self.you
-        matching = [(block, button) for block, button in buttons_by_block(message) if button["text"]["text"] == label]
+        matching = [button for button in buttons_in(message) if button["text"]["text"] == label]
         if not 0 <= nth < len(matching):
             raise LookupError(f"there is no button {label!r} among {buttons(message)}")
-        block, button = matching[nth]
+        button = matching[nth]
         if isinstance(message, dict) and message.get("type") == "home":
-            await self._send("interactive", payloads.click_in_home(block, button, user, message))
+            await self._send("interactive", payloads.click_in_home(button, user, message))
             return {}
         if channel is None:
             raise ValueError("a button in a message needs its channel")
         channel = self.channel(channel)
         clicked = message if isinstance(message, Message) else self._ephemeral(message, channel, user)
         exchange = self._answers.expect(channel, user, clicked)
-        await self._send("interactive", payloads.click_in_message(block, button, exchange, clicked.ts))
-        return await self._first_response(exchange) if wait and "url" not in button else {}
+        await self._send("interactive", payloads.click_in_message(button, exchange, clicked.ts))
+        return await self._first_response(exchange) if wait else {}
 
     async def shortcut(self, callback_id: str, about: Json, channel: Channel | str, user: User | None = None) -> Json:
         """Picks a shortcut from a message's menu, and returns the first response."""

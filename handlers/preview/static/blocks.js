@@ -1,5 +1,5 @@
 // Draws Block Kit. The workspace has checked every block that reaches here.
-import { element, link } from "./dom.js";
+import { element } from "./dom.js";
 import { inline, mrkdwn, textObject } from "./text.js";
 
 // `press(label, nth)` is called with a button's label and its place among those with the same one.
@@ -10,7 +10,7 @@ export function content(body, press) {
     const label = item.text.text;
     const nth = labels.filter((earlier) => earlier === label).length;
     labels.push(label);
-    return button(item, () => press(label, nth));
+    return Object.assign(element("button.button", textObject(item.text)), { onclick: () => press(label, nth) });
   };
   return element("div.blocks", body.blocks.map((block) => BLOCKS[block.type](block, drawButton)));
 }
@@ -22,21 +22,8 @@ const BLOCKS = {
   divider: () => element("hr"),
   header: (block) => element("h3", textObject(block.text)),
   rich_text: (block) => element("div.rich", block.elements.map(richPart)),
-  section,
+  section: (block) => element("div", textObject(block.text)),
 };
-
-function section({ text, fields, accessory }, drawButton) {
-  const grid = fields && element("div.fields", fields.map((field) => element("div", textObject(field))));
-  const words = element("div.words", text && element("div", textObject(text)), grid);
-  return element("div.section", words, accessory && drawButton(accessory));
-}
-
-function button(item, onclick) {
-  const label = textObject(item.text);
-  const node = item.url ? link(item.url, label) : element("button", label);
-  node.classList.add("button", item.style ?? "plain");
-  return Object.assign(node, { onclick });
-}
 
 function richPart(part) {
   if (part.type !== "rich_text_list") {
@@ -46,7 +33,6 @@ function richPart(part) {
   const items = part.elements.map((item) => element("li", item.elements.map(inline)));
   const list = element(part.style === "ordered" ? "ol" : "ul", items);
   list.start = (part.offset ?? 0) + 1;
-  list.style.setProperty("--indent", part.indent ?? 0);
   return list;
 }
 

@@ -60,16 +60,5 @@ function markup({ fenced, code, quoted, mark, marked, target, label }) {
 export function inline(item) {
   const styles = Object.keys(STYLE_TAGS).filter((style) => item.style?.[style]);
   const styled = (node) => styles.reduce((inner, style) => element(STYLE_TAGS[style], inner), node);
-  switch (item.type) {
-    case "text":
-      return styled(item.text);
-    case "link":
-      return link(item.url, styled(item.text ?? item.url));
-    case "emoji":
-      return emoji(item.name);
-    case "channel":
-      return styled(mention("#", item.channel_id));
-    default:
-      return styled(mention("@", item.user_id ?? item.usergroup_id ?? item.range));
-  }
+  return item.type === "link" ? link(item.url, styled(item.text)) : styled(item.text);
 }

@@ -24,7 +24,7 @@ def mrkdwn(text):
 
 def row(value):
     button = {"type": "button", "text": {"type": "plain_text", "text": "Pick"}, "value": value}
-    return {"type": "section", "text": mrkdwn(f"Row {value}"), "accessory": button}
+    return {"type": "actions", "elements": [button]}
 
 
 @pytest.fixture
@@ -195,7 +195,6 @@ async def test_blocks_are_drawn_and_text_stays_text(slack, browser):
         {"type": "text", "text": HOSTILE},
         {"type": "link", "url": "javascript:alert(1)", "text": " trap "},
         {"type": "link", "url": "https://example.com/c/1", "text": "abc1234", "style": {"code": True}},
-        {"type": "channel", "channel_id": "C0BUSY0001"},
     ]
     item = {"type": "rich_text_section", "elements": words}
     points = [{"label": "May 4", "value": 2}, {"label": "May 11", "value": 8}]
@@ -207,7 +206,7 @@ async def test_blocks_are_drawn_and_text_stays_text(slack, browser):
     ]
     await slack.chat_postMessage(channel="busy", text="hidden", blocks=blocks)
     drawn = browser.locator("#messages .blocks").nth(1)
-    await expect(drawn.locator("li")).to_have_text(f"{HOSTILE} trap abc1234#busy")
+    await expect(drawn.locator("li")).to_have_text(f"{HOSTILE} trap abc1234")
     await expect(drawn.locator(".context")).to_have_text("Bold a_b_ <i> trap")
     await expect(drawn.locator("a")).to_have_text(["abc1234", "Bold"])
     await expect(drawn.locator("script, img, i")).to_have_count(0)

@@ -134,8 +134,6 @@ async def test_an_update_keeps_the_metadata(ws, slack):
     assert [(post.text, post.edited) for post in ws.posts("team")] == [("after", True)]
     assert await error(slack.chat_update(**place, text="x" * 4001)) == "msg_too_long"
     assert await error(slack.chat_update(channel=posted["channel"], ts="1.000000", text="x")) == "message_not_found"
-    link = await slack.chat_getPermalink(channel=posted["channel"], message_ts=posted["ts"])
-    assert link["permalink"].endswith(posted["ts"].replace(".", ""))
 
 
 async def test_people(ws, slack):
@@ -194,12 +192,11 @@ async def test_a_message_is_deleted_once(ws, slack):
     assert (ws.channel("team").messages, again["error"]) == ([], "message_not_found")
 
 
-async def test_validation_takes_one_payload_and_points_at_its_fault(slack):
+async def test_validation_takes_blocks_or_a_view_and_points_at_the_fault(slack):
     def validate(**payload):  # the oldest SDK that we support has no method for it
         return slack.api_call("blocks.validate", data={key: json.dumps(value) for key, value in payload.items()})
 
     good, bad = [{"type": "divider"}], [{"type": "header"}]
-    for payload in ({"blocks": good}, {"message": {"blocks": good}}, {"view": {"type": "home", "blocks": good}}):
+    for payload in ({"blocks": good}, {"view": {"type": "home", "blocks": good}}):
         assert (await validate(**payload))["ok"]
     assert "json-pointer:/blocks/0" in (await refusal(validate(blocks=bad)))["errors"][0]
-    assert (await refusal(validate(blocks=good, message={"text": "x"})))["error"] == "invalid_arguments"
