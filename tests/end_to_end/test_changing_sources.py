@@ -227,7 +227,7 @@ async def test_a_running_bot_reads_older_history_again(repo, workspace, tmp_path
     async with running_bot(workspace, tmp_path, repo={"git": "source"}, database="sqlite:///test.db") as bot:
         await until(lambda: not rereading.lacks_evidence(bot.context, bot.context.repos["quill"]))
         with bot.context.database.read() as connection:
-            assert commits.by_id(connection, [1])[0].changes
+            assert commits.by_id(connection, [1])[0].has_blob_ids
 
 
 async def test_a_file_that_cannot_be_read_holds_up_no_commit_and_is_tried_again(repo, workspace, monkeypatch):

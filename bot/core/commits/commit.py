@@ -19,14 +19,6 @@ UNKNOWN_BLOB = "f" * _BLOB_DIGITS
 _UNKNOWN = bytes.fromhex(UNKNOWN_BLOB)
 
 
-class FileChange(NamedTuple):
-    """A file's blob ids before and after a commit, as numbers."""
-
-    path: str
-    old: int
-    new: int
-
-
 def pack_blobs(ids: Iterable[str]) -> bytes:
     """From the old and the new blob id of each path in turn, in hex."""
     return bytes.fromhex("".join([blob[:_BLOB_DIGITS] for blob in ids]))
@@ -73,13 +65,8 @@ class Commit:
     def has_blob_ids(self) -> bool:
         return bool(self.blobs) and _UNKNOWN not in self.blobs
 
-    @property
-    def changes(self) -> list[FileChange]:
-        """Empty without blob ids."""
-        return [FileChange(path, *pair) for path, pair in self.each_change()]
-
     def each_change(self) -> Iterator[tuple[str, tuple[int, int]]]:
-        """As `changes`, one at a time: each path with its old and new blob id."""
+        """Each path with its old and new blob id, as numbers. There are none without blob ids."""
         return zip(self.paths, struct.iter_unpack(">QQ", self.blobs if self.has_blob_ids else b""), strict=False)
 
     @property

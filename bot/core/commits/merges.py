@@ -47,7 +47,7 @@ def explain(merge: Commit, brought: Iterable[Commit]) -> dict[str, str]:
 
 def _files(commit: Commit, by_content: bool) -> list[tuple[str, tuple[str, int]]]:
     """Each path with what a move leaves the same: the file's name, and its new blob id if the merge has ids."""
-    contents = [change.new for change in commit.changes] if by_content else [0] * len(commit.paths)
+    contents = [new for _, (_, new) in commit.each_change()] if by_content else [0] * len(commit.paths)
     return [(path, (path.rpartition("/")[2], blob)) for path, blob in zip(commit.paths, contents, strict=False)]
 
 

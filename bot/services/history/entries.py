@@ -112,7 +112,7 @@ def upstreams(scope: Scope, commit: Commit) -> list[Upstream]:
     if not commit.submodules:
         return []
     host, locations, found = scope.hosts[commit.repo], _submodule_locations(scope, commit.repo), []
-    for path, old, new in commit.changes:
+    for path, (old, new) in commit.each_change():
         if path in commit.submodules and NO_FILE not in (old, new):
             start, end = f"{old:016x}", f"{new:016x}"
             location = locations.get(path) or _location_in_title(commit.title, end)

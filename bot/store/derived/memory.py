@@ -72,7 +72,7 @@ class Memory:
             authors.frombytes(row.authors)
         if landed:
             old = Snapshot(known[-1].last, tuple(known))
-        latest = commits.between(connection, old.last_commit + 1, last)
+        latest = commits.whole(connection, range(old.last_commit + 1, last + 1))
         landed.extend(commit.landed for commit in latest)
         authors.extend(commit.author_id for commit in latest)
         skipped = len(landed) - (last - self.timeline.last_id)

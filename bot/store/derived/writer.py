@@ -55,7 +55,7 @@ class CommitWriter:
         """A portion of new commits, after the earlier ones that are not sealed yet."""
         if new[0].id == done_to + 1:
             return [new]
-        return in_portions([*self._between(done_to, new[0].id - 1), *new])
+        return in_portions([*commits.whole(self.connection, range(done_to + 1, new[0].id)), *new])
 
     def _is_tail_full(self, new: Sequence[Commit]) -> bool:
         tail = range(self.versions.words.done_to + 1, new[-1].id + 1)
@@ -87,9 +87,6 @@ class CommitWriter:
             insert_rows(self.connection, authors, [(number, *who) for who, number in numbered.items()])
             self._authors = self._authors | numbered
         return self._authors
-
-    def _between(self, after: int, last: int) -> list[Commit]:
-        return commits.between(self.connection, after + 1, last) if last > after else []
 
     def seal_some(self) -> None:
         """Takes an index that is far behind one segment further."""
@@ -130,7 +127,7 @@ class CommitWriter:
         for segment in segments.listed(self.connection, words.id):
             if repathed.range_cardinality(segment.first, segment.last + 1):
                 segments.hand_over(self.connection, segment, retired.id)
-                members = self._between(segment.first - 1, segment.last)
+                members = commits.whole(self.connection, range(segment.first, segment.last + 1))
                 segments.seal(self.connection, words.id, members, self._recipe.areas.values())
         self._note_changed_facts()
 

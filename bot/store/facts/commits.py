@@ -1,7 +1,7 @@
 """Commit rows, found by id or SHA.
 
 An answer holds many commits at once, so a large one comes with its paths packed and without the middle of its message.
-Only `whole` and `between` leave it as it is, and `batches` sees to it that those fit in memory.
+Only `whole` leaves it as it is, and `batches` sees to it that those fit in memory.
 """
 
 import re
@@ -35,7 +35,6 @@ _BY_ID = _ROWS.where(among(commits.c.id, "ids"))
 _WHOLE_BY_ID = _WHOLE.where(among(commits.c.id, "ids")).order_by(commits.c.id)
 _MESSAGES = select(commits.c.id, _MESSAGE).where(among(commits.c.id, "ids"))
 _WHOLE_MESSAGES = select(commits.c.id, commits.c.message).where(among(commits.c.id, "ids"))
-_BETWEEN = _WHOLE.where(commits.c.id.between(bindparam("first"), bindparam("last"))).order_by(commits.c.id)
 _BY_PREFIX = _ROWS.where(commits.c.sha >= bindparam("low"), commits.c.sha < bindparam("high"), _IN_REPO).limit(20)
 _BY_SHAS = _ROWS.where(among(commits.c.sha, "shas"), _IN_REPO)
 _WITHOUT_FILES = {
@@ -151,11 +150,6 @@ def titles(connection: Connection, ids: Iterable[int]) -> Iterator[tuple[int, st
 def whole(connection: Connection, ids: Iterable[int]) -> list[Commit]:
     """By rising id."""
     return [_commit(row) for row in fetch(connection, _WHOLE_BY_ID, ids=ids)]
-
-
-def between(connection: Connection, first: int, last: int) -> list[Commit]:
-    """As `whole` gives them."""
-    return [_commit(row) for row in fetch(connection, _BETWEEN, first=first, last=last)]
 
 
 def by_sha(connection: Connection, repo: str, prefix: str) -> list[Commit]:

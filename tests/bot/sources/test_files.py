@@ -60,7 +60,7 @@ def test_the_commits_under_a_tag_off_the_branches_are_read(repo, source):
     repo.git("switch", "main")
     refs = source.refs()
     ((commit,),) = source.commits(source.peel(refs.tags["v1"].sha), refs.branches.values())
-    assert (commit.sha, commit.paths, len(commit.changes)) == (fix, ("file",), 1)
+    assert (commit.sha, commit.paths, len(list(commit.each_change()))) == (fix, ("file",), 1)
 
 
 @pytest.mark.parametrize("is_remote", [False, True])

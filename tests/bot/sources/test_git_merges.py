@@ -24,7 +24,7 @@ def repo(request, tmp_path, monkeypatch):
 
 def paths(repo, *known):
     read = [commit for batch in repo.source.commits(repo.git("rev-parse", "main"), known) for commit in batch]
-    assert all(len(commit.changes) == len(commit.paths) for commit in read if commit.blobs)
+    assert all(len(list(commit.each_change())) == len(commit.paths) for commit in read if commit.blobs)
     return {commit.title: commit.paths for commit in read if commit.paths and commit.title != "Start"}
 
 

@@ -64,7 +64,7 @@ def test_random_rules(context):
     rng = random.Random(0)
     store(context, *(random_record(rng) for _ in range(80)))
     with context.database.read() as connection:
-        stored = commits.between(connection, 1, 80)
+        stored = commits.whole(connection, range(1, 81))
     for _ in range(150):
         areas = Areas(random_rule(rng) for _ in range(rng.choice([1, 1, 3])))
         expected = {rule.key: BitMap([each.id for each in stored if matches(rule, each)]) for rule in areas.rules}

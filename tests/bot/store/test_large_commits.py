@@ -33,9 +33,13 @@ def test_they_keep_their_files_and_both_ends_of_their_message(stored):
         whole, loaded = commits.whole(connection, [1, 2, 3]), commits.by_id(connection, [1, 2, 3])
         assert commits.having(connection, phrase("the middle words"), [1, 2, 3], lambda: None) == [2]
     for ours, theirs in zip(loaded, whole, strict=True):
-        assert (ours.title, ours.changes, tuple(ours.paths)) == (theirs.title, theirs.changes, theirs.paths)
+        assert (ours.title, list(ours.each_change()), tuple(ours.paths)) == (
+            theirs.title,
+            list(theirs.each_change()),
+            theirs.paths,
+        )
         assert (ours.message[:20_000], ours.message[-20_000:]) == (theirs.message[:20_000], theirs.message[-20_000:])
-    assert len(loaded[0].changes) == len(PATHS)
+    assert len(list(loaded[0].each_change())) == len(PATHS)
     some = packed(path for path in loaded[0].paths if path.endswith("7.c"))
     assert (len(some), some[-1], some[499:501], list(some)) == (
         900,
