@@ -11,7 +11,7 @@ from bot.core.commits.conventions import plain_title, review_of, without_review
 from bot.core.commits.packed import packed
 from bot.core.commits.paths import has_wildcard
 from bot.core.commits.prose import without_marks
-from bot.core.commits.stock_merges import has_stock_title, request_title
+from bot.core.commits.stock_merges import has_stock_title, own_title, request_title
 from bot.core.links.link import LINKS, Link, LinkKind
 from bot.core.links.statements import bare, reasons
 from bot.core.query.query import Filter
@@ -90,7 +90,7 @@ def active(link: Link) -> str:
 
 
 def title_of(commit: Commit) -> str:
-    return clip(commit.title, _MAX_TITLE) or "(no message)"
+    return clip(own_title(commit), _MAX_TITLE) or "(no message)"
 
 
 class Wording:
@@ -174,7 +174,7 @@ class Wording:
     def gist(self, merge: Commit) -> str | None:
         """A host's own "Merge pull request" says nothing, but the next line is the request's title."""
         if not has_stock_title(merge):
-            return without_review(plain_title(merge.title))
+            return without_review(plain_title(own_title(merge)))
         title = request_title(merge) if self._repos[merge.repo].bodies else None
         return clip(title, 120) if title else None
 

@@ -48,8 +48,8 @@ class Context:
         self._subscriptions = -1, Subscriptions([])
         self.database, self.leases = database, Leases(database)
         link_settings = {repo.name: LinkSettings(repo.habits, repo.site.slug) for repo in config.repos}
-        on_gitlab = {name for name, host in self.hosts.items() if host.kind == "gitlab"}
-        self.cache = IndexCache(Recipe(self.areas, link_settings, on_gitlab))
+        host_kinds = {name: host.kind for name, host in self.hosts.items()}
+        self.cache = IndexCache(Recipe(self.areas, link_settings, host_kinds))
 
     @classmethod
     def open(cls, config: Config, catches_up: bool = True) -> Self:

@@ -56,6 +56,8 @@ def _add(source: str | None, config: Path) -> None:
 
 
 def _print_areas(found: Survey, *, were_written: bool) -> None:
+    if found.is_host_unknown:
+        print("\n" + textwrap.fill(starter.UNKNOWN_HOST, 110))
     if not found.areas:
         if were_written and (found.git or found.inbox):
             print("\nNo tag, team or folder suggests an area. Write your own, or set fallback_channel.")

@@ -5,6 +5,7 @@ import pytest
 from bot.core.index.subscriptions import Subscription
 from bot.core.query.query import only
 from bot.render.blocks import as_text
+from bot.services.admin.doctor_rules import by_history
 from bot.services.history.scope import Scope
 from bot.services.subscriptions.dead_ends import find_dead_ends
 from bot.store.delivery import subscriptions
@@ -30,6 +31,35 @@ def write(repo, path, text):
 
 def said(repo, question):
     return as_text(reply_to(repo.context, question, now=None))
+
+
+def test_doctor_names_the_dialect_and_a_change_of_host_takes_effect(repo):
+    def read_as(host, owner="@org/cart"):
+        repo.configure(host=host, areas=[{"name": "Cart", "owners": [owner]}])
+        repo.read()
+        with repo.context.reading() as history:
+            return str(list(by_history(Scope(repo.context, history))))
+
+    write(repo, ".github/CODEOWNERS", "cart/.* @org/cart\n")
+    ours = repo.commit("Add up", "cart/sum.c")
+    assert "set host" in read_as("github")
+    assert "spelling" in read_as("github", "@org/kart")
+    assert "no line was found" in read_as("gitea")
+    write(repo, ".gitea/CODEOWNERS", "/cart/ @org/cart\n")
+    assert "regular expression" in read_as("gitea")
+    write(repo, ".gitea/CODEOWNERS", "cart/.*[.]c @org/cart\n")
+    assert read_as("gitea") == "[]" and repo.found("Cart").keys() == {ours}
+
+
+def test_a_line_for_a_folder_takes_no_file_of_that_name(repo, monkeypatch):
+    monkeypatch.setattr(writer, "SEAL_AT", 1)
+    write(repo, "CODEOWNERS", "/tools/ @org/tools\n")
+    repo.commit("Add a script", "tools")
+    repo.git("rm", "tools")
+    repo.commit("Drop the script")
+    ours = repo.commit("Add a folder", "tools/a.c")
+    repo.read()
+    assert repo.found("owner:@org/tools").keys() == {ours}
 
 
 def test_a_file_past_the_limit_is_named_and_the_last_one_stays_in_force(repo):

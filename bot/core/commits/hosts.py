@@ -1,6 +1,7 @@
 """Every shape of link that a code host has: built for messages, and read back from what people paste or cite."""
 
 import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 from urllib.parse import quote, unquote, urljoin
@@ -30,6 +31,19 @@ _SHAPES: dict[HostKind, _Shapes] = {
         "/commit/{}", "/pullrequest/{}", "?version=GT{}", "/branchCompare?baseVersion=GC{}&targetVersion=GC{}"
     ),
 }
+# Bitbucket Server and Data Center, which share only a name with bitbucket.org.
+_BITBUCKET_SERVER = _Shapes(
+    "/commits/{}", "/pull-requests/{}", "/browse?at=refs/tags/{}", "/compare/commits?sourceBranch={1}&targetBranch={0}"
+)
+_BITBUCKET_PAGES = re.compile(r"(.+/(?:projects|users)/[^/]+/repos/[^/]+)(?:/browse)?")
+_BITBUCKET_CLONE = re.compile(r"(\w+://.+?)(?:/scm)?/(~?)([^/]+)/([^/]+)")
+# What a host leaves in a repository: in its messages, and in the names of its files.
+_TRACES: list[tuple[HostKind, str, tuple[str, ...]]] = [
+    ("forgejo", "", (".forgejo/",)),
+    ("gitea", r"Merge pull request '.*' \([#!]\d+\) from |Reviewed-on: \S+/pulls/\d", (".gitea/",)),
+    ("gitlab", r"See merge request \S*!\d", (".gitlab/", ".gitlab-ci.yml")),
+    ("bitbucket", r"Merge pull request #\d+ in \S+ from |Merge in \S+ from \S+ to ", (".bitbucket/",)),
+]
 _HINTS: dict[str, HostKind] = {
     "googlesource": "gitiles", "codeberg": "forgejo", "dev.azure.com": "azure", "visualstudio.com": "azure",
     **{kind: kind for kind in _SHAPES if kind != "azure"},
@@ -40,14 +54,14 @@ _AZURE_SSH = re.compile(r"https://ssh\.dev\.azure\.com/v3/([^/]+/[^/]+)/")
 _SHA, _NUMBER, _END = "[0-9a-f]{7,64}", "[0-9]{1,9}", r"(?:[/?#^%.~].*)?"
 # Tried in turn. Each is what follows the repository's address on some host.
 _PAGE_SHAPES: list[tuple[Page, str]] = [
-    ("commit", rf"/pulls?/{_NUMBER}/(?:commits|changes)/({_SHA}){_END}"),
+    ("commit", rf"/(?:pulls?|pull-requests)/{_NUMBER}/(?:commits|changes)/({_SHA}){_END}"),
     ("review", rf"/(?:pulls?|merge_requests|pull-requests|pullrequest|\+)/({_NUMBER}){_END}"),
     ("issue", rf"/(?:issues|work_items)/({_NUMBER}){_END}"),
     ("tag", r"/(?:releases/tag|commits/tag|\+/refs/tags|(?<=/-/)tags)/([^?#]+?)/?(?:[?#].*)?"),
     (
         "file",
         rf"/(?:(?:blob|blame|tree|raw|src(?:/branch|/commit|/tag)?)/[^/]+|\+/{_SHA}"
-        rf"|\+/refs/heads/[^/]+)/([^?#]+).*",
+        rf"|\+/refs/heads/[^/]+|browse)/([^?#]+).*",
     ),
     ("commit", rf"/(?:commits?|\+)/({_SHA}){_END}"),
     ("compare", r"/(?:compare|\+log)/([^?#]+?\.\.[^?#]+?)/?(?:[?#].*)?"),
@@ -88,7 +102,40 @@ def parse_url(url: str) -> Place | None:
 
 def slug_of(repository: str) -> str:
     """`owner/name`, as in `owner/name#12`."""
-    return "/".join(repository.lower().replace("/_git/", "/").split("/")[-2:])
+    return "/".join(re.sub(r"/(?:_git|repos)(?=/[^/]+$)", "", repository.lower()).split("/")[-2:])
+
+
+def named_kind(location: str) -> HostKind | None:
+    """The kind of host that a web or clone URL gives away."""
+    server = re.sub(r"^\w+://|[^/]*@", "", location, count=2).partition("/")[0].lower()
+    if kind := next((kind for hint, kind in _HINTS.items() if hint in server.partition(":")[0]), None):
+        return kind
+    if (
+        server.endswith(":7999")
+        or re.search(r"(?<!/pub)/scm/[^/]+/[^/]+/?$", location)
+        or _BITBUCKET_PAGES.match(location)
+    ):
+        return "bitbucket"
+    return "azure" if "/_git/" in location else None
+
+
+def traced_kind(messages: Iterable[str], files: Collection[str]) -> HostKind | None:
+    """The kind of host that a repository's latest messages or its files give away."""
+    text = "\n".join(messages)
+    for kind, line, starts in _TRACES:
+        if (line and re.search(f"(?m)^(?:{line})", text)) or any(file.startswith(starts) for file in files):
+            return kind
+    return None
+
+
+def _bitbucket_address(url: str) -> str:
+    """A server's pages are not where its clones are."""
+    if pages := _BITBUCKET_PAGES.fullmatch(url):
+        return pages[1]
+    if (clone := _BITBUCKET_CLONE.fullmatch(url)) and not clone[1].lower().endswith("bitbucket.org"):
+        owner = f"users/{clone[3]}" if clone[2] else f"projects/{clone[3].upper()}"
+        return f"{clone[1]}/{owner}/repos/{clone[4]}"
+    return url
 
 
 @dataclass(frozen=True)
@@ -102,32 +149,36 @@ class Host:
     def of(cls, location: str | None, kind: HostKind | None = None) -> Self:
         """From a web or clone URL. A host that its name does not give away is taken to link as GitHub does."""
         location = re.sub(r"(?i)^(https?://)[^/]*@", r"\1", location or "")
+        usual = named_kind(location)
         if ssh := _SSH.fullmatch(location):
             location = _AZURE_SSH.sub(r"https://dev.azure.com/\1/_git/", f"https://{ssh[1] or ssh[2]}/{ssh[3]}")
         if not re.fullmatch(r"https?://[^\s<>|]{1,300}", location, re.IGNORECASE):
             return cls(None, kind or "github")
-        server = location.split("/")[2].lower()
-        usual: HostKind = "azure" if "/_git/" in location else "github"
-        kind = kind or next((kind for hint, kind in _HINTS.items() if hint in server), usual)
+        kind, location = kind or usual or "github", location.rstrip("/").removesuffix(".git")
         if kind == "gitiles":
             location = location.replace("/a/", "/", 1)
-        return cls(location.rstrip("/").removesuffix(".git"), kind)
+        return cls(_bitbucket_address(location) if kind == "bitbucket" else location, kind)
 
     @property
     def slug(self) -> str | None:
         return self.url and slug_of(self.url)
 
+    @property
+    def _shapes(self) -> _Shapes:
+        is_server = self.kind == "bitbucket" and _BITBUCKET_PAGES.fullmatch(self.url or "")
+        return _BITBUCKET_SERVER if is_server else _SHAPES[self.kind]
+
     def commit(self, sha: str) -> str | None:
-        return self._page(_SHAPES[self.kind].commit, sha)
+        return self._page(self._shapes.commit, sha)
 
     def review(self, number: int) -> str | None:
-        return self._page(_SHAPES[self.kind].review, str(number))
+        return self._page(self._shapes.review, str(number))
 
     def tag(self, name: str) -> str | None:
-        return self._page(_SHAPES[self.kind].tag, name)
+        return self._page(self._shapes.tag, name)
 
     def compare(self, old: str, new: str) -> str | None:
-        return self._page(_SHAPES[self.kind].compare, old, new)
+        return self._page(self._shapes.compare, old, new)
 
     def _page(self, shape: str | None, *values: str) -> str | None:
         return self.url and shape and self.url + shape.format(*map(quote, values))

@@ -15,7 +15,8 @@ from bot.core.commits.robots import is_ai_tool, is_bot
 _SHARED_ADDRESS = re.compile(
     r"(?:(?:.*[-_.+])?(?:no|do[-_.]?not)[-_.]?reply|nobody|none|unknown|anonymous|root|admin|user|you|your[._]?email"
     r"|gitgitgadget|hello|contact|mail|office|webmaster|patches|email|git|github|gitlab|actions?|ci|build|bot|dev|devnull|team|info|support|opensource|ubuntu|ec2-user)@.*"
-    r"|.*@(?:vger\.kernel\.org|lists?\..*|googlegroups\.com|localhost.*|.*\(none\)|none|invalid|unknown)|[^@]*|@.*"
+    r"|.*@(?:vger\.kernel\.org|lists?\..*|googlegroups\.com|localhost.*|.*\(none\)|none|invalid|unknown)"
+    r"|[^@]*|\W*@.*|.*@\W*"
 )
 UNKNOWN_AUTHOR = "an unknown author"
 _GITHUB_NUMBER = re.compile(r"^\d+\+(?=.*@users\.noreply\.)")

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, get_args
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import heading, own_words, title_tags
 from bot.core.commits.kinds import says_fix
-from bot.core.commits.stock_merges import has_stock_title, request_title
+from bot.core.commits.stock_merges import has_stock_title, own_title, request_title
 from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.digest import Change
 from bot.core.reports.entry import Entry
@@ -136,7 +136,7 @@ def _tags(title: str) -> set[str]:
 def _section(lead: Change, told_by: Commit, entries: Sequence[Entry]) -> Section:
     if lead.is_breaking:
         return "breaking"
-    title = (request_title(told_by) or lead.entry.commit.title) if has_stock_title(told_by) else told_by.title
+    title = (request_title(told_by) or lead.entry.commit.title) if has_stock_title(told_by) else own_title(told_by)
     kind, tags = heading(title).type, _tags(title)
     is_prose = all(is_document(path) for entry in entries for path in entry.commit.paths) and lead.entry.commit.paths
     if lead.entry.is_removal or (kind is None and (is_prose or tags & _DOCUMENTS)):

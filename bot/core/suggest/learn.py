@@ -5,6 +5,7 @@ from itertools import chain, zip_longest
 
 from bot.core.areas.codeowners import Codeowners, owned_paths
 from bot.core.commits.commit import Commit
+from bot.core.commits.hosts import HostKind
 from bot.core.query.timespans import WEEK
 from bot.core.suggest.drafts import Draft, in_use, newest_quarter, tag_drafts, tags_of, team_drafts
 from bot.core.suggest.fit import Fit
@@ -24,7 +25,7 @@ _SAME = 0.95
 
 
 def suggest_areas(
-    commits: Iterable[Commit], files: Collection[str], codeowners: str = "", is_gitlab: bool = False
+    commits: Iterable[Commit], files: Collection[str], codeowners: str = "", host: HostKind = "github"
 ) -> list[Suggestion]:
     """The busiest first. `files` are those that exist now, and `codeowners` is the text of that file."""
     # An import says nothing of any part, and the first commit of a shallow clone looks like one.
@@ -32,12 +33,12 @@ def suggest_areas(
     changes = [commit for commit in commits if not commit.is_merge and len(commit.paths) <= most_files]
     changes.sort(key=lambda commit: -commit.landed)
     footprints = Footprints(changes, files)
-    owners = owners_of(footprints, owned_paths(codeowners))
+    owners = owners_of(footprints, owned_paths(codeowners, host))
     labels = tag_labels(footprints)
     usual = in_use(footprints, labels)
     tagged = union(label.commits for label in labels)
     tags = tag_drafts(footprints, list(usual.values()), tagged)
-    teams = team_drafts(footprints, team_labels(footprints, Codeowners(codeowners, is_gitlab), owners))
+    teams = team_drafts(footprints, team_labels(footprints, Codeowners(codeowners, host), owners))
 
     lesser: list[Draft] = []
     labelled = _weighty(footprints, chain.from_iterable(zip_longest(tags, teams)), lesser)

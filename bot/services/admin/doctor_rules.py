@@ -30,7 +30,9 @@ def by_history(scope: Scope) -> Iterator[Finding]:
             # Records show only the files that they touch.
             is_certain = repo.is_polled or rule.key in ("owners", "branches")
             is_problem = is_certain and (rule.is_area_dead or rule.key == "branches")
-            if not rule.has_matched:
+            if rule.key == "owners" and not rule.has_matched:
+                fix = scope.history.codeowners(name).advice(rule.text)
+            elif not rule.has_matched:
                 fix = "check its spelling"
             elif rule.branch:
                 fix = "if the code lives on there, add where"

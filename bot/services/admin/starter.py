@@ -25,6 +25,10 @@ timezone = "UTC"                      # of digests, and of questions asked in a 
 day = "monday"
 time = "09:00"
 """
+UNKNOWN_HOST = (
+    "The kind of server could not be told, so links and CODEOWNERS follow GitHub. If it is another, set host to"
+    " gitea, forgejo, gitlab, bitbucket, gitiles or azure."
+)
 _NO_SOURCE = """\
 # Without a source, commits arrive only as pushed records. To follow a repository, set one of:
 # git = "https://example.org/team/project"  # a git URL or a local path
@@ -67,6 +71,10 @@ def _repo_keys(found: Survey, folder: Path) -> list[str]:
         lines.append(_NO_SOURCE)
     if found.url:
         lines.append(f"url = {_quoted(found.url)}  # for links")
+    if found.host:
+        lines.append(f"host = {_quoted(found.host)}  # by its files and messages; for links and CODEOWNERS")
+    elif found.is_host_unknown:
+        lines += [f"# {line}" for line in textwrap.wrap(UNKNOWN_HOST, 110)] + ['# host = "gitea"']
     return lines
 
 

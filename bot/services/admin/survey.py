@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from bot.config import GIT_REMOTE, build_config
-from bot.core.areas.codeowners import PLACES
+from bot.core.areas.codeowners import places
 from bot.core.commits.commit import Commit
-from bot.core.commits.hosts import Host
+from bot.core.commits.hosts import Host, HostKind, named_kind, traced_kind
 from bot.core.commits.records import parse_records
 from bot.core.errors import InputError, SourceError
 from bot.core.suggest.learn import suggest_areas
@@ -22,6 +22,7 @@ from bot.sources.git import GitSource
 from bot.sources.inspection import before_recent, files_at, origin_of, repository_around
 
 _MOST_RECORD_FILES = 10_000
+_TELLING_COMMITS = 100  # older ones may be from another host
 _NAMES_OF_ANY_REPOSITORY = ("repo", "repository", "bare", ".bare")
 
 
@@ -33,10 +34,17 @@ class Survey:
     inbox: str | None = None
     url: str | None = None
     areas: tuple[Suggestion, ...] = ()
+    # Set if the address does not give the kind of host away, and the repository does.
+    host: HostKind | None = None
+
+    @property
+    def is_host_unknown(self) -> bool:
+        address = self.url or self.git
+        return bool(address and Host.of(address).url and not (self.host or named_kind(address)))
 
     def as_repo(self) -> dict[str, Any]:
         """An entry of `repos` for `build_config`. It names no channel."""
-        table = {"name": self.name, "git": self.git, "inbox": self.inbox, "url": self.url}
+        table = {"name": self.name, "git": self.git, "inbox": self.inbox, "url": self.url, "host": self.host}
         areas = [{"name": area.name, **area.rules} for area in self.areas]
         return {key: value for key, value in table.items() if value} | {"areas": areas}
 
@@ -67,7 +75,7 @@ def _survey_remote(url: str, mirrors: Path) -> Survey:
     mirror = mirrors / f"{found.name}.git"
     is_new = not mirror.exists()
     try:
-        return replace(found, areas=_areas_in_git(mirror, url, remote=url))
+        return _with_history(found, mirror, remote=url)
     except SourceError:
         if is_new:
             shutil.rmtree(mirror, ignore_errors=True)
@@ -84,7 +92,7 @@ def _survey_path(path: Path) -> Survey:
             return _survey_records(path, "*")
     url = origin_url(root)
     folder = root.parent if root.name.removesuffix(".git") in _NAMES_OF_ANY_REPOSITORY else root
-    return Survey(_name_from(url or folder.name), git=str(root), url=url, areas=_areas_in_git(root, url))
+    return _with_history(Survey(_name_from(url or folder.name), git=str(root), url=url), root)
 
 
 def origin_url(root: Path) -> str | None:
@@ -92,22 +100,25 @@ def origin_url(root: Path) -> str | None:
     return Host.of(re.sub(r"(?i)^(https?://)[^/]*@|[?#].*", r"\1", origin_of(root))).url
 
 
-def _areas_in_git(folder: Path, url: str | None, remote: str | None = None) -> tuple[Suggestion, ...]:
+def _with_history(found: Survey, folder: Path, remote: str | None = None) -> Survey:
     with closing(GitSource(remote or folder, folder)) as source:
         refs = source.refs()
         if not refs.branches:
-            return ()
+            return found
         tip = refs.branches[refs.default_branch or min(refs.branches)]
         commits = [commit for batch in source.commits(tip, before_recent(folder, tip)) for commit in batch]
-        codeowners = _codeowners(source, tip)
-    files = files_at(folder, tip)
-    return tuple(suggest_areas(relocated(commits, files), files, codeowners, Host.of(url).kind == "gitlab"))
+        files, named = files_at(folder, tip), named_kind(found.url or remote or "")
+        latest = sorted(commits, key=lambda commit: commit.landed)[-_TELLING_COMMITS:]
+        traced = None if named else traced_kind((commit.message for commit in latest), files)
+        host = named or traced or "github"
+        codeowners = _codeowners(source, tip, [place for place in places(host) if place in files])
+    return replace(found, host=traced, areas=tuple(suggest_areas(relocated(commits, files), files, codeowners, host)))
 
 
-def _codeowners(source: GitSource, tip: str) -> str:
+def _codeowners(source: GitSource, tip: str, present: list[str]) -> str:
     """Empty if there is no such file or its contents cannot be had."""
     try:
-        return next(filter(None, (source.file(tip, place) for place in PLACES)), "")
+        return (source.file(tip, present[0]) or "") if present else ""
     except SourceError as error:
         logging.getLogger(__name__).warning("suggesting areas without CODEOWNERS: %s", error)
         return ""

@@ -1,6 +1,7 @@
 """The commits that an area, an owner or a followed path has in one repository."""
 
 from collections.abc import Callable, Container, Iterable, Mapping
+from contextlib import suppress
 
 from pyroaring import BitMap
 
@@ -8,6 +9,7 @@ from bot.core.areas.atlas import Atlas
 from bot.core.areas.branches import takes_branch
 from bot.core.areas.lineage import OtherPlace, Whereabouts
 from bot.core.areas.rules import AreaRule
+from bot.core.errors import RebuildingError
 from bot.core.index.postings import EMPTY_MERGE, NOTHING, union
 from bot.services.history.revisions import Revisions
 from bot.store.derived.cache import cached
@@ -105,10 +107,13 @@ class AreaCommits:
         sure, likely, taken = NOTHING, NOTHING, NOTHING
         # How the names in the latest commits are written is not indexed yet.
         sealed, names = BitMap(range(self._history.versions.words.done_to + 1)), self._history.names().having
-        for rule, gives in self._history.in_time(reversed(self._history.codeowners(self._repo).grants(owner))):
+        grants, folders = self._history.codeowners(self._repo).grants(owner), set[str]()
+        with suppress(RebuildingError):
+            folders = self._history.tree(self._repo).unknown(rule.top for rule, gives in grants if gives)
+        for rule, gives in self._history.in_time(reversed(grants)):
             ids = self._own if rule.is_everything else self._history.path(rule.pattern, self._own) & self._own
             if gives:
-                sure, likely = sure | ((ids & sealed) - taken) if rule.is_exact(names) else sure, likely | ids
+                sure, likely = sure | ((ids & sealed) - taken) if rule.is_exact(names, folders) else sure, likely | ids
             else:
                 taken = taken | ids
         return sure, likely - sure

@@ -1,14 +1,11 @@
 """Keeps the default branch's CODEOWNERS, `.mailmap` and `.gitmodules`."""
 
-from bot.core.areas.codeowners import PLACES
+from bot.core.areas import codeowners
 from bot.core.errors import RebuildingError
 from bot.core.index.postings import repo_label
 from bot.services.intake.reading import Reading
 from bot.sources.source import FileTooLargeError
 from bot.store.facts import repo_files
-
-# GitLab does not look under .github, but a repository that is mirrored from GitHub may have only that.
-_ON_GITLAB = tuple(sorted(PLACES, key=lambda place: place.startswith(".github")))
 
 
 def read_files(reading: Reading, tip: str, is_whole: bool) -> list[str]:
@@ -16,7 +13,7 @@ def read_files(reading: Reading, tip: str, is_whole: bool) -> list[str]:
 
     Says which files are too large. Of those, the last version that could be read stays in force.
     """
-    owners = _ON_GITLAB if reading.repo.site.kind == "gitlab" else PLACES
+    owners = codeowners.places(reading.repo.site.kind)
     wanted = {
         repo_files.CODEOWNERS: _ever_used(reading, owners) if is_whole else owners,
         repo_files.MAILMAP: (repo_files.MAILMAP,),

@@ -99,7 +99,7 @@ class _Read:
             raise SourceError("it has no branches any more")
         if (step := (self.before.read_at or 0) - self._began) > _SKEW_SECONDS:
             rereading.correct_times(self._reading, branches.values(), int(step))
-        patterns = self._repo.branches, self._repo.release_pattern
+        patterns = self._repo.branches, self._repo.release_pattern, self._repo.site.kind
         inputs: tuple[object, ...] = branches, refs.tags, refs.default_branch, sorted(refs.cuts), patterns
         if refs.default_branch not in branches and any(area.owners for area in self._repo.areas):
             inputs += (refs.branches.get(refs.default_branch or ""),)  # its CODEOWNERS counts all the same

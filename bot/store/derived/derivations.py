@@ -2,12 +2,13 @@
 
 import secrets
 import time
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from bot.core.areas.rules import Areas
+from bot.core.commits.hosts import HostKind
 from bot.core.index import postings
 from bot.core.links.examine import LinkSettings
 from bot.store.database.statements import fetch
@@ -71,7 +72,7 @@ class Recipe(NamedTuple):
 
     areas: Mapping[str, Areas]
     link_settings: Mapping[str, LinkSettings]
-    on_gitlab: Set[str]
+    host_kinds: Mapping[str, HostKind]
 
     def with_areas(self, other: "Recipe") -> "Recipe":
         """One that finds the same stored parts as this, and matches the other's rules."""

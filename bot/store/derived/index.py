@@ -170,7 +170,7 @@ class History:
 
     @cached_while(basis_of_codeowners)
     def codeowners(self, repo: str) -> Codeowners:
-        return Codeowners(self._codeowners_text(repo), repo in self._recipe.on_gitlab)
+        return Codeowners(self._codeowners_text(repo), self._recipe.host_kinds.get(repo, "github"))
 
     @cached
     def _codeowners_text(self, repo: str) -> str:

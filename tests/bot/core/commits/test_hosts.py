@@ -10,6 +10,7 @@ ADDRESSES = [
     "git@gitlab.example.org:team/tools/quill.git",
     "https://codeberg.org/example/quill",
     "https://bitbucket.org/example/quill",
+    "https://code.example.org/scm/tools/quill.git",
     "https://example.googlesource.com/tools/quill",
     "git@ssh.dev.azure.com:v3/example/tools/quill",
 ]
@@ -37,6 +38,33 @@ def test_a_host_reads_the_links_that_it_builds_and_no_others(address):
 )
 def test_pages(rest, expected):
     assert Host.of(ADDRESSES[0]).parse(f"www.GitHub.com/Example/quill/{rest}") == expected
+
+
+@pytest.mark.parametrize(
+    ("address", "kind", "pages"),
+    [
+        ("https://ada@x.example/scm/shop/demo.git", None, "https://x.example/projects/SHOP/repos/demo"),
+        ("https://x.example/stash/scm/~ada/demo.git", None, "https://x.example/stash/users/ada/repos/demo"),
+        ("ssh://git@x.example:7999/shop/demo.git", None, "https://x.example/projects/SHOP/repos/demo"),
+        ("git@x.example:shop/demo.git", "bitbucket", "https://x.example/projects/SHOP/repos/demo"),
+        ("https://x.example/projects/SHOP/repos/demo/browse", None, "https://x.example/projects/SHOP/repos/demo"),
+        ("git@bitbucket.org:shop/demo.git", None, "https://bitbucket.org/shop/demo"),
+        ("https://x.example/pub/scm/git/git.git", None, "https://x.example/pub/scm/git/git"),
+        ("https://gitlab.example/scm/shop/demo", None, "https://gitlab.example/scm/shop/demo"),
+    ],
+)
+def test_bitbucket_servers_pages_are_not_where_its_clones_are(address, kind, pages):
+    host = Host.of(address, kind)
+    assert host.url == pages and Host.of(host.url, host.kind) == host
+
+
+def test_bitbucket_servers_links():
+    host = Host.of("https://x.example/scm/shop/demo.git")
+    assert host.slug == "shop/demo"
+    assert host.tag("v1") == f"{host.url}/browse?at=refs/tags/v1"
+    assert host.compare("v1", "v2") == f"{host.url}/compare/commits?sourceBranch=v2&targetBranch=v1"
+    assert host.parse(f"{host.url}/pull-requests/12/overview") == ("review", "12")
+    assert host.parse(f"{host.url}/browse/src/a.c?at=main#7") == ("file", "src/a.c")
 
 
 def test_a_link_holds_no_credentials():

@@ -57,6 +57,24 @@ def test_the_file_says_how_well_learnt_paths_fit(game, config_file):
     assert "to check 1 of these 3." in config_file.read_text()
 
 
+@pytest.mark.parametrize(
+    ("server", "title", "file", "written", "is_asked_for"),
+    [
+        ("code.example.org", "Merge pull request 'Mix' (#3) from b into main", "a", "gitea", False),
+        ("code.example.org", "Mix", ".forgejo/workflows/ci.yml", "forgejo", False),
+        ("code.example.org", "Mix", ".gitlab-ci.yml", "gitlab", False),
+        ("code.example.org", "Mix", "a", None, True),
+        ("github.com", "Mix", ".gitlab-ci.yml", None, False),
+    ],
+)
+def test_the_host_is_written_or_asked_for(game, config_file, server, title, file, written, is_asked_for):
+    game.git("config", "remote.origin.url", f"git@{server}:studio/game.git")
+    game.commit(title, file)
+    write_starter(str(game.folder), config_file)
+    assert load_config(config_file).repos[0].host == written
+    assert ("set host to" in config_file.read_text().replace("\n# ", " ")) == is_asked_for
+
+
 def test_no_area_hides_a_verb(game):
     words = [spelling for verb in VERBS for spelling in verb.words.spellings if " " not in spelling]
     game.commit("Add", *(f"{word}/a.c" for word in words))
