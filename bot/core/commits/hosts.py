@@ -36,7 +36,7 @@ _BITBUCKET_SERVER = _Shapes(
     "/commits/{}", "/pull-requests/{}", "/browse?at=refs/tags/{}", "/compare/commits?sourceBranch={1}&targetBranch={0}"
 )
 _BITBUCKET_PAGES = re.compile(r"(.+/(?:projects|users)/[^/]+/repos/[^/]+)(?:/browse)?")
-_BITBUCKET_CLONE = re.compile(r"(\w+://.+?)(?:/scm)?/(~?)([^/]+)/([^/]+)")
+_BITBUCKET_CLONE = re.compile(r"(?P<server>\w+://.+?)(?P<scm>/scm)?/(?P<key>[^/]+)/(?P<name>[^/]+)")
 # What a host leaves in a repository: in its messages, and in the names of its files.
 _TRACES: list[tuple[HostKind, str, tuple[str, ...]]] = [
     ("forgejo", "", (".forgejo/",)),
@@ -61,7 +61,7 @@ _PAGE_SHAPES: list[tuple[Page, str]] = [
     (
         "file",
         rf"/(?:(?:blob|blame|tree|raw|src(?:/branch|/commit|/tag)?)/[^/]+|\+/{_SHA}"
-        rf"|\+/refs/heads/[^/]+|browse)/([^?#]+).*",
+        rf"|\+/refs/heads/[^/]+)/([^?#]+).*",
     ),
     ("commit", rf"/(?:commits?|\+)/({_SHA}){_END}"),
     ("compare", r"/(?:compare|\+log)/([^?#]+?\.\.[^?#]+?)/?(?:[?#].*)?"),
@@ -90,7 +90,7 @@ def _plain(url: str) -> str:
 
 def parse_url(url: str) -> Place | None:
     """Of any repository on any host, with or without the scheme."""
-    url = _plain(url[:2000])
+    url = re.sub(r"(/repos/[^/]+)/browse/", r"\1/blob/HEAD/", _plain(url[:2000]))  # a file on Bitbucket Server
     if found := _GERRIT_SHORT_LINK.fullmatch(url):
         return Place("", "review", found[1])
     if not (found := _PAGE.fullmatch(url)) or not found.lastindex:
@@ -107,7 +107,7 @@ def slug_of(repository: str) -> str:
 
 def named_kind(location: str) -> HostKind | None:
     """The kind of host that a web or clone URL gives away."""
-    server = re.sub(r"^\w+://|[^/]*@", "", location, count=2).partition("/")[0].lower()
+    server = re.sub(r"^(?:\w+://)?(?:[^/]*@)?", "", location).partition("/")[0].lower()
     if kind := next((kind for hint, kind in _HINTS.items() if hint in server.partition(":")[0]), None):
         return kind
     if (
@@ -128,13 +128,14 @@ def traced_kind(messages: Iterable[str], files: Collection[str]) -> HostKind | N
     return None
 
 
-def _bitbucket_address(url: str) -> str:
+def _bitbucket_address(url: str, is_ssh: bool) -> str:
     """A server's pages are not where its clones are."""
     if pages := _BITBUCKET_PAGES.fullmatch(url):
         return pages[1]
-    if (clone := _BITBUCKET_CLONE.fullmatch(url)) and not clone[1].lower().endswith("bitbucket.org"):
-        owner = f"users/{clone[3]}" if clone[2] else f"projects/{clone[3].upper()}"
-        return f"{clone[1]}/{owner}/repos/{clone[4]}"
+    clone = _BITBUCKET_CLONE.fullmatch(url)
+    if clone and (clone["scm"] or is_ssh) and not clone["server"].lower().endswith("bitbucket.org"):
+        owner = f"users/{clone['key'][1:]}" if clone["key"].startswith("~") else f"projects/{clone['key'].upper()}"
+        return f"{clone['server']}/{owner}/repos/{clone['name']}"
     return url
 
 
@@ -157,7 +158,7 @@ class Host:
         kind, location = kind or usual or "github", location.rstrip("/").removesuffix(".git")
         if kind == "gitiles":
             location = location.replace("/a/", "/", 1)
-        return cls(_bitbucket_address(location) if kind == "bitbucket" else location, kind)
+        return cls(_bitbucket_address(location, bool(ssh)) if kind == "bitbucket" else location, kind)
 
     @property
     def slug(self) -> str | None:

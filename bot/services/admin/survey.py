@@ -92,12 +92,13 @@ def _survey_path(path: Path) -> Survey:
             return _survey_records(path, "*")
     url = origin_url(root)
     folder = root.parent if root.name.removesuffix(".git") in _NAMES_OF_ANY_REPOSITORY else root
-    return _with_history(Survey(_name_from(url or folder.name), git=str(root), url=url), root)
+    found = _with_history(Survey(_name_from(url or folder.name), git=str(root), url=url), root)
+    return replace(found, url=origin_url(root, found.host)) if found.host else found
 
 
-def origin_url(root: Path) -> str | None:
+def origin_url(root: Path, host: HostKind | None = None) -> str | None:
     """Where a local copy's commits can be browsed, if its origin tells."""
-    return Host.of(re.sub(r"(?i)^(https?://)[^/]*@|[?#].*", r"\1", origin_of(root))).url
+    return Host.of(re.sub(r"(?i)^(https?://)[^/]*@|[?#].*", r"\1", origin_of(root)), host).url
 
 
 def _with_history(found: Survey, folder: Path, remote: str | None = None) -> Survey:

@@ -48,6 +48,7 @@ def test_pages(rest, expected):
         ("ssh://git@x.example:7999/shop/demo.git", None, "https://x.example/projects/SHOP/repos/demo"),
         ("git@x.example:shop/demo.git", "bitbucket", "https://x.example/projects/SHOP/repos/demo"),
         ("https://x.example/projects/SHOP/repos/demo/browse", None, "https://x.example/projects/SHOP/repos/demo"),
+        ("https://x.example/shop/demo", "bitbucket", "https://x.example/shop/demo"),
         ("git@bitbucket.org:shop/demo.git", None, "https://bitbucket.org/shop/demo"),
         ("https://x.example/pub/scm/git/git.git", None, "https://x.example/pub/scm/git/git"),
         ("https://gitlab.example/scm/shop/demo", None, "https://gitlab.example/scm/shop/demo"),
@@ -65,6 +66,7 @@ def test_bitbucket_servers_links():
     assert host.compare("v1", "v2") == f"{host.url}/compare/commits?sourceBranch=v2&targetBranch=v1"
     assert host.parse(f"{host.url}/pull-requests/12/overview") == ("review", "12")
     assert host.parse(f"{host.url}/browse/src/a.c?at=main#7") == ("file", "src/a.c")
+    assert parse_url("https://x.example/jira/browse/SHOP-1") is None
 
 
 def test_a_link_holds_no_credentials():
