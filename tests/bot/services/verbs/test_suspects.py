@@ -10,7 +10,7 @@ from bot.services.context import Context
 from bot.services.history import suspect_ranking as ranking
 from bot.services.intake import sync
 from bot.services.verbs import table
-from handlers.preview.fake_slack.reading import buttons_by_block
+from handlers.preview.fake_slack.reading import buttons_in
 from tests.support.bot import make_config
 from tests.support.history import DAY, NOW, ask, asked, reply_to, store
 from tests.support.records import record
@@ -82,7 +82,7 @@ def test_it_says_when_nothing_stands_out(week, symptom):
 
 def test_a_logs_buttons_give_the_same_order(week):
     question = f"suspects ```{LOG}FAILED: testCoalescedLoads\n```"
-    carried = TypedQuestion.load(next(buttons_by_block(reply_to(week, question)))[1]["value"])
+    carried = TypedQuestion.load(buttons_in(reply_to(week, question))[0]["value"])
     assert ranked(week, carried.text.removeprefix("suspects")) == ranked(week, question.removeprefix("suspects"))
 
 
