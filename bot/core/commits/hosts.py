@@ -41,6 +41,7 @@ _BITBUCKET_CLONE = re.compile(r"(?P<server>\w+://.+?)(?P<scm>/scm)?/(?P<key>[^/]
 _TRACES: list[tuple[HostKind, str, tuple[str, ...]]] = [
     ("forgejo", "", (".forgejo/",)),
     ("gitea", r"Merge pull request '.*' \([#!]\d+\) from |Reviewed-on: \S+/pulls/\d", (".gitea/",)),
+    ("github", r"Merge pull request #\d+ from ", ()),
     ("gitlab", r"See merge request \S*!\d", (".gitlab/", ".gitlab-ci.yml")),
     ("bitbucket", r"Merge pull request #\d+ in \S+ from |Merge in \S+ from \S+ to ", (".bitbucket/",)),
 ]

@@ -63,6 +63,7 @@ def test_the_file_says_how_well_learnt_paths_fit(game, config_file):
         ("code.example.org", "Merge pull request 'Mix' (#3) from b into main", "a", "gitea", False),
         ("code.example.org", "Mix", ".forgejo/workflows/ci.yml", "forgejo", False),
         ("code.example.org", "Mix", ".gitlab-ci.yml", "gitlab", False),
+        ("code.example.org", "Merge pull request #3 from ada/mix", ".gitlab-ci.yml", "github", False),
         ("code.example.org", "Mix", "a", None, True),
         ("github.com", "Mix", ".gitlab-ci.yml", None, False),
     ],
