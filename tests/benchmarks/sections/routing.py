@@ -66,6 +66,7 @@ def _filters(random, sample, areas):
 
 def _route(context, commit):
     """With queueing it for its channels, but not storing it."""
+    context.catch_up()  # as `serve` does within a second, or each pass would work out all the earlier commits again
     ingest.ingest(context, [ingest.Shipment(REPO, [commit])])
     began = time.monotonic()
     routing.route_all(context)
