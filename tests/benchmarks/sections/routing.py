@@ -27,6 +27,8 @@ def measure(bench):
     folders = questions.draw_values(random, sample, questions.folders_of, _AREAS) or ["src"]
     areas = [area_for(number, folder) for number, folder in zip(range(_AREAS), cycle(folders))]
     commits = parse_records(json.dumps(list(records_like(sample, len(sample) + _COMMITS))).encode())
+    for place, commit in enumerate([*commits[_COMMITS:], *commits[:_COMMITS]]):
+        commit.landed -= len(commits) - place  # a revert with no target is examined again for each commit of its second
     history, arriving = commits[_COMMITS:], commits[:_COMMITS]
     with bench.empty() as installation:
         document = {"database": installation.database, "repos": [{"name": REPO, "areas": areas}]}
