@@ -71,7 +71,7 @@ def _nothing(wording: Wording, found: Listing, heading: Json) -> list[Json]:
     if found.suggestion:
         lines.append(b.text("Did you mean ") + b.text(found.suggestion, code=True) + b.text("?"))
     elif not (found.last_match or found.is_removed or found.closest):
-        lines.append(b.text("To see what you can ask, type ") + b.text("/commits help", code=True) + b.text("."))
+        lines.append(b.text("To see what you can ask, ask me for ") + b.text("help", code=True) + b.text("."))
         buttons.append(_try("help"))
     if found.closest:
         lines.append(b.text("No commit has all of those words. These are the closest:"))

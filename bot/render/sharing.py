@@ -37,4 +37,4 @@ def _changed(button: Json, fields: dict[str, Any]) -> Json:
 
 
 def with_note(made: Json, note: str) -> Json:
-    return made | {"blocks": made["blocks"] + b.context(note)}
+    return made | {"blocks": made["blocks"] + b.context(note)} if note else made

@@ -52,12 +52,15 @@ class Channel(NamedTuple):
     is_archived: bool
     is_shared: bool  # with another organisation, or about to be
     name: str
+    is_private: bool
 
     @classmethod
     def of(cls, found: Json) -> Self:
         is_shared = bool(found.get("is_ext_shared") or found.get("is_pending_ext_shared"))
         is_member, is_archived = bool(found.get("is_member")), bool(found.get("is_archived"))
-        return cls(found["id"], is_member, is_archived, is_shared, found.get("name") or "")
+        return cls(
+            found["id"], is_member, is_archived, is_shared, found.get("name") or "", bool(found.get("is_private"))
+        )
 
 
 class Posted(NamedTuple):

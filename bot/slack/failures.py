@@ -51,6 +51,7 @@ _BAD_CHANNEL = {
     "method_not_supported_for_channel_type": "the bot cannot join it by itself; /invite it",
     "cannot_dm_bot": "bots take no direct messages",
     "user_not_found": "no such user",
+    "user_not_visible": "the app may not see that user",
     "user_disabled": "the user is deactivated",
     "team_access_not_granted": "the app is not installed in that workspace",
 }

@@ -1,5 +1,7 @@
 """What each button does."""
 
+from contextlib import suppress
+
 from bot.core.errors import QuestionError
 from bot.core.query.typed_question import OUT_OF_DATE, TypedQuestion
 from bot.render.blocks import Json, action_of
@@ -34,13 +36,16 @@ async def _share(conversation: Conversation, replies: Replies, origin: Origin, c
     once = conversation.once("share", origin.channel_id, origin.user_id, clicked, value)
     if not await once.claim():
         raise QuestionError("You have shared that already. If it is not in the channel, ask again and share that.")
-    how = {"replace_original": False, "delete_original": True, "unfurl_links": False, "unfurl_media": False}
+    how = {"replace_original": False, "unfurl_links": False, "unfurl_media": False}
     try:
         await replies.respond(origin, message, response_type="in_channel", **how)
     except SlackError as error:
         if error.remedy != "look":  # Slack has certainly not posted it
             await once.release()
         raise
+    # Slack documents this as a response of its own. The answer is out, so a failure is no news.
+    with suppress(SlackError):
+        await conversation.slack.respond(origin.response_url or "", {"delete_original": True})
 
 
 async def _click_in_home(conversation: Conversation, user_id: str, kind: str, value: str) -> None:

@@ -21,6 +21,8 @@ MAX_EVENT_BYTES = 2 << 20
 _LONGEST_RECONNECT_SECONDS = 30
 # Slack warns about ten seconds before it closes a socket.
 _OVERLAP_SECONDS = 15
+_MOST_CONNECTIONS = 10
+_FULL = "socket mode has all ten connections that Slack allows; run fewer replicas, or use HTTP"
 
 log = structlog.get_logger()
 
@@ -96,9 +98,13 @@ class SocketMode:
                 with suppress(ValueError, TypeError):
                     envelope = dict(json.loads(frame.data))
                 if envelope.get("type") == "hello":
-                    log.info("socket mode is connected")
+                    log.info("socket mode is connected", connections=envelope.get("num_connections"))
+                    if envelope.get("num_connections") == _MOST_CONNECTIONS:
+                        log.warning(_FULL)
                     greeted.set()
                 elif envelope.get("type") == "disconnect":
+                    if envelope.get("reason") == "too_many_websockets":
+                        log.warning(_FULL)
                     ending.set()
                 elif "envelope_id" in envelope:
                     tasks.create_task(self._answer(socket, envelope))

@@ -2,18 +2,21 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
 import structlog
 
 from bot.core.errors import QuestionError, StoreError
+from bot.core.query.timespans import DAY
 from bot.core.query.typed_question import TypedQuestion
 from bot.render import sharing
 from bot.render.blocks import Json
 from bot.services.asking.once import SavedWork
 from bot.slack.failures import SlackError
 from handlers.slack.apologies import apology
+from handlers.slack.contents import Contents
 from handlers.slack.conversation import Conversation, Order
 from handlers.slack.replies import Origin, Replies
 
@@ -32,6 +35,9 @@ log = structlog.get_logger()
 
 def is_question(origin: Origin, event: Json) -> bool:
     match event:
+        # Each edit sends a mention again, and may have added it. Only a recent message is known if it came before.
+        case {"edited": _, "ts": str(written)} if float(written) < time.time() - DAY:
+            return False
         case {"type": "app_mention"} | {"type": "message", "channel_type": "im"}:
             return bool(origin.user_id and not event.get("bot_id") and event.get("subtype") in _WRITTEN_BY_HAND)
         case _:
@@ -41,8 +47,19 @@ def is_question(origin: Origin, event: Json) -> bool:
 async def take_on(conversation: Conversation, origin: Origin, event: Json) -> str | None:
     """Saves a question and gives its key. None for a message that has come before, as either kind of event."""
     once = conversation.once("message", origin.channel_id, event["ts"])
-    is_new = await once.claim({"origin": origin, "ts": event["ts"], "text": event.get("text") or ""})
-    return once.key if is_new else None
+    work = {"origin": origin, "ts": event["ts"], "text": event.get("text") or "", "with": Contents.sent_with(event)}
+    return once.key if await once.claim(work) else None
+
+
+def _without_mention(text: str, user_id: str) -> str:
+    """Marks around the mention alone go with it. Those around more stay beside their words."""
+    mention = rf"<@{re.escape(user_id)}(?:\|[^<>]*)?>[:,]?"
+    text = re.sub(rf"(?<![*_~])[*_~]+{mention}[*_~]+[:,]?", " ", text)
+    return re.sub(mention, " ", re.sub(rf"(?<=[*_~]){mention} | {mention}(?=[*_~])", "", text)).strip()
+
+
+async def _refuse_order(_: Order) -> Json:
+    raise QuestionError("I take no order from a forwarded message, so nothing was changed. Type it by itself.")
 
 
 class Attempt:
@@ -57,6 +74,7 @@ class Attempt:
         self._in_force, self._slack, self._replies = in_force, in_force().slack, replies
         self._saved, self._origin = saved, Origin(*saved.work["origin"])
         self._waits: int = saved.work.get("waits", 0)
+        self._remark = ""  # of what came with the message
 
     async def run(self, seconds: float) -> float | None:
         """None if the question is done with, or else how long to wait before the next try."""
@@ -77,7 +95,7 @@ class Attempt:
         except Exception as error:
             if isinstance(error, SlackError) and error.may_pass:
                 raise
-            await self._tell_the_asker(apology(error))
+            await self._tell_the_asker(self._remarked(apology(error)))
 
     async def _answer(self) -> None:
         origin, work = self._origin, self._saved.work
@@ -85,18 +103,22 @@ class Attempt:
             return
         if self._saved.tries - self._waits > _MOST_DEATHS:
             raise QuestionError("I was stopped twice while answering that, and have given up. Ask again.")
-        text = re.sub(rf"<@{re.escape(us)}(?:\|[^<>]*)?>[:,]?", " ", work["text"]).strip()
-        conversation = self._in_force()
+        own, sent_with = _without_mention(work["text"], us), Contents(*work.get("with", ()))
+        text, remarks = sent_with._replace(words=_without_mention(sent_with.words, us)).after(own)
+        self._remark = " ".join(remarks)
+        conversation, act = self._in_force(), self._act_once if text == own else _refuse_order
         if await conversation.is_own_dm(origin.place):
-            message = await conversation.answer(origin.place, TypedQuestion(text), self._act_once)
-            await self._post(origin.channel_id, origin.thread, sharing.in_place(message))
+            message = await conversation.answer(origin.place, TypedQuestion(text), act)
+            await self._post(origin.channel_id, origin.thread, self._remarked(sharing.in_place(message)))
             return
-        typed = TypedQuestion(text, asked_by=origin.user_id)
-        said = await conversation.answer_aloud(origin.place, typed, self._act_once)
+        said = await conversation.answer_aloud(origin.place, TypedQuestion(text, asked_by=origin.user_id), act)
         if said.is_for_everyone:
-            await self._post(origin.channel_id, origin.thread or work["ts"], said.message)
+            await self._post(origin.channel_id, origin.thread or work["ts"], self._remarked(said.message))
         else:
-            await self._tell_the_asker(said.message)
+            await self._tell_the_asker(self._remarked(said.message))
+
+    def _remarked(self, message: Json) -> Json:
+        return sharing.with_note(message, self._remark)
 
     async def _act_once(self, order: Order) -> Json:
         """Carries an order out in one try only: repeating `unsubscribe 1` would stop a second subscription."""

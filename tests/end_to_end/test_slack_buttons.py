@@ -9,7 +9,7 @@ from bot.core.query.query import only
 from bot.core.query.typed_question import TypedQuestion
 from bot.render import blocks as b
 from handlers.preview.fake_slack import buttons, reading
-from tests.support.bot import running_bot, shas_in
+from tests.support.bot import running_bot, shas_in, until
 from tests.support.chatting import finished, land, queue_digests, series
 
 SHARE = "Share to channel"
@@ -28,6 +28,7 @@ async def test_share_posts_once_on_any_replica(workspace, tmp_path, database_url
         answer = await workspace.command("amd", general)
         (shown,) = general.ephemerals
         await asyncio.gather(*(workspace.click(answer, SHARE, general) for _ in range(3)))
+        await until(lambda: shown not in general.ephemerals)
         async with running_bot(workspace, tmp_path, database=database_url):
             general.ephemerals.append(shown)  # as on a second screen
             assert "already" in reading(await workspace.click(answer, SHARE, general))

@@ -16,7 +16,7 @@ from bot.services.verbs import listing
 from handlers.preview.fake_slack import buttons, reading
 from handlers.slack import app
 from tests.support.bot import URL, running_bot, shas_in, until
-from tests.support.chatting import land, queue_digests, series
+from tests.support.chatting import finished, land, queue_digests, series
 from tests.support.records import record
 
 DAY = 86_400
@@ -116,6 +116,7 @@ async def test_sharing_swaps_the_private_answer_for_a_public_one(bot, workspace,
     await land(bot, record("Tell <!channel> (#12)", "gpu/amd/a.cpp"))
     sharer, channel = workspace.add_user("Bo Reed"), workspace.channel("general")
     await workspace.click(await workspace.command(text, channel, sharer), "Share to channel", channel, sharer)
+    await finished()
     (shared,) = channel.messages
     assert "Ada Quill" in reading(shared) and "Bo Reed" in reading(shared)
     assert (buttons(shared), channel.ephemerals) == ([], [])

@@ -2,6 +2,7 @@ import asyncio
 
 import aiohttp
 import pytest
+import structlog
 
 from handlers.preview.fake_slack import reading
 from tests.support.bot import shas_in, until
@@ -56,6 +57,20 @@ async def test_sockets_that_end_at_once_are_not_opened_in_a_tight_loop(workspace
             await workspace.refresh_sockets()
             await asyncio.sleep(0.01)
     assert workspace.calls["apps.connections.open"] < 9
+
+
+@pytest.mark.parametrize("others", [8, 9, 10])
+async def test_the_log_counts_the_connections_and_warns_at_slacks_limit(workspace, tmp_path, others):
+    async with aiohttp.ClientSession(headers={"Authorization": f"Bearer {workspace.app_token}"}) as http:
+        held = []
+        for _ in range(others):
+            invited = await (await http.post(f"{workspace.api_url}apps.connections.open")).json()
+            held.append(await http.ws_connect(invited["url"]))
+        with structlog.testing.capture_logs() as logged:
+            async with socket_bot(workspace, tmp_path):
+                await until(lambda: any(line["event"].startswith("socket mode is") for line in logged))
+    assert [line["connections"] for line in logged if "connections" in line] == [others + 1] * (others < 10)
+    assert any("all ten connections" in line["event"] for line in logged) == (others > 8)
 
 
 @pytest.mark.parametrize("name", ["SLACK_APP_TOKEN", "SLACK_BOT_TOKEN"])

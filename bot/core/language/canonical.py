@@ -13,7 +13,8 @@ from bot.core.query.timespans import DAY, Calendar, Window
 
 _PLAIN_NAME = re.compile(r"[^\W\d][\w-]*")
 _PLAIN_VALUE = re.compile(r"[\w/*#@][\w/*.#@+-]*(?<!\.)")
-_EVIDENTLY_A_PATH = re.compile(r"(?!.*\.\.)(?:/[\w/*.-]*[\w*/]|\w[\w/*.-]*/|\*[\w/*.-]*[\w*])")
+# Any other star at the start could be a mark for bold.
+_EVIDENTLY_A_PATH = re.compile(r"(?!.*\.\.)(?:/[\w/*.-]*[\w*/]|\w[\w/*.-]*/|\*[./*][\w/*.-]*[\w*])")
 _COUNTS = {"newest": "last", "oldest": "oldest", "largest": "largest"}
 
 

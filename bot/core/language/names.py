@@ -11,6 +11,7 @@ from bot.core.language.faults.pasted import pasted_path
 from bot.core.language.phrases import skip, word_set
 from bot.core.language.sentence import PLACES, QUOTED, Sentence
 from bot.core.language.time.periods import SECONDS
+from bot.core.language.vocabulary import Vocabulary
 from bot.core.query.query import Term, TermKind, owner_name
 
 _PREFIX = re.compile(r"(repo|branch|area|owner|path|file|dir|author|by):(?!:|//)(.*)", re.IGNORECASE)
@@ -50,10 +51,14 @@ def read_long_area(sentence: Sentence, at: int) -> bool:
 
 
 def read_area(sentence: Sentence, at: int) -> bool:
-    """Also as its channel or with other punctuation: `#auth`, `wi-fi`."""
-    key, area_of = sentence.keys[at].removeprefix("#"), sentence.vocabulary.area
-    area = area_of(key) or (None if key.isalnum() else area_of(re.sub("[-_]", "", key)))
+    area = area_named(sentence.keys[at], sentence.vocabulary)
     return area is not None and sentence.mark_term(at, at + 1, Term("area", area))
+
+
+def area_named(word: str, vocabulary: Vocabulary) -> str | None:
+    """Also as its channel or with other punctuation: `#auth`, `wi-fi`."""
+    word = word.removeprefix("#")
+    return vocabulary.area(word) or (None if word.isalnum() else vocabulary.area(re.sub("[-_]", "", word)))
 
 
 def read_prefixed(sentence: Sentence, at: int) -> bool:

@@ -11,7 +11,7 @@ MAX_QUESTION_LENGTH = 500
 
 SLACK_USER = re.compile(r"<@([UW][A-Z0-9]+)(?:\|[^<>]*)?>")
 _SLACK_LINK = re.compile(r"<((?:https?://|mailto:|tel:)[^<>|]*)(?:\|([^<>]*))?>")
-# A channel or a group. Slack leaves out the name of a private one, with or without the pipe.
+# A channel or a group. Slack may leave out the name of any, with or without the pipe.
 _SLACK_PLACE = re.compile(r"<(?:#[A-Z0-9]+|!subteam\^\w+)(?:\|@?([^<>]*))?>")
 _SLACK_EVERYONE = re.compile(r"<!(here|channel|everyone)[^<>]*>")
 _ENTITY = re.compile(r"&(amp|lt|gt);")
@@ -40,7 +40,7 @@ def split_words(text: str) -> list[Word]:
     if len(text) > MAX_QUESTION_LENGTH:
         raise QuestionError(f"That has {len(text):,} characters; a question may have {MAX_QUESTION_LENGTH}.")
     if any(not (place[1] or "").strip() for place in _SLACK_PLACE.finditer(text)):
-        raise QuestionError("Slack does not tell me the name of that channel or group. Type an area's name.", "areas")
+        raise QuestionError("I cannot tell which area that channel or group means. Type an area's name.", "areas")
     text = _EMOJI.sub(" ", _INVISIBLE.sub(" ", as_typed(SLACK_USER.sub(r" <@\1> ", text)).translate(_TYPOGRAPHY)))
     text = re.sub(r"(?i)\btl;dr\b", "tldr", text)
     words = []

@@ -12,7 +12,7 @@ from bot.core.query.schedule import Cadence
 from bot.core.query.timespans import Window
 
 PAGE_SIZE = 10
-OUT_OF_DATE = "That button is out of date. Ask again with /commits."
+OUT_OF_DATE = "That button is out of date. Ask again."
 MAX_BUTTON_VALUE = 2000
 
 

@@ -47,7 +47,7 @@ class Access:
                 other = await self._slack.user(user_id)
                 mentioned[user_id] = Identity(other.name, other.email)
             except SlackError as error:
-                if error.code != "user_not_found":
+                if error.code not in ("user_not_found", "user_not_visible"):
                     raise
         try:
             zone = ZoneInfo(user.zone or self._context.config.timezone)

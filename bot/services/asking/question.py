@@ -21,6 +21,7 @@ from bot.core.query.query import Filter, Query, Term
 from bot.core.query.timespans import Window
 from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.results import Restatement
+from bot.services.asking.channel_names import with_channel_names
 from bot.services.asking.followed import followed_filters
 from bot.services.asking.glossary import Glossary
 from bot.services.context import Context
@@ -42,6 +43,8 @@ class Asker:
     addresses: tuple[str, ...] = ()
     as_of: int | None = None
     user_id: str = ""  # in Slack
+    # By id, where the question has a channel without its name.
+    channel_names: Mapping[str, str] = field(default_factory=dict)
 
 
 class Question:
@@ -50,12 +53,13 @@ class Question:
     def __init__(self, scope: Scope, asker: Asker, typed: TypedQuestion, verbs: Sequence[VerbWords]) -> None:
         self.scope, self.asker, self.verbs = scope, asker, verbs
         self.now = next(moment for moment in (asker.as_of, typed.at, int(time.time())) if moment is not None)
+        # A method here would make a cycle, which would keep this moment's caches until a full collection.
+        self.vocabulary = Glossary(scope, verbs, partial(_slack_user, asker))
         text = typed.text.encode(errors="replace").decode()  # a shell can pass bytes that are no text
+        text = with_channel_names(text, asker.channel_names, self.vocabulary)
         self.typed = replace(
             typed, text=text, at=self.now, last_id=scope.history.last_id if typed.last_id is None else typed.last_id
         )
-        # A method here would make a cycle, which would keep this moment's caches until a full collection.
-        self.vocabulary = Glossary(scope, verbs, partial(_slack_user, asker))
         self.words = split_question(text, self.vocabulary)
 
     def parse(self, words: list[Word]) -> Query:

@@ -8,6 +8,7 @@ from bot.core.language.verb_words import VerbWords
 from bot.core.query.typed_question import TypedQuestion
 from bot.render.wording import Wording
 from bot.services.asking.access import Access, Place
+from bot.services.asking.channel_names import channel_names
 from bot.services.asking.question import Asker, Question, open_question
 from bot.services.context import Context
 
@@ -38,6 +39,8 @@ class SlackRequest:
     async def asker(self) -> Asker:
         """What they may see is always their own, whoever first asked the question on the button."""
         asker = await self.access.asker(self.place, self.typed.text)
+        names = await channel_names(self.slack, self.typed.text, self.place.user_id, self.place.channel_id)
+        asker = replace(asker, channel_names=names)
         if self.typed.repos is not None:
             visible = self.context.repos if asker.repos is None else asker.repos
             asker = replace(asker, repos=frozenset(self.typed.repos).intersection(visible))

@@ -62,22 +62,20 @@ class Answers:
 
     def show(self, exchange: Exchange, body: Json, inspection: Inspection) -> None:
         channel, clicked = exchange.channel, exchange.clicked
-        deletes = bool(clicked and body.get("delete_original"))
-        replaced = clicked if body.get("replace_original") and not deletes else None
-        # A replacement keeps the visibility of what it replaces.
-        public = isinstance(replaced, Message) if replaced else body.get("response_type") == "in_channel"
-        only_deletes = deletes and not (body.get("text") or body.get("blocks"))
-        if not only_deletes:
-            inspection.message(body, public=public)
-        if deletes:
+        if body.get("delete_original"):
+            if len(body) > 1:
+                inspection.refuse("invalid_payload", "delete_original is documented as a sole attribute")
             channel.messages[:] = [message for message in channel.messages if message is not clicked]
             channel.ephemerals[:] = [answer for answer in channel.ephemerals if answer is not clicked]
+            return
+        replaced = clicked if body.get("replace_original") else None
+        # A replacement keeps the visibility of what it replaces.
+        public = isinstance(replaced, Message) if replaced else body.get("response_type") == "in_channel"
+        inspection.message(body, public=public)
         if isinstance(replaced, Message):
             edit_message(replaced, body, inspection)
         elif replaced:
             replaced.body = body
-        elif only_deletes:
-            return
         elif public:
             store_message(self._state, channel, body, inspection)
         else:

@@ -15,7 +15,7 @@ _LINKABLE = re.compile(
 )
 
 
-def as_delivered(typed: str, state: State) -> str:
+def as_delivered(typed: str, state: State, *, names_channels: bool = True) -> str:
     def link(found: re.Match[str]) -> str:
         word = found[0]
         if found["url"]:
@@ -25,7 +25,7 @@ def as_delivered(typed: str, state: State) -> str:
         if found["host"]:
             return f"<http://{word}|{word}>"
         if found["channel"] and (channel := state.find_channel(word)):
-            return f"<#{channel.id}|{'' if channel.private else channel.name}>"
+            return f"<#{channel.id}|{channel.name if names_channels and not channel.private else ''}>"
         named = (user for user in state.users.values() if f"@{user.handle}" == word.lower())
         return next((f"<@{user.id}|{user.handle}>" for user in named), word)
 

@@ -106,12 +106,12 @@ class Workspace(State):
         return await self._first_response(exchange)
 
     async def write(
-        self, text: str, channel: Channel | str, user: User | None = None, thread: str | None = None
+        self, text: str, channel: Channel | str, user: User | None = None, thread: str | None = None, **more: object
     ) -> Json:
         """Writes a message, in which `@commitcast` mentions the bot. Returns its event, whether or not that is sent."""
         channel, mention = self.channel(channel), f"<@{BOT_USER_ID}>"
-        delivered = as_delivered(text, self).replace("@commitcast", mention)
-        event = payloads.message(delivered, channel, user or self.you, self.new_ts(), thread)
+        delivered = as_delivered(text, self, names_channels=False).replace("@commitcast", mention)
+        event: Json = payloads.message(delivered, channel, user or self.you, self.new_ts(), thread) | more
         channel.written.add(event["ts"])
         if channel.direct_with or (mention in delivered and channel.member and "app_mentions:read" in self.scopes):
             await self.event(event)

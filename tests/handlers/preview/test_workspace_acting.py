@@ -15,7 +15,7 @@ from tests.support.workspace import FaultyWorkspace
 
 RESPONSES = {
     "Replace": {"text": "replaced", "replace_original": True, "response_type": "in_channel"},
-    "Share": {"text": "shared", "delete_original": True, "response_type": "in_channel"},
+    "Share": {"text": "shared", "response_type": "in_channel"},
     "Another": {"text": "another"},
 }
 MENU = [
@@ -123,7 +123,7 @@ async def test_a_response_url_takes_five_posts(ws, over_http, heard):
 
 @pytest.mark.parametrize(
     ("label", "private", "public"),
-    [("Replace", ["replaced"], []), ("Share", [], ["shared"]), ("Another", ["menu", "another"], [])],
+    [("Replace", ["replaced"], []), ("Share", ["menu"], ["shared"]), ("Another", ["menu", "another"], [])],
 )
 async def test_a_response_to_a_click(ws, over_http, heard, label, private, public):
     menu = await ws.command("menu", "team")

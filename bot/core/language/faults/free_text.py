@@ -1,15 +1,17 @@
 """A verb followed by any text, such as a pasted log, of which only a time, a range or a prefixed name is read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from bot.core.errors import QuestionError
 from bot.core.language.clauses import filter_of
 from bot.core.language.faults.fault_scope import read_fault_scope
+from bot.core.language.formatting import without_marks
 from bot.core.language.sentence import Sentence
 from bot.core.language.typed_text import MAX_QUESTION_LENGTH, Word, as_typed, split_words, without_punctuation
+from bot.core.language.verb_words import VerbWords
 from bot.core.language.vocabulary import Vocabulary
 from bot.core.query.query import Query
 
@@ -25,14 +27,22 @@ _PREAMBLE = (
 
 def split_question(text: str, vocabulary: Vocabulary) -> list[Word]:
     """After a verb that takes free text, all the rest is one word. An area's name wins, unless a log is fenced in."""
-    spellings = (spelling for verb in vocabulary.verbs if verb.takes_free_text for spelling in verb.spellings)
-    for spelling in filter(text.casefold().__contains__, spellings):
-        found = re.match(rf"{_PREAMBLE}{re.escape(spelling)}(?![^\s:`]):?", text, re.I)
-        if found and (_FENCE in text or not vocabulary.area(spelling)):
-            if len(rest := as_typed(text[found.end() :]).strip()) > MAX_FREE_TEXT_LENGTH:
+    head = text[:MAX_QUESTION_LENGTH].partition(_FENCE)[0]
+    text = without_marks(head, vocabulary) + text[len(head) :]
+    for spelling, end in free_text_verbs(text, vocabulary.verbs):
+        if _FENCE in text or not vocabulary.area(spelling):
+            if len(rest := as_typed(text[end:]).strip()) > MAX_FREE_TEXT_LENGTH:
                 raise QuestionError(f"That has {len(rest):,} characters; “{spelling}” takes {MAX_FREE_TEXT_LENGTH:,}.")
             return [Word(spelling), Word(rest, is_quoted=True)]
     return split_words(text)
+
+
+def free_text_verbs(text: str, verbs: Sequence[VerbWords]) -> Iterator[tuple[str, int]]:
+    """Each spelling of such a verb that opens the text, and where it ends."""
+    spellings = (spelling for verb in verbs if verb.takes_free_text for spelling in verb.spellings)
+    for spelling in filter(text.casefold().__contains__, spellings):
+        if found := re.match(rf"{_PREAMBLE}{re.escape(spelling)}(?![^\s:`]):?", text, re.I):
+            yield spelling, found.end()
 
 
 def parse_free_text(words: Sequence[Word], vocabulary: Vocabulary, now: datetime) -> Query | None:

@@ -11,5 +11,5 @@ def test_a_channel_or_group_stands_for_its_name(mention, name):
 
 @pytest.mark.parametrize("mention", ["<#C1|>", "<#C1>", "<#G1| >", "<!subteam^S1>", "<!subteam^S1|>"])
 def test_one_with_no_name_is_refused_and_not_left_out(mention):
-    with pytest.raises(QuestionError, match="name of that channel"):
+    with pytest.raises(QuestionError, match="which area that channel"):
         split_words(f"{mention} 7d")

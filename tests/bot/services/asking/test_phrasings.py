@@ -167,6 +167,38 @@ MEANINGS = {
     "help": "hi ¦ what can you do ¦ how do I subscribe ¦ what is this ¦ ok, thanks",
 }
 
+MARKED = {
+    "ROCDL": "*ROCDL* ¦ _amd_ ¦ ~rocdl~ ¦ *_rocdl_* ¦ _*rocdl*_? ¦ *<#C1|amd>* ¦ (*rocdl*) ¦ *what changed in rocdl?*",
+    "ROCDL last 7d": "*rocdl last 7d* ¦ _rocdl last 7d_ ¦ *rocdl* _last 7d_ ¦ *rocdl _last 7d_* ¦ *rocdl*'s last 7d",
+    "#410": "was *#410* reverted? ¦ was _#410_ reverted? ¦ *was #410 reverted?* ¦ *PR 410*",
+    "abc1234": "*abc1234*",
+    "#410 in v1.2.0": "is *#410* in *v1.2.0*?",
+    "#999": "*#999*",
+    "who docs/": "*who* docs/ ¦ *who owns docs/*",
+    "path:Tiling.cpp last 7d": "*Tiling.cpp last 7d* ¦ _Tiling.cpp_ last 7d",
+    "path:test_loader.py": "_test_loader.py_",
+    '"dead code"': '*"dead code"*',
+    "suspects ```the tokenizer```": "*what broke the tokenizer* ¦ *suspects* the tokenizer",
+    # These are no marks.
+    "path:*tiling*": "*tiling*",
+    "path:*abc*": "*abc*",
+    "path:*rocdl*": "`*rocdl*`",
+    "path:*tiling* or path:*loads*": "*tiling* or *loads*",
+    "*.md or path:cpu/*": "*.md or cpu/*",
+    "path:*_test.cc or path:Til*": "*_test.cc or Til*",
+    "path:*_test.cc repo:quill": "*_test.cc repo:qu*",
+    "**/test/**": "**/test/**",
+    "path:pkg/__init__.py": "pkg/__init__.py ¦ _pkg/__init__.py_",
+    '"__init__.py"': "__init__.py",
+    '"__init__" "snake_case" "_private"': "__init__ snake_case _private",
+}
+
+
+@pytest.mark.parametrize("meant", MARKED)
+def test_bold_italic_and_strike_marks_are_no_part_of_a_word(history, meant):
+    phrasings = [*MARKED[meant].split(" ¦ "), meant]
+    assert {text: read(history, text)[0] for text in phrasings} == dict.fromkeys(phrasings, meant)
+
 
 @pytest.mark.parametrize("meant", MEANINGS)
 def test_phrasings(history, meant):
