@@ -7,7 +7,6 @@ from typing import Self
 
 from bot.config import Config
 from bot.core.errors import StoreError
-from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.intake import renames
 from bot.services.intake.batching import Intake
@@ -27,11 +26,11 @@ class Generation:
     """
 
     def __init__(self, context: Context, slack: Slack, metrics: Metrics) -> None:
-        self.context, self._slack, self._wording = context, slack, Wording(context.config)
+        self.context, self._slack = context, slack
         self._worker: tuple[Worker, asyncio.Task[None]] | None = None
         self._pollers: dict[str, sources.Poller] = {}
         self._tasks: list[asyncio.Task[None]] = []
-        self.conversation = Conversation(context, slack, self._wording, self.wake)
+        self.conversation = Conversation(context, slack, self.wake)
         self.routes = {
             (route.method, route.path): route.handler
             for route in [
@@ -65,7 +64,7 @@ class Generation:
         context, repos = self.context, self.context.config.repos
         self._pollers |= {repo.name: sources.Poller(context, repo, self.wake) for repo in repos if repo.is_polled}
         send_digests = partial(digests.send_digests, context, list(self._pollers.values()), self.wake)
-        worker = Worker(context, self._slack, self._wording, beside=send_digests)
+        worker = Worker(context, self._slack, beside=send_digests)
         self._worker = worker, group.create_task(worker.run())
         work = [
             upkeep.keep_up(context),

@@ -102,6 +102,7 @@ class Repo(_Table):
     fallback_channel: Channel | None = None
     public: bool = False
     share_with: Some[ChannelId] = []
+    readers: Some[Channel] = []
     token_env: Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")] | None = None
     release_pattern: Regex | None = None
     bots: Words = []
@@ -121,6 +122,11 @@ class Repo(_Table):
     @property
     def is_polled(self) -> bool:
         return bool(self.git or self.gitiles)
+
+    @property
+    def is_for_everyone(self) -> bool:
+        """`readers = ["everyone"]`, which is read as a channel's name. One that is called so goes by its id."""
+        return "#everyone" in self.readers
 
     @property
     def site(self) -> Host:

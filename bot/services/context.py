@@ -1,9 +1,11 @@
 """What every service works with: the configuration, compiled, and the open store."""
 
+import copy
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Self
 
 from bot.config import Config, Repo
@@ -12,6 +14,7 @@ from bot.core.index.subscriptions import Subscription, Subscriptions
 from bot.core.links.examine import LinkSettings
 from bot.core.query.query import only
 from bot.core.reports.relevance import Muting
+from bot.render.wording import Wording
 from bot.store.database.connections import Database
 from bot.store.database.leases import Leases
 from bot.store.database.upgrade import upgrade
@@ -32,16 +35,12 @@ class Context:
     """
 
     def __init__(self, config: Config, database: Database) -> None:
-        self.config = config
-        self.repos = {repo.name: repo for repo in config.repos}
-        self.hosts = {repo.name: repo.site for repo in config.repos}
-        self.areas = {repo.name: Areas(area.rule(repo.name) for area in repo.areas) for repo in config.repos}
+        self.areas: dict[str, Areas] = {
+            repo.name: Areas(area.rule(repo.name) for area in repo.areas) for repo in config.repos
+        }
         self.muting = {repo.name: Muting(repo.mute_authors, repo.mute_titles) for repo in config.repos}
-        self.public_repos = frozenset(repo.name for repo in config.repos if repo.public)
-        self.rules_by_name: dict[str, list[AreaRule]] = defaultdict(list)
-        for rule in (rule for areas in self.areas.values() for rule in areas.rules):
-            for name in {rule.name.casefold(), *map(str.casefold, rule.aliases)}:
-                self.rules_by_name[name].append(rule)
+        self.whole, self._views = self, lru_cache(256)(self._view)
+        self._show(config)
         configured = {repo.name: list(_configured_subscriptions(repo)) for repo in config.repos}
         self._configured = [subscription for own in configured.values() for subscription in own]
         self.feeds = {repo: {feeds.key_of(each, repo) for each in own} for repo, own in configured.items()}
@@ -50,6 +49,28 @@ class Context:
         link_settings = {repo.name: LinkSettings(repo.habits, repo.site.slug) for repo in config.repos}
         host_kinds = {name: host.kind for name, host in self.hosts.items()}
         self.cache = IndexCache(Recipe(self.areas, link_settings, host_kinds))
+
+    def _show(self, config: Config) -> None:
+        self.config, self.wording = config, Wording(config)
+        self.repos = {repo.name: repo for repo in config.repos}
+        self.hidden = frozenset(self.whole.repos.keys() - self.repos.keys())
+        self.hosts = {repo.name: repo.site for repo in config.repos}
+        self.areas = {name: self.whole.areas[name] for name in self.repos}
+        self.public_repos = frozenset(repo.name for repo in config.repos if repo.public)
+        self.rules_by_name: dict[str, list[AreaRule]] = defaultdict(list)
+        for rule in (rule for areas in self.areas.values() for rule in areas.rules):
+            for name in {rule.name.casefold(), *map(str.casefold, rule.aliases)}:
+                self.rules_by_name[name].append(rule)
+
+    def showing(self, repos: Iterable[str]) -> "Context":
+        """The same, as if the configuration had only these of its repositories. It can only get narrower."""
+        shown = frozenset(self.repos.keys() & repos)
+        return self if len(shown) == len(self.repos) else self.whole._views(shown)
+
+    def _view(self, repos: frozenset[str]) -> "Context":
+        view = copy.copy(self)
+        view._show(self.config.model_copy(update={"repos": [each for each in self.config.repos if each.name in repos]}))
+        return view
 
     @classmethod
     def open(cls, config: Config, catches_up: bool = True) -> Self:
@@ -99,6 +120,8 @@ class Context:
 
     def subscriptions(self, opened: History | CommitWriter) -> Subscriptions:
         """The store counts changes to subscriptions, so another replica's take effect at once."""
+        if self is not self.whole:
+            return self.whole.subscriptions(opened)
         (known, subscriptions), version = self._subscriptions, opened.versions.subscriptions_version
         if known != version:
             subscriptions = Subscriptions(self._configured + stored_subscriptions.load(opened.connection))

@@ -1,12 +1,14 @@
 """Slack's Web API. Nothing here tries twice: a second try of a post is for the outbox to decide."""
 
 import asyncio
+import copy
 import json
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -18,15 +20,29 @@ from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from bot.config import Secrets
 from bot.core.errors import InputError
+from bot.slack import pace
 from bot.slack.failures import SlackError
 from bot.slack.ids import is_direct
+from bot.slack.pace import Budget, Pace, SharedAnswer
 
 Json = dict[str, Any]
 
+_Answer = TypeVar("_Answer")
+
 TIMEOUT_SECONDS = 10
-_USER_SECONDS = 60
 # Slack's servers need not agree on the time.
 _LOOK_BACK_SECONDS = 300
+# How often the worker may call each method in a minute. The rest of Slack's tier is left for questions.
+_BUDGETS = {
+    "conversations.list": 15, "conversations.history": 45, "conversations.replies": 40, "conversations.join": 45,
+    "conversations.open": 35, "conversations.members": 50, "users.conversations": 8, "users.info": 60,
+    "chat.delete": 40,
+}  # fmt: skip
+_EDITS_A_MINUTE = 45
+# So that a private post waits little for the answer that it shares, this call is spread over the minute.
+_CLEARANCES_A_MINUTE, _CLEARANCES_AT_ONCE = 24, 12
+# With more channels than these, it is cheaper to ask which a person is in than who is in each.
+_FEW_CHANNELS = 10
 _EVENT_TYPE = "commitcast_"
 
 
@@ -43,7 +59,9 @@ class User(NamedTuple):
     name: str
     email: str
     zone: str | None
-    is_outsider: bool  # a guest, or of another organisation
+    is_limited: bool  # a guest, or a stranger
+    # The workspace and the Enterprise Grid organisation that they belong to. Slack may give neither.
+    homes: frozenset[str]
 
 
 class Channel(NamedTuple):
@@ -73,7 +91,31 @@ class Posted(NamedTuple):
     facts: str  # JSON
 
 
+class Clock:
+    """Slack's time, going by its last answer. Ours may be wrong, and its history is searched by its own."""
+
+    def __init__(self) -> None:
+        self._ahead, self.is_set = time.time() - time.monotonic(), False
+
+    def set(self, now: float) -> None:
+        self._ahead, self.is_set = now - time.monotonic(), True
+
+    def now(self) -> float:
+        return time.monotonic() + self._ahead
+
+
+class _BudgetedClient(AsyncWebClient):
+    budgets: dict[str, Budget]
+
+    async def api_call(self, api_method: str, **arguments: Any) -> AsyncSlackResponse:
+        if budget := self.budgets.get(api_method):
+            await budget.spend()
+        return await super().api_call(api_method, **arguments)
+
+
 class Slack:
+    """Its calls go out at once, for a question. Those of `in_background` wait for their turn within Slack's tiers."""
+
     def __init__(self, secrets: Secrets, on_error: Callable[[str], None] = lambda _: None) -> None:
         token, url = secrets.require("SLACK_BOT_TOKEN"), secrets.get("SLACK_API_URL") or AsyncWebClient.BASE_URL
         if not url.startswith(("http://", "https://")):
@@ -85,10 +127,18 @@ class Slack:
         self.web.proxy = _proxy_for(url)
         self._on_error = on_error
         self._identity: BotIdentity | None = None
-        self._clock = time.time(), time.monotonic()
-        self.has_told_the_time = False
+        self.clock = Clock()
         self._direct: dict[str, str] = {}
-        self._users: dict[str, tuple[float, User]] = {}
+        self._answers: dict[tuple[str, ...], SharedAnswer[Any]] = {}
+        self._joined = SharedAnswer(
+            self._ask_joined, Pace(pace.MINUTE_SECONDS / _CLEARANCES_A_MINUTE, _CLEARANCES_AT_ONCE)
+        )
+        # Spent by the caller, since nothing may wait between a clearance and its edit.
+        self.edits = Budget(_EDITS_A_MINUTE)
+        self.in_background = background = copy.copy(self)
+        background.web = _BudgetedClient(token, url, session=self.session, retry_handlers=[], logger=self._silent)
+        background.web.budgets = {method: Budget(calls) for method, calls in _BUDGETS.items()}
+        background.web.proxy, background._answers = self.web.proxy, {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -105,15 +155,10 @@ class Slack:
             failure = _transport_failure(error)
         else:
             if date := parsedate_tz(_header(response, "date")):
-                self._clock, self.has_told_the_time = (mktime_tz(date), time.monotonic()), True
+                self.clock.set(mktime_tz(date))
             return response
         self._on_error(failure.code)
         raise failure
-
-    def now(self) -> float:
-        """Slack's time, going by its last answer. Ours may be wrong, and its history is searched by its own."""
-        said, when = self._clock
-        return said + time.monotonic() - when
 
     async def identity(self) -> BotIdentity:
         if not self._identity:
@@ -134,18 +179,55 @@ class Slack:
             advice = "set an app-level token (xapp-…) with the scope connections:write"
             raise InputError(f"Slack refuses SLACK_APP_TOKEN ({error.code}); {advice}") from None
 
-    async def user(self, user_id: str, fresh: bool = False) -> User:
-        expires, user = self._users.get(user_id, (0, None))
-        if user is None or fresh or time.monotonic() > expires:
-            ours = await self.identity()
-            found: Json = (await self.call(self.web.users_info(user=user_id)))["user"]
-            profile, grid = found.get("profile", {}), found.get("enterprise_user", {}).get("enterprise_id")
-            is_ours = found.get("team_id", ours.team_id) == ours.team_id or (grid and grid == ours.enterprise_id)
-            is_limited = any(found.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger"))
-            name = profile.get("real_name") or found.get("real_name") or found.get("name") or user_id
-            user = User(name, profile.get("email") or "", found.get("tz"), is_limited or not is_ours)
-            self._users[user_id] = time.monotonic() + _USER_SECONDS, user
-        return user
+    async def _recent(
+        self, ask: Callable[..., Awaitable[_Answer]], *given: str, max_age: float | None = None
+    ) -> _Answer:
+        """An answer is kept for a minute, unless a younger one is wanted."""
+        shared: SharedAnswer[_Answer] = self._answers.setdefault(
+            (ask.__name__, *given), SharedAnswer(partial(ask, *given))
+        )
+        return await shared.get(pace.MINUTE_SECONDS if max_age is None else max_age)
+
+    async def user(self, user_id: str, max_age: float | None = None) -> User:
+        return await self._recent(self._ask_user, user_id, max_age=max_age)
+
+    async def _ask_user(self, user_id: str) -> User:
+        found: Json = (await self.call(self.web.users_info(user=user_id)))["user"]
+        profile, grid = found.get("profile") or {}, found.get("enterprise_user") or {}
+        homes = frozenset(filter(None, [found.get("team_id"), found.get("enterprise_id"), grid.get("enterprise_id")]))
+        is_limited = any(found.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger", "deleted"))
+        name = profile.get("real_name") or found.get("real_name") or found.get("name") or user_id
+        return User(name, profile.get("email") or "", found.get("tz"), is_limited, homes)
+
+    async def is_member(self, user_id: str, max_age: float | None = None, team: str = "") -> bool:
+        """Whether Slack places them in our organisation, as a full member. `team` is what an event has said of that."""
+        ours, user = await self.identity(), await self.user(user_id, max_age)
+        return not user.is_limited and not (user.homes or {team}).isdisjoint({ours.team_id, ours.enterprise_id})
+
+    async def is_in_any(self, user_id: str, private_channels: Collection[str]) -> bool:
+        if len(private_channels) > _FEW_CHANNELS:
+            return not (await self._recent(self._ask_joined, user_id)).keys().isdisjoint(private_channels)
+        found = await asyncio.gather(*(self._recent(self._ask_members, each) for each in private_channels))
+        return any(user_id in members for members in found)
+
+    async def _ask_members(self, channel_id: str) -> set[str]:
+        return {
+            each async for each in self._pages(self.web.conversations_members, "members", channel=channel_id, limit=999)
+        }
+
+    async def joined(self, max_age: float | None = None) -> dict[str, Channel]:
+        """The channels that the bot is in, by id and by `#name`. One call tells of them all."""
+        return await self._joined.get(pace.MINUTE_SECONDS if max_age is None else max_age)
+
+    async def _ask_joined(self, user_id: str | None = None) -> dict[str, Channel]:
+        has_group_dms = "mpim:read" in ((await self.identity()).scopes or ())
+        types = "public_channel,private_channel" + (",mpim" if has_group_dms else "")
+        pages = self._pages(self.web.users_conversations, "channels", user=user_id, types=types, limit=999)
+        return _by_address([Channel.of(found) async for found in pages])
+
+    async def listed(self) -> dict[str, Channel]:
+        """As `joined`, with the public channels that the bot is not in."""
+        return _by_address((await self._recent(self.channels)).values())
 
     async def channels(self) -> dict[str, Channel]:
         """All that the bot can see, by `#name`."""
@@ -155,15 +237,10 @@ class Slack:
     async def channel(self, channel_id: str) -> Channel:
         return Channel.of((await self.call(self.web.conversations_info(channel=channel_id)))["channel"])
 
-    async def is_inside(self, channel_id: str, user_id: str) -> bool:
-        """Whether a private repository may be shown there. It is asked afresh, since a channel can become shared.
-
-        Of DMs, only the bot's own with this user can be vouched for.
-        """
-        if is_direct(channel_id):
-            is_ours = bool(user_id) and channel_id == await self.direct_channel(user_id)
-            return is_ours and not (await self.user(user_id, fresh=True)).is_outsider
-        return not (await self.channel(channel_id)).is_shared
+    async def enter(self, channel_id: str) -> None:
+        """As `join`, for any number of channels at once."""
+        if not is_direct(channel_id) and channel_id not in await self.joined(max_age=0):
+            await self.call(self.web.conversations_join(channel=channel_id))
 
     async def join(self, channel_id: str) -> None:
         """Only a member can read a channel, and so find out whether a post arrived."""
@@ -245,7 +322,7 @@ class Slack:
 
     async def _pages(
         self, method: Callable[..., Awaitable[AsyncSlackResponse]], field: str, **arguments: Any
-    ) -> AsyncIterator[Json]:
+    ) -> AsyncIterator[Any]:
         cursor = None
         while True:
             try:
@@ -260,6 +337,10 @@ class Slack:
                 yield item
             if not (cursor := (page["response_metadata"] or {}).get("next_cursor")):
                 return
+
+
+def _by_address(channels: Iterable[Channel]) -> dict[str, Channel]:
+    return {address: each for each in channels for address in (each.id, "#" + each.name.lower())}
 
 
 def _proxy_for(url: str) -> str | None:

@@ -18,17 +18,20 @@ SCOPES = {
     "channels:history": "look for its own post in a public channel before sending it again",
     "groups:history": "look for its own post in a private channel before sending it again",
     "im:history": "answer questions in its DM, and look for its own message there before sending it again",
+    "mpim:read": "take subscriptions in group DMs, and tell who is in them",
+    "mpim:history": "look for its own post in a group DM before sending it again",
     "im:write": "send personal watches as direct messages",
     "users:read": "use the asker's time zone, and tell guests from members",
     "users:read.email": "find the asker's commits for `mine`",
     "links:read": "hear of links to commits",
     "links:write": "unfurl links to commits",
 }
-EVENTS = ("app_home_opened", "app_mention", "channel_id_changed", "link_shared", "message.im")
+EVENTS = ("app_home_opened", "app_mention", "channel_id_changed", "channel_unshared", "link_shared", "message.im")
 # An app that was made without one of these loses only that feature. Each has its remedy.
 OPTIONAL_SCOPES = {
     "app_mentions:read": "add it under OAuth & Permissions, add the bot events app_mention, message.im and"
-    " channel_id_changed under Event Subscriptions, then reinstall the app"
+    " channel_id_changed under Event Subscriptions, then reinstall the app",
+    **dict.fromkeys(("mpim:read", "mpim:history"), "add it under OAuth & Permissions, then reinstall the app"),
 }
 
 FIND_SUSPECTS = "find_suspects"

@@ -204,6 +204,7 @@ def _origin(body: Json) -> Origin:
         thread=field("container.thread_ts", "message.thread_ts", "event.thread_ts"),
         response_url=field("response_url"),
         channel_name=field("channel_name", "channel.name") or "",
+        user_team=field("event.user_team") or "",
     )
 
 

@@ -21,6 +21,8 @@ async def on_event(conversation: Conversation, origin: Origin, event: Json) -> N
             await _unfurl(conversation, origin, event)
         case {"type": "channel_id_changed"}:
             await conversation.move_channel(event["old_channel_id"], event["new_channel_id"])
+        case {"type": "channel_unshared"}:
+            await conversation.ask_again()
         case _:
             pass
 

@@ -19,10 +19,11 @@ class Origin(NamedTuple):
     thread: str | None = None
     response_url: str | None = None
     channel_name: str = ""  # an event has none
+    user_team: str = ""  # only an event has this
 
     @property
     def place(self) -> Place:
-        return Place(self.user_id, self.channel_id, self.channel_name)
+        return Place(self.user_id, self.channel_id, self.channel_name, self.user_team)
 
 
 class Replies:

@@ -17,7 +17,7 @@ ASKING_CHANNEL = "benchmark-questions"
 class Slack:
     def __init__(self, loop):
         self._loop, self.workspace = loop, Workspace()
-        self.workspace.rate_limited = False
+        self.workspace.rate_limited = self.workspace.has_tiers = False
 
     def run(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(60)

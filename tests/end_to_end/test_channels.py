@@ -208,8 +208,8 @@ async def test_a_wrong_clock_drops_nothing_of_a_broken_channel(workspace, tmp_pa
         set_clock(offset)
         async with running_bot(workspace, tmp_path) as bot:
             await bot.push(work := record("Work", "cpu/a", sha="a" * 40))
-            asked = workspace.calls["conversations.info"]
-            await until(lambda asked=asked: workspace.calls["conversations.info"] > asked + 1)
+            asked = workspace.calls["conversations.join"]
+            await until(lambda asked=asked: workspace.calls["conversations.join"] > asked + 1)
     workspace.channel("cpu").archived = False
     async with running_bot(workspace, tmp_path) as bot:
         await bot.settled()

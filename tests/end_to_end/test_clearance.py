@@ -7,7 +7,7 @@ import pytest
 
 from bot.core.query.timespans import WEEK
 from bot.render import notices
-from bot.services.channels.clearance import missing_consent
+from bot.services.channels.clearance import consent_wanted
 from bot.services.context import Context
 from bot.services.posting import backlog, dispatcher
 from bot.services.posting import channel as sending
@@ -64,10 +64,9 @@ async def test_a_process_that_does_not_know_the_repository_leaves_what_waits_for
 
 
 def test_the_line_to_add_keeps_the_channels_that_are_there(tmp_path):
-    config = make_config(tmp_path, repos=repos(share_with=["C0EARLIER1"]))
-    (line,) = missing_consent(config, "#cpu", "C0NEWCOMER")
-    assert line.endswith('share_with = ["C0EARLIER1", "C0NEWCOMER"]')
-    assert missing_consent(config, "#cpu", "C0EARLIER1") == missing_consent(config, "#amd", "C0NEWCOMER") == []
+    vault = make_config(tmp_path, repos=repos(share_with=["C0EARLIER1"])).repos[0]
+    assert consent_wanted(vault, "C0NEWCOMER").endswith('share_with = ["C0EARLIER1", "C0NEWCOMER"]')
+    assert consent_wanted(vault, "C0NEWCOMER", is_inside=True).endswith('readers = ["#cpu", "C0NEWCOMER"]')
 
 
 async def test_a_channel_that_stops_being_shared_gets_what_waited(workspace, tmp_path, monkeypatch):

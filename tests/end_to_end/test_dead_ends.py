@@ -7,7 +7,6 @@ import pytest
 from bot.core.index.subscriptions import Subscription
 from bot.core.query.query import Clause, Term, only
 from bot.core.query.timespans import DAY
-from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.subscriptions.dead_ends import DeadEndNotices, find_dead_ends
@@ -107,7 +106,7 @@ def repo(request, tmp_path, workspace):
 async def test_a_deleted_folder_is_told_once_each_time_and_a_moved_one_is_not(repo, workspace):
     async def notices():
         repo.read()
-        DeadEndNotices(repo.context, Wording(repo.context.config)).look()
+        DeadEndNotices(repo.context).look()
         await repo.tell()
         return [each for each in told(workspace) if "has no file" in each]
 

@@ -69,21 +69,21 @@ async def test_a_repeat_that_a_lagging_history_hid_is_deleted_by_the_next_proces
         await until(lambda: heard(workspace, "cpu") == short(*records))
 
 
-@pytest.mark.parametrize(("step", "posts"), [("is_inside", 1), ("post", 2)])
+@pytest.mark.parametrize(("step", "posts"), [("joined", 1), ("post", 2)])
 async def test_a_replica_that_froze_just_before_sending(workspace, tmp_path, database_url, monkeypatch, step, posts):
     """Frozen before its last check, it sends nothing. Frozen after that, it deletes what it sent."""
     monkeypatch.setattr(leases, "LEASE_SECONDS", 1.0)
     monkeypatch.setattr(sending, "_CLEARANCE_SECONDS", 0)
     frozen, thawed, original = asyncio.Event(), asyncio.Event(), getattr(Slack, step)
 
-    async def freeze(*arguments):
+    async def freeze(*arguments, **options):
         with one.context.database.read() as connection:
             is_about_to_send = bool(messages.attempted(connection))
         if is_about_to_send and not frozen.is_set():
             one.context.leases.close()
             frozen.set()
             await thawed.wait()
-        return await original(*arguments)
+        return await original(*arguments, **options)
 
     take_a_round = Dispatcher.take_a_round
 

@@ -7,7 +7,6 @@ from contextlib import AsyncExitStack, ExitStack
 import pytest
 
 from bot.core.query.timespans import DAY, WEEK
-from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.intake import renames
 from bot.services.posting import backlog
@@ -65,7 +64,7 @@ async def test_a_rename_as_the_old_replica_composes_loses_nothing(configured, wo
     async with Slack(old.config.secrets) as slack:
         with monkeypatch.context() as patch:
             patch.setattr(ChannelSender, "_compose", overtaken)
-            sending = Worker(old, slack, Wording(old.config))
+            sending = Worker(old, slack)
             running = asyncio.create_task(sending.run())
             await until(lambda: composed)
             sending.stop()

@@ -31,10 +31,11 @@ def store(context, *records, repo="quill", announce=False):
 
 
 @contextmanager
-def asked(context, text, now=NOW, zone="UTC", **asker):
+def asked(context, text, now=NOW, zone="UTC", repos=None, **asker):
     """The question and its query."""
     with context.reading() as history:
-        who = Asker(ZoneInfo(zone), as_of=now, **asker)
+        who = Asker(ZoneInfo(zone), repos is not None, as_of=now, **asker)
+        context = context if repos is None else context.showing(repos)
         question = open_question(context, history, who, TypedQuestion(text), table.WORDS)
         yield question, question.parse(question.words)
 

@@ -2,7 +2,6 @@
 
 import asyncio
 
-from bot.render.wording import Wording
 from bot.services.digests import schedule
 from bot.services.posting.worker import Worker
 from bot.services.subscriptions import handover, routing
@@ -15,7 +14,7 @@ async def post_all(context):
     """The context's configuration must have the local Slack's variables."""
     assert context.config.secrets.require("SLACK_API_URL").startswith("http://127.0.0.1:")
     async with Slack(context.config.secrets) as slack:
-        worker = Worker(context, slack, Wording(context.config))
+        worker = Worker(context, slack)
         running = asyncio.create_task(worker.run())
         try:
             await settled(context)

@@ -8,13 +8,14 @@ FACTOR = 5
 # Each is shortened in whichever module has it. Time limits are not here, since a busy machine would run into them.
 _WAITS = (
     "LEASE_SECONDS", "POST_INTERVAL_SECONDS", "SECOND_LOOK_SECONDS", "FIRST_RETRY_SECONDS", "SETTLING_SECONDS",
-    "LOOK_FOR_LEFTOVERS_SECONDS", "_LOOK_EVERY_SECONDS", "_INBOX_SECONDS",
+    "LOOK_FOR_LEFTOVERS_SECONDS", "_LOOK_EVERY_SECONDS", "_INBOX_SECONDS", "MINUTE_SECONDS",
 )  # fmt: skip
 
 
 def waits():
     """Each with its module, its name and its shorter value. Call it before they are set."""
     import_module("handlers.cli.serving")
+    import_module("handlers.preview.fake_slack.web_api")
     modules = [module for name, module in sys.modules.items() if name.startswith(("bot.", "handlers."))]
     found = [(each, name, vars(each)[name] / FACTOR) for each in modules for name in _WAITS if name in vars(each)]
     missing = set(_WAITS) - {name for _, name, _ in found}

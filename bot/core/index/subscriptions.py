@@ -27,8 +27,8 @@ class Subscription:
     id: int | None = None
     user_id: str = ""
     public_only: bool = False
-    # Its channel was promised only what a shared channel may see, so nothing else waits for it.
-    made_while_shared: bool = False
+    # The repositories that its channel could see then. Its terms may name them, and only they wait for consent.
+    in_sight: frozenset[str] | None = None
     since: int = 0  # the last news from before it was made
 
     @property

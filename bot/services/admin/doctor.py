@@ -14,7 +14,7 @@ from bot.render.phrases import count, duration
 from bot.render.wording import Wording
 from bot.services.admin import doctor_rules
 from bot.services.admin.findings import Finding, Level
-from bot.services.channels.clearance import missing_consent
+from bot.services.channels.clearance import consent_wanted, is_open, readers_of
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.intake import sync
@@ -80,6 +80,7 @@ async def _slack(config: Config) -> list[Finding]:
     async with slack:
         if await check("SLACK_BOT_TOKEN", _bot_token(slack)):
             await check("channels", _channels(config, slack))
+            await check("readers", _readers(config, slack))
         if app_token := config.secrets.get("SLACK_APP_TOKEN"):
             await check("SLACK_APP_TOKEN", _app_token(slack, app_token))
     return findings
@@ -116,10 +117,28 @@ async def _channels(config: Config, slack: Slack) -> AsyncIterator[Finding]:
         else:
             yield Finding("ok", address, "joined" if channel.is_member else "the bot joins it with its first post")
             if channel.is_shared:
-                wanted = [Finding("problem", address, why) for why in missing_consent(config, address, channel.id)]
+                wanted = [
+                    Finding("problem", address, consent_wanted(repo, channel.id))
+                    for repo in config.repos
+                    if address in repo.channels() and not is_open(repo, channel.id)
+                ]
                 seen = "it is shared with another organisation, which will see these commits"
                 for finding in wanted or [Finding("note", address, seen)]:
                     yield finding
+
+
+async def _readers(config: Config, slack: Slack) -> AsyncIterator[Finding]:
+    for repo in config.repos:
+        subject = f"readers of {repo.name}"
+        if repo.public:
+            yield Finding("ok", subject, "anyone, guests and other organisations too")
+            continue
+        readers = await readers_of(slack, repo)
+        private = ", ".join(readers.channels.values())
+        who = "every full member" if readers.is_everyone else f"the full members of {private}" if private else "nobody"
+        yield Finding("ok", subject, who + "".join(f", and all in {each}" for each in repo.share_with))
+        for address in readers.not_found if repo.readers else ():
+            yield Finding("problem", subject, f"{address}: {SlackError('channel_not_found')}")
 
 
 def _database(config: Config, unread: set[str]) -> Iterator[Finding]:

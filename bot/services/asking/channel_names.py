@@ -15,7 +15,7 @@ _NAMELESS = re.compile(r"<#([A-Z0-9]+)\|?>")
 _MOST_LOOKED_UP = 5
 
 
-async def channel_names(slack: "Slack", text: str, user_id: str, asked_in: str) -> dict[str, str]:
+async def channel_names(slack: "Slack", text: str, asked_in: str, is_outsider: bool) -> dict[str, str]:
     """By id: that of the channel they ask in, and for a full member those of public channels."""
     names = {}
     for channel_id in list(dict.fromkeys(_NAMELESS.findall(text)))[:_MOST_LOOKED_UP]:
@@ -25,7 +25,7 @@ async def channel_names(slack: "Slack", text: str, user_id: str, asked_in: str) 
             if error.remedy != "fix channel":
                 raise
             continue
-        if channel_id == asked_in or not (channel.is_private or (await slack.user(user_id)).is_outsider):
+        if channel_id == asked_in or not (channel.is_private or is_outsider):
             names[channel_id] = channel.name
     return names
 

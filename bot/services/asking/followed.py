@@ -20,6 +20,8 @@ def subscriptions_of(scope: Scope, addresses: Sequence[str]) -> list[Subscriptio
 
 
 def is_in_sight(scope: Scope, subscription: Subscription) -> bool:
+    if subscription.in_sight and subscription.in_sight <= scope.repos.keys():
+        return True
     return names_nothing_hidden(scope, subscription.filter, is_by_an_outsider=subscription.public_only)
 
 
@@ -37,8 +39,7 @@ def names_nothing_hidden(scope: Scope, clauses: Filter, is_by_an_outsider: bool 
             case _:
                 return is_by_an_outsider or bool(scope.select((Clause((term,)),), scope.stored))
 
-    sees_all = len(scope.repos) == len(scope.context.repos)
-    return sees_all or all(is_known(term) for clause in clauses for term in clause.terms)
+    return not scope.context.hidden or all(is_known(term) for clause in clauses for term in clause.terms)
 
 
 def followed_filters(scope: Scope, addresses: Sequence[str], typed: TypedQuestion) -> list[Filter]:
@@ -47,7 +48,7 @@ def followed_filters(scope: Scope, addresses: Sequence[str], typed: TypedQuestio
         in_view = [each for each in subscriptions_of(scope, addresses) if is_in_sight(scope, each)]
         wanted = [each for each in in_view if not each.is_of_a_change and typed.cadence in (None, each.cadence)]
         return scope.following(list(dict.fromkeys(subscription.filter for subscription in wanted))) or [()]
-    public = (only("repo", *sorted(scope.context.public_repos)),)
+    public = (only("repo", *sorted(scope.context.whole.public_repos)),)
     marked = {
         mark_of(clauses): clauses
         for subscription in subscriptions_of(scope, addresses)
@@ -59,4 +60,4 @@ def followed_filters(scope: Scope, addresses: Sequence[str], typed: TypedQuestio
         raise QuestionError(OUT_OF_DATE) from None
     if in_sight := without_hidden(scope, filters):
         return scope.following(in_sight)
-    raise QuestionError("Nothing that this button asks for is open to you." if scope.is_narrowed else OUT_OF_DATE)
+    raise QuestionError("Nothing that this button asks for is open to you, or it is out of date. Ask again.")

@@ -1,7 +1,7 @@
 """A question in the hands of the one who asks it."""
 
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from fnmatch import fnmatchcase
@@ -35,8 +35,7 @@ class Asker:
     """Who asks, as far as the answer depends on it."""
 
     zone: ZoneInfo
-    # The repositories that they may see; None for all.
-    repos: Collection[str] | None = None
+    is_outsider: bool = False  # a guest, or of another organisation
     identity: Identity | None = None
     mentioned: Mapping[str, Identity] = field(default_factory=dict)
     # The id and `#name` of the channel that they ask in.
@@ -135,7 +134,10 @@ def _with_address(who: Identity) -> str:
 def open_question(
     context: Context, history: History, asker: Asker, typed: TypedQuestion, verbs: Sequence[VerbWords]
 ) -> Question:
-    scope = Scope(context, history, asker.repos, asker.as_of)
+    scope = Scope(context, history, asker.as_of)
     if not scope.repos:
-        raise QuestionError("No repository here is open to guests or to other organisations.")
+        whom = (
+            "guests or to other organisations" if asker.is_outsider else "you. Each is for the members of its channels"
+        )
+        raise QuestionError(f"No repository here is open to {whom}.")
     return Question(scope, asker, typed, verbs)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
+from bot.core.errors import QuestionError
 from bot.core.language.verb_words import VerbWords
 from bot.core.query.typed_question import TypedQuestion
-from bot.render.wording import Wording
-from bot.services.asking.access import Access, Place
-from bot.services.asking.channel_names import channel_names
+from bot.services.asking.access import Place, asker_at, everyone_at
 from bot.services.asking.question import Asker, Question, open_question
+from bot.services.channels.clearance import Audience, clearance_of, needs_no_answer
 from bot.services.context import Context
 
 if TYPE_CHECKING:  # the command line would wait for the SDK, and has no use for it
@@ -23,44 +23,61 @@ SEARCH_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class SlackRequest:
-    """What someone typed and where, with the means to ask Slack and the history about it."""
+    """What someone typed and where. Its context has only the repositories that they may see."""
 
     context: Context
     slack: "Slack"
-    wording: Wording
     verbs: Sequence[VerbWords]
     place: Place
     typed: TypedQuestion
+    asker: Asker
+    doubt: str | None = None  # for the asker: why something may have been left out
 
-    @property
-    def access(self) -> Access:
-        return Access(self.context, self.slack)
-
-    async def asker(self) -> Asker:
+    @classmethod
+    async def open(
+        cls, whole: Context, slack: "Slack", verbs: Sequence[VerbWords], place: Place, typed: TypedQuestion
+    ) -> Self:
         """What they may see is always their own, whoever first asked the question on the button."""
-        asker = await self.access.asker(self.place, self.typed.text)
-        names = await channel_names(self.slack, self.typed.text, self.place.user_id, self.place.channel_id)
-        asker = replace(asker, channel_names=names)
-        if self.typed.repos is not None:
-            visible = self.context.repos if asker.repos is None else asker.repos
-            asker = replace(asker, repos=frozenset(self.typed.repos).intersection(visible))
-        if self.typed.asked_by in (None, self.place.user_id):
-            return asker
-        first = await self.access.asker(replace(self.place, user_id=self.typed.asked_by))
-        return replace(asker, identity=first.identity, zone=first.zone)
+        asker = await asker_at(slack, place, typed.text, whole.config.zone)
+        if typed.asked_by not in (None, place.user_id):
+            first = await asker_at(slack, replace(place, user_id=typed.asked_by or ""), "", whole.config.zone)
+            asker = replace(asker, identity=first.identity, zone=first.zone)
+        context = whole if typed.repos is None else whole.showing(typed.repos)
+        return await cls(context, slack, verbs, place, typed, asker)._for(
+            Audience(not asker.is_outsider, user=place.user_id)
+        )
+
+    async def for_everyone(self) -> Self:
+        """Narrowed to what all in the channel may see."""
+        if needs_no_answer(self.context, self.place.channel_id):
+            return self
+        return await self._for(await everyone_at(self.slack, self.place, self.asker))
+
+    async def _for(self, audience: Audience) -> Self:
+        context, _, error = await clearance_of(self.context, self.slack, audience)
+        if not error:
+            return replace(self, context=context)
+        doubt = (
+            f"Slack could not tell me who is in a private channel, so private repositories may be left out: {error}."
+        )
+        if not context.repos:
+            raise error if error.may_pass else QuestionError(doubt)
+        return replace(self, context=context, doubt=doubt)
 
     async def name(self) -> str:
         return (await self.slack.user(self.place.user_id)).name
 
-    async def in_private(self) -> "SlackRequest":
-        """The same, in the DM between the person and the bot."""
-        return replace(self, place=await self.access.in_private(self.place.user_id))
+    async def in_private(self) -> Self:
+        """The same, in the DM between the person and the bot, which is where their watches go."""
+        direct = await self.slack.direct_channel(self.place.user_id)
+        place = replace(self.place, channel_id=direct, channel_name="")
+        return replace(self, place=place, asker=replace(self.asker, addresses=(direct,)))
 
-    async def read(self, asker: Asker, work: Callable[[Question], _Result]) -> _Result:
+    async def read(self, work: Callable[[Question], _Result]) -> _Result:
         """Runs `work` in a thread, on one snapshot of the history."""
 
         def run() -> _Result:
             with self.context.reading(SEARCH_SECONDS) as history:
-                return work(open_question(self.context, history, asker, self.typed, self.verbs))
+                return work(open_question(self.context, history, self.asker, self.typed, self.verbs))
 
         return await self.context.database.in_time(run)

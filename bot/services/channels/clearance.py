@@ -1,64 +1,132 @@
-"""Which repositories a channel may hear of."""
+"""The one decision on who may see which repository.
+
+Whatever shows anything asks `clearance_of`, and then works with the context that it gives, which has no other
+repositories. So no verb, post or notice has a rule of its own to apply, or to forget.
+"""
 
 import asyncio
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from bot.config import Config, Repo
+from bot.config import Repo
 from bot.services.context import Context
+from bot.slack.failures import SlackError
 from bot.slack.ids import is_direct
+from bot.store.delivery.channels import Addresses
 
 if TYPE_CHECKING:  # the command line would wait for the SDK, and has no use for it
     from bot.slack.client import Slack
 
 
+class Audience(NamedTuple):
+    """Who would see something: all who are in a channel, or one person, perhaps in their DM."""
+
+    is_inside: bool  # Slack places all of them in our organisation, and a person as a full member
+    channel: str = ""
+    user: str = ""
+
+
 class Clearance(NamedTuple):
-    """What one channel may be told at one moment."""
+    """What an audience may see at one moment."""
 
-    repos: frozenset[str]
-    is_inside: bool  # Slack has just said that nobody of another organisation is there
+    context: Context
+    is_inside: bool
+    # Why Slack could not say whether they may see some repository, which is left out.
+    doubt: SlackError | None = None
 
-    def allows(self, repos: Iterable[str] | None) -> bool:
-        """None stands for any repository, even one that is no longer configured."""
-        return self.is_inside if repos is None else self.repos.issuperset(repos)
-
-
-def repos_open_to(context: Context, addresses: Collection[str]) -> frozenset[str]:
-    """Those that a channel may see even if it is shared: public ones, and those whose `share_with` has its id."""
-    consenting = (name for name, repo in context.repos.items() if not set(repo.share_with).isdisjoint(addresses))
-    return context.public_repos.union(consenting)
+    def allows(self, repos: Collection[str] | None) -> bool:
+        """None stands for any repository. One that is no longer configured is for insiders."""
+        if repos is not None and self.context.repos.keys() >= set(repos):
+            return True
+        return self.is_inside and not (self.context.hidden if repos is None else self.context.hidden & set(repos))
 
 
-async def clearance_of(context: Context, slack: "Slack", channel: str, must_ask: bool) -> Clearance:
-    """Slack is asked afresh each time, unless the channel may see every repository anyway."""
-    open_anyway = repos_open_to(context, [channel])
-    if len(open_anyway) == len(context.repos) and not must_ask:
-        return Clearance(open_anyway, is_inside=False)
-    user_id = await asyncio.to_thread(_watcher, context, channel) if is_direct(channel) else ""
-    is_inside = await slack.is_inside(channel, user_id)
-    return Clearance(frozenset(context.repos) if is_inside else open_anyway, is_inside)
+class Readers(NamedTuple):
+    """Who may read a private repository."""
+
+    is_everyone: bool
+    channels: dict[str, str]  # otherwise the private channels, each id with its address
+    not_found: list[str]  # the addresses of those that the bot cannot see
 
 
-def _watcher(context: Context, channel: str) -> str:
-    with context.reading() as history:
-        return next((each.user_id for each in context.subscriptions(history).of([channel]) if each.user_id), "")
+async def clearance_of(context: Context, slack: "Slack", audience: Audience) -> Clearance:
+    allowed, doubt = [], None
+    for repo in context.config.repos:
+        try:
+            allowed += [repo.name] if await _may_see(context, slack, audience, repo) else []
+        except SlackError as error:
+            doubt = error if doubt is None or error.may_pass else doubt
+    return Clearance(context.showing(allowed), audience.is_inside, doubt)
 
 
-def consent_wanted(repo: Repo, channel_id: str | None) -> str:
-    """Why a shared channel's messages wait, and the line that ends the wait. Without the id, where to find it."""
-    is_dm = is_direct(channel_id or "")
-    who = "the bot cannot tell who reads it" if is_dm else "the channel is shared with another organisation"
-    why = f"{who}, and {repo.name} is private"
+def needs_no_answer(context: Context, channel: str) -> bool:
+    """Whether the channel may see every repository, whoever is in it."""
+    return all(is_open(repo, channel) for repo in context.config.repos)
+
+
+def is_open(repo: Repo, channel: str) -> bool:
+    """Consent is for one id. A name, or an id that Slack has changed, may have come to stand for other people."""
+    return repo.public or channel in repo.share_with
+
+
+async def _may_see(context: Context, slack: "Slack", audience: Audience, repo: Repo) -> bool:
+    if is_open(repo, audience.channel) or not audience.is_inside:
+        return is_open(repo, audience.channel)
+    readers = await readers_of(slack, repo, partial(_addresses, context))
+    if readers.is_everyone or audience.channel in readers.channels:
+        return True
+    if not audience.user:
+        own = (await _addresses(context)).of(audience.channel)
+        return not own.isdisjoint(repo.channels())
+    if await slack.is_in_any(audience.user, readers.channels):
+        return True
+    if readers.not_found:
+        raise SlackError("channel_not_found")
+    return False
+
+
+async def readers_of(
+    slack: "Slack", repo: Repo, load_addresses: Callable[[], Awaitable[Addresses]] | None = None
+) -> Readers:
+    """Those who can read one of its `readers`, or else a channel that it is posted to. Slack's word lasts a minute."""
+    wanted = list(dict.fromkeys(repo.readers or repo.channels()))
+    if not wanted or repo.is_for_everyone:
+        return Readers(True, {}, [])
+    seen = await slack.joined()
+    if any(address in seen and not seen[address].is_private for address in wanted):
+        return Readers(True, {}, [])
+    if not seen.keys() >= set(wanted):  # the bot has yet to join it, or it has been renamed
+        seen, earlier = await slack.listed(), (await load_addresses()).known if load_addresses else {}
+        seen = {name: seen[known] for name, known in earlier.items() if known in seen} | seen
+    found = {address: seen[address] for address in wanted if address in seen}
+    is_everyone = any(not channel.is_private for channel in found.values())
+    return Readers(
+        is_everyone, {found[a].id: a for a in found}, [address for address in wanted if address not in found]
+    )
+
+
+async def _addresses(context: Context) -> Addresses:
+    def load() -> Addresses:
+        with context.database.read() as connection:
+            return Addresses(connection)
+
+    return await asyncio.to_thread(load)
+
+
+def consent_wanted(repo: Repo, channel_id: str | None, is_inside: bool = False) -> str:
+    """Why a channel's messages wait, and the line that ends the wait. Without the id, where to find it."""
+    if is_inside:
+        why, key, listed = (
+            f"only some may read {repo.name}",
+            "readers",
+            repo.readers or list(dict.fromkeys(repo.channels())),
+        )
+    else:
+        is_dm = is_direct(channel_id or "")
+        who = "the bot cannot tell who reads it" if is_dm else "the channel is shared with another organisation"
+        why, key, listed = f"{who}, and {repo.name} is private", "share_with", repo.share_with
     if channel_id is None:
-        return f"{why}; `commitcast status` prints the share_with line that lets it hear"
-    return f"{why}; to let it hear, give that repository share_with = {json.dumps([*repo.share_with, channel_id])}"
-
-
-def missing_consent(config: Config, address: str, channel_id: str) -> list[str]:
-    """For a shared channel: a sentence about each private repository that names it without `share_with`."""
-    return [
-        consent_wanted(repo, channel_id)
-        for repo in config.repos
-        if address in repo.channels() and not repo.public and channel_id not in repo.share_with
-    ]
+        return f"{why}; `commitcast status` prints the {key} line that lets it hear"
+    return f"{why}; to let it hear, give that repository {key} = {json.dumps([*listed, channel_id])}"

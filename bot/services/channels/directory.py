@@ -67,7 +67,7 @@ class Directory:
                 failures = 0 if error.retry_after is not None else 1 + (before.failures if before else 0)
                 backoff = min(0.25 * 2 ** min(failures, 12), _LONGEST_HOLD.get(error.remedy, 15))
                 wait = backoff if error.retry_after is None else error.retry_after
-                since = before.since if before and before.is_broken else self._slack.now()
+                since = before.since if before and before.is_broken else self._slack.clock.now()
                 holds.save(
                     writer.connection, name, Hold(str(error), failures, time.time() + wait, wait, is_broken, since)
                 )
@@ -79,8 +79,8 @@ class Directory:
         """A channel that follows nothing is timed on the monotonic clock, so a step of the other gives up nothing."""
         context, connection = self._context, writer.connection
         if context.subscriptions(writer).of(channels.Addresses(connection).of(channel)):
-            if self._slack.has_told_the_time:
-                broken.drop_the_oldest(context, connection, channel, self._slack.now())
+            if self._slack.clock.is_set:
+                broken.drop_the_oldest(context, connection, channel, self._slack.clock.now())
         elif (
             time.monotonic() - self._broken_since.setdefault(channel, time.monotonic()) >= broken.ABANDON_AFTER_SECONDS
         ):

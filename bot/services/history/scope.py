@@ -1,6 +1,6 @@
 """The history as one asker or one channel may see it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from pyroaring import BitMap
 
@@ -34,18 +34,11 @@ from bot.store.derived.index import History
 class Scope:
     """The commits that one asker or channel may see at one moment, and the matching of filters against them."""
 
-    def __init__(
-        self, context: Context, history: History, repos: Collection[str] | None = None, as_of: int | None = None
-    ) -> None:
+    def __init__(self, context: Context, history: History, as_of: int | None = None) -> None:
         self.context, self.history, self.timeline = context, history, history.timeline
-        self.repos = {
-            name: Revisions(history, repo, as_of)
-            for name, repo in context.repos.items()
-            if repos is None or name in repos
-        }
+        self.repos = {name: Revisions(history, repo, as_of) for name, repo in context.repos.items()}
         self.connection, self.check_time = history.connection, history.check_time
-        self.hosts = {name: context.hosts[name] for name in self.repos}
-        self.is_narrowed = repos is not None
+        self.hosts = context.hosts
         self._known_spans: dict[tuple[str, Filter], list[tuple[str, BitMap]]] = {}
         self.as_of, self.followed_paths = as_of, set[str]()
         self.caches, self.cache_key = history.caches, (tuple(self.repos), as_of)
@@ -79,7 +72,7 @@ class Scope:
         """The areas that answer to this name, or all of them."""
         if name is None:
             return [rule for repo in self.repos for rule in self.context.areas[repo].rules]
-        return [rule for rule in self.context.rules_named(name) if rule.repo in self.repos]
+        return self.context.rules_named(name)
 
     def with_label(self, label: str) -> BitMap:
         return self.history.label(label)

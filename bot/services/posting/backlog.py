@@ -14,7 +14,7 @@ from bot.services.subscriptions.routing import is_derived
 from bot.store.delivery import channels, feeds, heard, holds, news, outbox
 from bot.store.delivery.channels import Addresses
 
-Obstacle = Literal["consent", "rebuild", "unknown repository"]
+Obstacle = Literal["consent", "readers", "rebuild", "unknown repository"]
 
 
 class Waiting(NamedTuple):
@@ -29,7 +29,6 @@ class Waiting(NamedTuple):
 
 
 def backlog(scope: Scope) -> list[Waiting]:
-    """The scope must see every repository."""
     addresses = Addresses(scope.connection)
     parts = [
         *_of_feeds(scope, addresses),
@@ -39,14 +38,16 @@ def backlog(scope: Scope) -> list[Waiting]:
         ),
         *(Waiting(row[0], "corrections", *row[1:]) for row in heard.stale_counts(scope.connection)),
     ]
-    withheld = channels.load_withheld(scope.connection) if parts else set()
+    withheld = channels.load_withheld(scope.connection) if parts else {}
 
     def obstacle_to(part: Waiting) -> Obstacle | None:
         if part.repo and part.repo not in scope.repos:
             return "unknown repository"
-        return "consent" if (part.channel, part.repo) in withheld else part.obstacle
+        if (is_inside := withheld.get((part.channel, part.repo or ""))) is not None:
+            return "readers" if is_inside else "consent"
+        return part.obstacle
 
-    return [part._replace(obstacle=obstacle_to(part)) for part in parts]
+    return [part._replace(obstacle=obstacle_to(part)) for part in parts if part.repo not in scope.context.hidden]
 
 
 def _of_feeds(scope: Scope, addresses: Addresses) -> Iterator[Waiting]:

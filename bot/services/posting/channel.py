@@ -4,7 +4,7 @@ import asyncio
 import json
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
@@ -12,8 +12,7 @@ import structlog
 from sqlalchemy import Connection
 
 from bot.render.blocks import Json, fitted, plainer
-from bot.render.wording import Wording
-from bot.services.channels.clearance import Clearance, clearance_of
+from bot.services.channels.clearance import Audience, Clearance, clearance_of, needs_no_answer
 from bot.services.channels.draft import Draft
 from bot.services.context import Context
 from bot.services.history.scope import Scope
@@ -23,6 +22,7 @@ from bot.services.posting.compose import Composer, Edit
 from bot.services.posting.queue import Queue
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
+from bot.slack.ids import is_direct
 from bot.slack.pace import Pace
 from bot.store.database.bitmaps import packed
 from bot.store.database.leases import WORKER
@@ -49,7 +49,6 @@ class Shared(NamedTuple):
 
     context: Context
     slack: Slack
-    wording: Wording
     workspace_pace: Pace
     check_again: Callable[[Iterable[int]], None]
     # Digests take turns: each holds many commits, and every channel's is due at the same moment.
@@ -70,7 +69,7 @@ class ChannelSender:
         """Sends one message at most. With nothing waiting and no attempt to look for, it only reads the channel."""
         try:
             if (waiting or attempt) and not self._has_joined:
-                await self._slack.join(self._channel)
+                await self._slack.enter(self._channel)
                 self._has_joined = True
             if not self._has_recalled:
                 await self._recall()
@@ -109,7 +108,7 @@ class ChannelSender:
     async def _look_for(self, attempt: Message) -> None:
         where, since = (self._channel, attempt.key, attempt.thread), attempt.attempted_at or 0
         found = await self._slack.find_posts(*where, since)
-        if not found and self._slack.now() - since < _SETTLED_SECONDS:
+        if not found and self._slack.clock.now() - since < _SETTLED_SECONDS:
             await asyncio.sleep(SECOND_LOOK_SECONDS)
             found = await self._slack.find_posts(*where, since)
         if found:
@@ -121,7 +120,7 @@ class ChannelSender:
         # Whatever lands during these waits joins the same list.
         await self._pace.spend()
         await self._shared.workspace_pace.spend()
-        clearance = await clearance_of(self._context, self._slack, self._channel, must_ask="notice" in kinds)
+        clearance = await self._clearance(must_ask="notice" in kinds)
         self._unused_clearance, self._cleared_at = clearance, time.monotonic()
         async with self._shared.digest_turn if kinds == {"digest"} else nullcontext():
             made = await asyncio.to_thread(self._compose, clearance)
@@ -129,6 +128,28 @@ class ChannelSender:
             await self._edit(made)
         elif made:
             await self._post(*made)
+
+    async def _clearance(self, must_ask: bool) -> Clearance:
+        """Slack is asked afresh who is there, unless that makes no difference. A passing doubt is no refusal."""
+        if needs_no_answer(self._context, self._channel) and not must_ask:
+            audience = Audience(False, self._channel)
+        elif is_direct(self._channel):
+            user = await asyncio.to_thread(self._watcher)
+            is_theirs = user and self._channel == await self._slack.direct_channel(user)
+            audience = Audience(bool(is_theirs) and await self._slack.is_member(user, max_age=0), self._channel, user)
+        elif found := (await self._slack.joined(max_age=0)).get(self._channel):
+            audience = Audience(not found.is_shared, self._channel)
+        else:
+            raise SlackError("not_in_channel")
+        clearance = await clearance_of(self._context, self._slack, audience)
+        if clearance.doubt and clearance.doubt.may_pass:
+            raise clearance.doubt
+        return clearance
+
+    def _watcher(self) -> str:
+        with self._context.reading() as history:
+            own = self._context.subscriptions(history).of([self._channel])
+        return next((each.user_id for each in own if each.user_id), "")
 
     def _absorb_recalled(self) -> Queue:
         """Notes what its forgotten messages told of the commits that are stored by now. Gives its queue after that."""
@@ -150,7 +171,7 @@ class ChannelSender:
         queue = self._absorb_recalled()
         with self._context.reading() as history:
             history.never_wait()
-            composer = Composer(self._context, history, self._shared.wording, queue, clearance)
+            composer = Composer(history, queue, clearance)
             made = composer.compose()
         step = (made, self._attempt_at(made)) if isinstance(made, Draft) else made
         with self._writing() as connection:
@@ -167,16 +188,18 @@ class ChannelSender:
     def _attempt_at(self, draft: Draft) -> Message:
         return Message(
             self._channel, uuid.uuid4().hex, draft.kind, json.dumps(fitted(draft.content)),
-            listing=json.dumps(draft.listing) if draft.listing else None, attempted_at=self._slack.now(),
+            listing=json.dumps(draft.listing) if draft.listing else None, attempted_at=self._slack.clock.now(),
             thread=draft.thread, told=messages.as_json(draft.told), rest=packed(draft.rest) if draft.rest else None,
         )  # fmt: skip
 
-    async def _is_cleared(self, repos: Iterable[str] | None) -> bool:
+    async def _is_cleared(self, repos: Collection[str] | None) -> bool:
         """The last thing before each call that shows anything. Nothing may wait between this and that call."""
         while True:
             clearance, self._unused_clearance = self._unused_clearance, None
             if not clearance or time.monotonic() - self._cleared_at > _CLEARANCE_SECONDS:
-                clearance = await clearance_of(self._context, self._slack, self._channel, must_ask=repos is None)
+                clearance = await self._clearance(
+                    must_ask=repos is None or not self._context.repos.keys() >= set(repos)
+                )
             if self._context.leases.is_fresh(WORKER):
                 return clearance.allows(repos)
             await self._write(lambda _: None)  # the process has been frozen, and another may have taken over
@@ -222,6 +245,7 @@ class ChannelSender:
         """An edit can be sent twice with no harm. One that Slack will not take is let go, since posts wait for it."""
         content: Json | None = edit.content
         while content:
+            await self._slack.edits.spend()
             if not await self._is_cleared(edit.repos):
                 return
             try:

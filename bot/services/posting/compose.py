@@ -11,18 +11,16 @@ from sqlalchemy import Connection
 from bot.core.index.postings import repo_label
 from bot.render import notices
 from bot.render.blocks import Json, fitted
-from bot.render.wording import Wording
 from bot.services.channels import metadata
 from bot.services.channels.clearance import Clearance
 from bot.services.channels.draft import Draft
-from bot.services.context import Context
 from bot.services.digests.compose import DueDigest
 from bot.services.history.scope import Scope
 from bot.services.posting import corrections, lists
 from bot.services.posting.lists import Lists
 from bot.services.posting.queue import Queue
 from bot.services.subscriptions import owed
-from bot.services.subscriptions.filters import is_promised_private
+from bot.services.subscriptions.filters import is_promised
 from bot.services.subscriptions.routing import is_derived
 from bot.slack.ids import is_direct
 from bot.store.database.bitmaps import unpacked
@@ -51,15 +49,16 @@ class Composer:
     What needs none is settled on the way, and what the channel is not cleared for is withheld.
     """
 
-    def __init__(self, context: Context, history: History, wording: Wording, queue: Queue, clearance: Clearance):
+    def __init__(self, history: History, queue: Queue, clearance: Clearance) -> None:
+        context, wording = clearance.context.whole, clearance.context.wording
         self._wording, self._queue, self._clearance, self._connection = wording, queue, clearance, history.connection
         self._channel, self._all_subscriptions = queue.channel, context.subscriptions(history)
         self._subscriptions = self._all_subscriptions.of(queue.addresses)
         self._everything = Scope(context, history)
-        self._scope = self._everything if clearance.is_inside else Scope(context, history, clearance.repos)
+        self._scope = Scope(clearance.context, history)
         self._lists = Lists(self._scope, wording, self._subscriptions)
         self._feeds = [feed for feed in queue.feeds if feed.repo in context.repos]
-        self._withheld = queue.withheld - clearance.repos
+        self._withheld = queue.withheld.keys() - clearance.context.repos.keys()
         self._changes: list[Callable[[Connection], object]] = []
         self.settled = BitMap()  # stale commits of which nothing needs to be said
 
@@ -67,24 +66,20 @@ class Composer:
         steps = self._rest_of_a_list, self._notices, self._force_pushes, self._commits, self._digests, self._edits
         return next((made for step in steps for made in step()), None)
 
-    @property
-    def has_changes(self) -> bool:
-        return bool(self._changes or self.settled) or self._withheld != self._queue.withheld
-
     def save(self, connection: Connection) -> None:
         for change in self._changes:
             change(connection)
         heard.change(connection, self._channel, list(self.settled), stale_since=None)
-        if self._withheld != self._queue.withheld:
-            channels.save_withheld(connection, self._channel, self._withheld)
+        if (withheld := dict.fromkeys(self._withheld, self._clearance.is_inside)) != self._queue.withheld:
+            channels.save_withheld(connection, self._channel, withheld)
 
     def _settle(self, told: Told) -> None:
         self._changes.append(partial(told.note, channel=self._channel, key=""))
 
     def _waits_for_consent(self, feed: Feed) -> bool:
-        """Otherwise what it has of a private repository was never to go to a shared channel."""
+        """Otherwise what it has of a private repository was never to go there."""
         subscription = self._all_subscriptions.behind(*feed.key)
-        return is_promised_private(subscription) if subscription else not is_direct(self._channel)
+        return is_promised(subscription, feed.repo) if subscription else not is_direct(self._channel)
 
     def _notices(self) -> Iterator[Draft]:
         for notice in self._queue.notices:
@@ -92,11 +87,13 @@ class Composer:
             if token in self._queue.recalled:
                 self._settle(told)
                 self._changes.append(partial(recalled.remove, channel=self._channel, tokens=[token]))
+            elif notice.needs not in (None, *self._everything.repos):
+                continue
             elif self._clearance.allows(notice.speaks_of):
                 yield Draft("notice", json.loads(notice.content), notice.speaks_of, told, {"tells": token})
             elif notice.discreet:
                 yield Draft("notice", json.loads(notice.discreet), [], told, {"tells": token})
-            elif notice.needs and not (is_direct(self._channel) and notice.needs in self._everything.repos):
+            elif notice.needs and not is_direct(self._channel):
                 self._withheld.add(notice.needs)
             else:
                 self._settle(told)

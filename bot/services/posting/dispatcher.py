@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 
 from bot.core.errors import CommitcastError
-from bot.render.wording import Wording
 from bot.services.channels.directory import Directory
 from bot.services.context import Context
 from bot.services.history.scope import Scope
@@ -19,11 +18,13 @@ from bot.services.posting.rounds import Rounds, Work
 from bot.services.posting.tasks import Tasks
 from bot.services.subscriptions.dead_ends import DeadEndNotices
 from bot.services.subscriptions.watch_notices import WatchNotices
+from bot.slack import pace
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
 from bot.store.database.leases import WORKER
-from bot.store.delivery import recalled
+from bot.store.delivery import channels, recalled
+from bot.store.delivery.channels import Addresses
 from bot.store.delivery.holds import HoldTimer
 from bot.store.delivery.messages import Message
 
@@ -33,27 +34,27 @@ _FIRST_LOOKUP_SECONDS = 3
 # How often a channel whose messages wait for consent is asked about, in case it is no longer shared.
 ASK_AGAIN_SECONDS = 60.0
 GRACE_SECONDS = 3
+_READ_AHEAD = 20  # channels a minute
 _HOUR = 3600
 
 
 class Dispatcher:
     """It lasts only while the lease does, so all that it remembers is of its own doing."""
 
-    def __init__(self, context: Context, slack: Slack, wording: Wording, wake: Callable[[], None]) -> None:
-        self._context, self._wake, self._dead_ends = context, wake, DeadEndNotices(context, wording)
+    def __init__(self, context: Context, slack: Slack, wake: Callable[[], None]) -> None:
+        self._context, self._wake, self._dead_ends = context, wake, DeadEndNotices(context)
         self._rounds, self._directory, self._repeats = (
             Rounds(context),
             Directory(context, slack),
             Repeats(context, slack),
         )
-        self._shared = Shared(
-            context, slack, wording, Pace(0.2, burst=60), self._rounds.checker.check_again, asyncio.Lock()
-        )
+        self._shared = Shared(context, slack, Pace(0.2, burst=60), self._rounds.checker.check_again, asyncio.Lock())
         self._turns, self.chores, self._hold_timer = Tasks(wake), Tasks(wake), HoldTimer()
         self._senders: dict[str, ChannelSender] = {}
         self._last_turns: dict[str, float] = {}
-        self._watch_notices, self._hour = WatchNotices(context, wording), time.time() // _HOUR
+        self._watch_notices, self._hour = WatchNotices(context), time.time() // _HOUR
         self._state: object = None  # of the database, when notices were last looked for
+        self._unread: set[str] | None = None
         self._recalling: set[str] = set()  # channels that a restored database has to learn from
 
     async def begin(self) -> None:
@@ -74,7 +75,9 @@ class Dispatcher:
         for channel in {*work.waiting, *work.attempts, *self._recalling.copy()} - busy:
             may_ask = time.monotonic() - self._last_turns.get(channel, -ASK_AGAIN_SECONDS) >= ASK_AGAIN_SECONDS
             ready = [
-                p for p in work.waiting.get(channel, ()) if not p.obstacle or (p.obstacle == "consent" and may_ask)
+                p
+                for p in work.waiting.get(channel, ())
+                if not p.obstacle or (p.obstacle in ("consent", "readers") and may_ask)
             ]
             if not (ready or channel in work.attempts or channel in self._recalling):
                 continue
@@ -88,6 +91,7 @@ class Dispatcher:
             self._hour = time.time() // _HOUR
             self.chores.start("directory", partial(self._directory.look_up, unknown))
         self.chores.start("notices", self._keep_up, rest=_LOOK_EVERY_SECONDS)
+        self.chores.start("reading ahead", self._read_ahead, rest=pace.MINUTE_SECONDS / _READ_AHEAD)
         self.chores.start("repeats", self._repeats.sweep, rest=_LOOK_EVERY_SECONDS)
         return wait
 
@@ -112,6 +116,19 @@ class Dispatcher:
             if not isinstance(error, CommitcastError):
                 await asyncio.to_thread(self._directory.hold, [channel], SlackError("bug_see_the_log"))
             raise
+
+    async def _read_ahead(self) -> None:
+        """One more channel. Each is read before its first post, and Slack would keep a burst of those waiting."""
+        if self._unread is None:
+            self._unread = await asyncio.to_thread(self._channels_posted_to)
+        elif unread := self._unread - self._senders.keys():
+            self._recalling.add(min(unread))
+            self._wake()
+
+    def _channels_posted_to(self) -> set[str]:
+        with self._context.reading() as history:
+            addresses, followed = Addresses(history.connection), self._context.subscriptions(history).all
+            return {addresses.channel_at(each.address) for each in followed} & channels.known(history.connection)
 
     async def _keep_up(self) -> None:
         """Apart from the rounds, since no post need wait for it."""

@@ -16,4 +16,6 @@ class Queue:
         self.notices = [notice for notice in outbox.waiting(connection) if notice.address in self.addresses]
         self.stale, self.unfinished = heard.stale(connection, channel), messages.unfinished(connection, channel)
         self.recalled = recalled.load(connection).get(channel, {})
-        self.withheld = {repo for name, repo in channels.load_withheld(connection) if name == channel}
+        self.withheld = {
+            repo: why for (name, repo), why in channels.load_withheld(connection).items() if name == channel
+        }

@@ -34,7 +34,7 @@ log = structlog.get_logger()
 
 async def forgotten_posts(context: Context, slack: Slack, channel: str) -> list[Posted]:
     """The bot's messages in the channel since the last one that the database knows, the oldest first."""
-    since, threads = await asyncio.to_thread(_where_to_look, context, channel, slack.now())
+    since, threads = await asyncio.to_thread(_where_to_look, context, channel, slack.clock.now())
     try:
         found = await slack.own_posts(channel, None, since)
         for thread in sorted(threads | {post.ts for post in found if _has_a_thread(json.loads(post.facts))}):

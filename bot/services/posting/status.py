@@ -21,10 +21,9 @@ _UNKNOWN = (
 )
 
 
-def current_status(scope: Scope, in_full: bool) -> Status:
+def current_status(scope: Scope, in_full: bool, is_for_guests: bool = False) -> Status:
     """Unless `in_full`, channels that only a subscription names stay unnamed: they may be private."""
     connection, context = scope.connection, scope.context
-    is_insider = not scope.is_narrowed
     sources, not_routed = [], news.waiting(connection)
     for name in scope.repos:
         state = repos.load(connection, name)
@@ -36,14 +35,16 @@ def current_status(scope: Scope, in_full: bool) -> Status:
             problems.append(f"{AWAITING_REBUILD}: {len(undecided):,}")
         count = scope.commits.intersection_cardinality(scope.with_label(repo_label(name)))
         sources.append(
-            SourceStatus(name, count, context.repos[name].is_polled, state.read_at, problems if is_insider else [])
+            SourceStatus(name, count, context.repos[name].is_polled, state.read_at, [] if is_for_guests else problems)
         )
-    if not is_insider:
+    if is_for_guests:
         return Status(time.time(), sources, [], None, is_for_guests=True)
 
     paused = holds.load(connection).get(EVERY_CHANNEL)
     found = Status(time.time(), sources, _channels(scope, in_full), paused.problem if paused else None)
-    found.refused_reload = troubles.load(connection, troubles.RELOAD)
+    refusal = troubles.load(connection, troubles.RELOAD)
+    # Its cause may quote any part of the file.
+    found.refused_reload = refusal and ("`commitcast status` says why" if context.hidden else refusal)
     return found
 
 
@@ -52,15 +53,25 @@ def _channels(scope: Scope, in_full: bool) -> list[ChannelStatus]:
     connection, context = scope.connection, scope.context
     held, addresses = holds.load(connection), Addresses(connection)
     # Of a channel's names, one that the configuration uses is the best.
-    labels = {addresses.channel_at(address): address for address in [*addresses.known, *context.config.channels]}
+    labels = {
+        addresses.channel_at(address): address
+        for address in [*(addresses.known if in_full else ()), *context.config.channels]
+    }
     waiting: dict[tuple[str, str, bool], list[Waiting]] = defaultdict(list)
+
+    def unknown(repo: str | None) -> str:
+        return _UNKNOWN.format(repo) if in_full else "their repository is no longer configured; see `commitcast status`"
+
     for part in backlog(scope):
         name = labels.get(part.channel, part.channel if in_full else "a subscribed channel")
         if part.obstacle == "unknown repository":
-            problem, needs_mending = _UNKNOWN.format(part.repo), False
-        elif part.obstacle == "consent":
+            problem, needs_mending = unknown(part.repo), False
+        elif part.obstacle in ("consent", "readers"):
             channel_id = part.channel if in_full or part.channel in labels else None
-            problem, needs_mending = consent_wanted(context.repos[part.repo or ""], channel_id), True
+            problem, needs_mending = (
+                consent_wanted(context.repos[part.repo or ""], channel_id, part.obstacle == "readers"),
+                True,
+            )
         elif part.obstacle == "rebuild":
             problem, needs_mending = "links or folder moves are being worked out again", False
         else:
@@ -68,9 +79,9 @@ def _channels(scope: Scope, in_full: bool) -> list[ChannelStatus]:
             problem, needs_mending = (hold.problem, hold.is_broken) if hold else ("", False)
         waiting[name, problem, needs_mending].append(part)
     for repo, arrivals in news.waiting(connection).items():
-        if repo not in context.repos:
+        if repo not in context.whole.repos:
             part = Waiting("", "commits", repo, len(News.of(arrivals).commits), min(each.at for each in arrivals))
-            waiting["no channel yet", _UNKNOWN.format(repo), False].append(part)
+            waiting["no channel yet", unknown(repo), False].append(part)
     return [
         ChannelStatus(
             name,

@@ -8,7 +8,6 @@ from contextlib import suppress
 import structlog
 
 from bot.core.errors import CommitcastError, RebuildingError
-from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.digests import schedule
 from bot.services.intake import renames
@@ -27,11 +26,9 @@ log = structlog.get_logger()
 class Worker:
     """Waits for the lease, and posts for as long as it holds it."""
 
-    def __init__(
-        self, context: Context, slack: Slack, wording: Wording, beside: Callable[[], Awaitable[None]] | None = None
-    ) -> None:
+    def __init__(self, context: Context, slack: Slack, beside: Callable[[], Awaitable[None]] | None = None) -> None:
         """`beside` is more work that only the holder of the lease may do. It runs until it is cancelled."""
-        self._context, self._slack, self._wording, self._beside = context, slack, wording, beside
+        self._context, self._slack, self._beside = context, slack.in_background, beside
         self._woken, self._is_stopping = asyncio.Event(), False
 
     def wake(self) -> None:
@@ -62,7 +59,7 @@ class Worker:
 
     async def _post(self) -> None:
         await asyncio.to_thread(self._apply_configuration)
-        dispatcher = Dispatcher(self._context, self._slack, self._wording, self.wake)
+        dispatcher = Dispatcher(self._context, self._slack, self.wake)
         try:
             await dispatcher.begin()
             while not self._is_stopping:

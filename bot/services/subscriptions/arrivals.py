@@ -28,7 +28,7 @@ class Arrivals(Scope):
     """One repository's news. A commit counts as on a branch only if this news brought it there."""
 
     def __init__(self, context: Context, history: History, repo: str, news: News) -> None:
-        super().__init__(context, history, [repo])
+        super().__init__(context.whole.showing([repo]), history)
         self.repo, self.news = repo, news
         self.ids = news.commits - self.with_label(EMPTY_MERGE)
         self._kinds = history.findings().kinds_of(list(self.ids))
@@ -65,7 +65,7 @@ class Arrivals(Scope):
     @property
     def people(self) -> People:
         """A name that only a private repository has must not find a public repository's commits."""
-        return Scope(self.context, self.history).people_of(self.repo)
+        return Scope(self.context.whole, self.history).people_of(self.repo)
 
     def of_kind(self, kind: str) -> BitMap:
         return BitMap([number for number, kinds in self._kinds.items() if kind in kinds])

@@ -11,7 +11,6 @@ from bot.core.errors import RebuildingError
 from bot.core.index.subscriptions import Subscription, Subscriptions
 from bot.core.query.query import Term, names_branch, terms_of
 from bot.render import notices
-from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.history.deleted_paths import Fate, PathFates
 from bot.services.history.revisions import Revisions
@@ -138,8 +137,8 @@ def _fate_of_owner(scope: Scope, repo: Repo, owner: str) -> Fate:
 class DeadEndNotices:
     """Queues one notice for each dead end, and lets one that has been mended be told again."""
 
-    def __init__(self, context: Context, wording: Wording) -> None:
-        self._context, self._wording, self._finder = context, wording, _Finder(context)
+    def __init__(self, context: Context) -> None:
+        self._context, self._finder = context, _Finder(context)
         self._judged: object = None
 
     def look(self) -> None:
@@ -160,11 +159,12 @@ class DeadEndNotices:
             with self._context.database.write() as connection:
                 outbox.forget_topics(connection, _TOPIC, but=standing | by_topic.keys())
                 for topic, (subscription, reason, is_whole, _) in new.items():
-                    content = notices.dead_end_notice(self._wording.filter(subscription.filter), reason, is_whole)
-                    is_public = subscription.public_only or subscription.made_while_shared
+                    content = notices.dead_end_notice(
+                        self._context.wording.filter(subscription.filter), reason, is_whole
+                    )
                     discreet = notices.discreet_dead_end_notice(is_whole)
                     outbox.tell_once(
-                        connection, subscription.address, topic, content, [] if is_public else None, discreet
+                        connection, subscription.address, topic, content, subscription.in_sight or None, discreet
                     )
         self._judged = judged
 

@@ -15,7 +15,7 @@ from bot.slack.ids import is_direct
 
 def filters_of(scope: Scope, subscriptions: Iterable[Subscription], cadence: Cadence) -> list[Filter]:
     """Those of one cadence, without what is out of the scope's sight."""
-    public = (only("repo", *sorted(scope.context.public_repos)),)
+    public = (only("repo", *sorted(scope.context.whole.public_repos)),)
     wanted = (subscription for subscription in subscriptions if subscription.cadence == cadence)
     filters = (each.filter + public if each.public_only else each.filter for each in wanted)
     return scope.following(without_hidden(scope, filters))
@@ -46,11 +46,12 @@ def keeps_to_branches(context: Context, subscription: Subscription, repo: str) -
     return any(not negated and all(map(is_limited, terms)) for terms, negated in subscription.filter)
 
 
-def is_promised_private(subscription: Subscription) -> bool:
-    """Whether its private commits wait for consent in a shared channel. Otherwise they were never to go there."""
+def is_promised(subscription: Subscription, repo: str) -> bool:
+    """Whether a repository's commits wait while the channel may not see them, or were never to go there."""
     if subscription.is_configured:
         return True
-    return not (subscription.public_only or subscription.made_while_shared or is_direct(subscription.address))
+    was_in_sight = subscription.in_sight is None or repo in subscription.in_sight
+    return was_in_sight and not (subscription.public_only or is_direct(subscription.address))
 
 
 def repos_followed(config: Config, subscription: Subscription) -> list[Repo]:

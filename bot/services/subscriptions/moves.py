@@ -14,7 +14,6 @@ from bot.core.query.query import terms_of
 from bot.core.query.timespans import Window
 from bot.render import moves
 from bot.render.blocks import Json
-from bot.render.wording import Wording
 from bot.services.subscriptions.arrivals import Arrivals
 from bot.services.subscriptions.filters import own_branches, repos_followed
 from bot.store.delivery import news
@@ -52,7 +51,7 @@ def notice(scope: Arrivals, move: FollowedMove, has_missed: bool) -> Json:
     reached = [name for name, ids in scope.news.by_branch.items() if move.commit.id in ids]
     own = (name for each in move.places for name in own_branches(scope.context, each, scope.repo, reached))
     branch = next(own, None) or scope.repos[scope.repo].branch_with(move.commit.id)
-    return moves.notice(Wording(scope.context.config), move.commit, move.paths, branch, has_missed)
+    return moves.notice(scope.context.whole.wording, move.commit, move.paths, branch, has_missed)
 
 
 def _new_places(scope: Arrivals, subscription: Subscription, commit_id: int) -> list[OtherPlace]:

@@ -4,7 +4,6 @@ from sqlalchemy import Connection
 
 from bot.core.query.query import terms_of
 from bot.render import watches as messages
-from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.history.developments import TOPIC, Told, topic_of, untold
 from bot.services.history.scope import Scope
@@ -16,8 +15,8 @@ from bot.store.facts import repos
 class WatchNotices:
     """Compares each watched change's story with what its channel has been told, so a restart or rebuild loses none."""
 
-    def __init__(self, context: Context, wording: Wording) -> None:
-        self._context, self._wording = context, wording
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._looked_at: object = None
 
     def look(self) -> bool:
@@ -42,7 +41,7 @@ class WatchNotices:
             if not (watching := context.subscriptions(history).of_changes):
                 return False
             history.never_wait()
-            everything, public = Scope(context, history), Scope(context, history, context.public_repos)
+            everything, public = Scope(context, history), Scope(context.showing(context.public_repos), history)
             told = {address: Told(topics) for address, topics in watches.known(history.connection, TOPIC).items()}
             unsure = self._half_read(history.connection) | {r for r in context.repos if not is_derived(history, r)}
             news = [
@@ -56,6 +55,6 @@ class WatchNotices:
         if news:
             with context.database.write() as connection:
                 for address, each in sorted(news, key=lambda pair: pair[1].place):
-                    content = messages.news(self._wording, each)
+                    content = messages.news(self._context.wording, each)
                     outbox.tell_once(connection, address, topic_of(each), content, [each.change.commit.repo])
         return bool(news)

@@ -15,7 +15,7 @@ from bot.store.derived.parts import PARTS
 
 
 def answer(question: Question, *_: object) -> Status:
-    found = current_status(question.scope, in_full=not question.asker.addresses)
+    found = current_status(question.scope, not question.asker.addresses, question.asker.is_outsider)
     for repo in () if found.is_for_guests else question.scope.repos:
         if notes := _deriving(question.scope.history, repo):
             found.deriving[repo] = notes

@@ -1,7 +1,6 @@
 """`subscribe`: following something, in a channel or as a personal watch."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from bot.core.errors import QuestionError
 from bot.core.index.subscriptions import Subscription
@@ -12,6 +11,7 @@ from bot.core.reports.subscription_list import Subscribed
 from bot.render import following as messages
 from bot.render import watches as watch_messages
 from bot.render.blocks import Json
+from bot.render.sharing import with_note
 from bot.services.asking import corrections
 from bot.services.asking.access import narrowed
 from bot.services.asking.question import Question
@@ -33,22 +33,22 @@ MAX_PER_CHANNEL = 100
 async def act(request: SlackRequest, query: Query) -> Json:
     subscriber = await Subscriber.of(request, query.is_personal)
     request = subscriber.request
-    everyone = await request.access.everyone_in(request.place, subscriber.asker)
+    everyone = await request.for_everyone()
     is_of_changes = bool(terms_of(query.filter, "commit"))
 
     def vet(asked: Question) -> Json | None:
-        question = narrowed(asked, query, everyone)
+        question = narrowed(asked, query, everyone.context)
         if is_of_changes:
             unknown = [
                 each for each in watch.watches_asked_for(question.scope, query) if not watched(question.scope, each)
             ]
-            return watch_messages.doubt(request.wording, request.typed.text, unknown) if unknown else None
+            return watch_messages.doubt(request.context.wording, request.typed.text, unknown) if unknown else None
         vetting.refuse_the_impossible(question, query)
         doubt = vetting.doubt_about(question, query)
-        return messages.doubt(request.wording, doubt) if doubt else None
+        return messages.doubt(request.context.wording, doubt) if doubt else None
 
     # The bot joins no channel for a subscription that it does not save.
-    if (objection := await request.read(subscriber.asker, vet)) and not request.typed.is_confirmed:
+    if (objection := await request.read(vet)) and not request.typed.is_confirmed:
         return objection
     try:
         await request.slack.join(request.place.channel_id)
@@ -57,7 +57,7 @@ async def act(request: SlackRequest, query: Query) -> Json:
             raise
         raise QuestionError(f"I cannot post in this channel, so nothing was subscribed: {error}.") from None
     save = _save_watches if is_of_changes else _save
-    return await request.read(everyone, lambda question: save(question, query, subscriber))
+    return await everyone.read(lambda question: save(question, query, subscriber))
 
 
 def _save(question: Question, query: Query, subscriber: Subscriber) -> Json:
@@ -66,10 +66,10 @@ def _save(question: Question, query: Query, subscriber: Subscriber) -> Json:
     spelt, unmatched = spelt_out(scope, query.filter), corrections.unmatched(scope, query.filter)
     rate = vetting.per_week(question, query.filter)
     (wanted,), was_already = _store(scope, subscriber, {query.filter: spelt}, cadence)
-    if wanted.made_while_shared:
-        wanted = replace(wanted, public_only=True)  # for as long as the channel is shared
     saved = Subscribed(wanted, spelt, rate, was_already, unmatched, subscriber.is_personal)
-    return messages.subscribed(subscriber.request.wording, saved)
+    reply = messages.subscribed(subscriber.request.context.wording, saved)
+    is_narrowed = scope.context is not subscriber.request.context
+    return with_note(reply, "It covers only the repositories that are open to all here.") if is_narrowed else reply
 
 
 def _save_watches(question: Question, query: Query, subscriber: Subscriber) -> Json:
@@ -78,7 +78,7 @@ def _save_watches(question: Question, query: Query, subscriber: Subscriber) -> J
     told = Told(stored_watches.known(scope.connection, TOPIC).get(subscriber.request.place.channel_id, ()))
     old_news = [topic_of(each) for clauses in so_far for each in untold(scope, clauses, told)]
     _, was_already = _store(scope, subscriber, {clauses: clauses for clauses in so_far}, "live", old_news)
-    return watch_messages.watching(subscriber.request.wording, so_far, was_already, subscriber.is_personal)
+    return watch_messages.watching(subscriber.request.context.wording, so_far, was_already, subscriber.is_personal)
 
 
 def _store(
@@ -86,7 +86,6 @@ def _store(
 ) -> tuple[list[Subscription], bool]:
     """All the filters or none, each given with how it is shown. Also says whether all were there already."""
     context, place = scope.context, subscriber.request.place
-    is_narrowed = len(scope.repos) < len(context.repos)
     wanted = [
         Subscription(
             place.channel_id,
@@ -94,7 +93,7 @@ def _store(
             cadence,
             user_id=place.user_id,
             public_only=subscriber.is_outsider,
-            made_while_shared=is_narrowed,
+            in_sight=frozenset(scope.repos),
         )
         for clauses in spelt
     ]
@@ -109,8 +108,8 @@ def _store(
         for one in new:
             saved = stored_subscriptions.add(writer.connection, one)
             if cadence != "live":
-                schedule.begin(context, writer.connection, saved)
-            notice = messages.started_notice(subscriber.request.wording, subscriber.name, spelt[one.filter], cadence)
+                schedule.begin(context.whole, writer.connection, saved)
+            notice = messages.started_notice(context.wording, subscriber.name, spelt[one.filter], cadence)
             subscriber.tell_the_channel(writer.connection, notice, scope.repos)
         if new:
             stored_watches.take_as_known(writer.connection, place.channel_id, old_news)

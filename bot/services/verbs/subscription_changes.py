@@ -11,7 +11,7 @@ from bot.core.reports.subscription_list import Following
 from bot.render import following as messages
 from bot.render.blocks import Json
 from bot.services.asking.followed import is_in_sight, subscriptions_of
-from bot.services.asking.question import Asker, Question
+from bot.services.asking.question import Question
 from bot.services.asking.slack_request import SlackRequest
 from bot.services.history.scope import Scope
 from bot.slack.ids import is_direct
@@ -24,14 +24,13 @@ class Subscriber:
     """Someone at the subscriptions of a channel, or at their own watches, which are those of their DM with the bot."""
 
     request: SlackRequest
-    asker: Asker
     name: str
 
     @classmethod
     async def of(cls, request: SlackRequest, is_personal: bool = False) -> Self:
         if is_personal or is_direct(request.place.channel_id):
             request = await request.in_private()
-        return cls(request, await request.asker(), await request.name())
+        return cls(request, await request.name())
 
     @property
     def is_personal(self) -> bool:
@@ -39,25 +38,25 @@ class Subscriber:
 
     @property
     def is_outsider(self) -> bool:
-        return self.asker.repos is not None
+        return self.request.asker.is_outsider
 
     def followed(self, scope: Scope) -> list[Subscription]:
         """Someone who has become a guest still gets the public part of what they subscribed to, so they can find it."""
-        everything = subscriptions_of(scope, self.asker.addresses)
+        everything = subscriptions_of(scope, self.request.asker.addresses)
         return [each for each in everything if self._has_made(each) or is_in_sight(scope, each)]
 
     def overview(self, scope: Scope, note: str | None = None) -> Following:
         return Following(self.followed(scope), note=note, is_personal=self.is_personal, is_partial=self.is_outsider)
 
     async def show(self, work: Callable[[Question], Following]) -> Json:
-        return messages.following(self.request.wording, await self.request.read(self.asker, work))
+        return messages.following(self.request.context.wording, await self.request.read(work))
 
     def stop(self, scope: Scope, ids: list[int | None]) -> Following:
         if not (chosen := [each for each in self.followed(scope) if each.id in ids and not each.is_configured]):
             return self.overview(scope, "Nothing was stopped: there is no such subscription here.")
         if not (allowed := [each for each in chosen if not self.is_outsider or self._has_made(each)]):
             return self.overview(scope, "Guests and people of other organisations can stop only their own.")
-        found, public = self.overview(scope), Scope(scope.context, scope.history, scope.context.public_repos)
+        found, public = self.overview(scope), Scope(scope.context.showing(scope.context.public_repos), scope.history)
         may_name = () if all(is_in_sight(public, each) for each in allowed) else scope.repos
         with scope.context.writing() as writer:
             # Of two clicks at once, only the first has anything to tell the channel.
@@ -65,7 +64,7 @@ class Subscriber:
             dropped = [each for each in allowed if each in current]
             stored_subscriptions.remove(writer.connection, dropped)
             if dropped:
-                notice = messages.stopped_notice(self.request.wording, self.name, dropped)
+                notice = messages.stopped_notice(self.request.context.wording, self.name, dropped)
                 self.tell_the_channel(writer.connection, notice, may_name)
         found.subscriptions = [each for each in found.subscriptions if each not in allowed]
         found.removed = allowed

@@ -1,7 +1,7 @@
 """Channels: their names and ids, which may change, and whether they are archived or wait for consent."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from sqlalchemy import Connection, Table, delete, exists, select, update
 
@@ -76,14 +76,14 @@ def _rename(connection: Connection, table: Table, column: str, old: str, new: st
     connection.execute(update(table).where(table.c[column] == old).values({column: new}))
 
 
-def load_withheld(connection: Connection) -> set[tuple[str, str]]:
-    """Each channel with a repository that it waits to be cleared for."""
-    return set(map(tuple, fetch(connection, _WITHHELD)))
+def load_withheld(connection: Connection) -> dict[tuple[str, str], bool]:
+    """By channel and repository, whether the channel is inside our organisation."""
+    return {(channel, repo): bool(is_inside) for channel, repo, is_inside in fetch(connection, _WITHHELD)}
 
 
-def save_withheld(connection: Connection, channel: str, repos: Iterable[str]) -> None:
+def save_withheld(connection: Connection, channel: str, repos: Mapping[str, bool]) -> None:
     connection.execute(delete(withheld).filter_by(channel=channel))
-    upsert(connection, withheld, [{"channel": channel, "repo": repo} for repo in repos])
+    upsert(connection, withheld, [{"channel": channel, "repo": repo, "is_inside": repos[repo]} for repo in repos])
 
 
 def ask_again(connection: Connection) -> None:

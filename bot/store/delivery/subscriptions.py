@@ -23,7 +23,7 @@ def load(connection: Connection) -> list[Subscription]:
             row.id,
             row.user_id,
             row.public_only,
-            row.made_while_shared,
+            None if row.in_sight is None else frozenset(row.in_sight.split()),
             row.since,
         )
         for row in connection.execute(select(subscriptions).order_by(subscriptions.c.id))
@@ -33,7 +33,8 @@ def load(connection: Connection) -> list[Subscription]:
 def add(connection: Connection, subscription: Subscription) -> Subscription:
     """Gives it with its id. It is owed nothing of the news so far."""
     row = {"channel": subscription.address, "filter": dump_filter(subscription.filter), "cadence": subscription.cadence}
-    limits = {"public_only": subscription.public_only, "made_while_shared": subscription.made_while_shared}
+    in_sight = None if subscription.in_sight is None else " ".join(sorted(subscription.in_sight))
+    limits = {"public_only": subscription.public_only, "in_sight": in_sight}
     made = {"user_id": subscription.user_id, "since": (since := news.latest(connection))}
     number = connection.scalar(insert(subscriptions).returning(subscriptions.c.id), row | limits | made)
     connection.execute(_NEW_VERSION)

@@ -27,10 +27,11 @@ def rename(connection: Connection, old: str, new: str) -> None:
     def renamed(term: Term) -> Term:
         return Term("repo", new) if term.kind == "repo" and term.value.casefold() == old.casefold() else term
 
-    for number, text in connection.execute(select(subscriptions.c.id, subscriptions.c.filter)).all():
-        clauses = load_filter(text)
-        changed = tuple(clause._replace(terms=tuple(map(renamed, clause.terms))) for clause in clauses)
-        if changed != clauses:
-            connection.execute(update(subscriptions).filter_by(id=number).values(filter=dump_filter(changed)))
+    for row in connection.execute(select(subscriptions)).all():
+        clauses = tuple(clause._replace(terms=tuple(map(renamed, clause.terms))) for clause in load_filter(row.filter))
+        in_sight = row.in_sight and " ".join(new if name == old else name for name in row.in_sight.split())
+        connection.execute(
+            update(subscriptions).filter_by(id=row.id).values(filter=dump_filter(clauses), in_sight=in_sight)
+        )
     versions = state.c.refs_version, state.c.subscriptions_version
     connection.execute(update(state).values({column: column + 1 for column in versions}))

@@ -103,8 +103,8 @@ digested = Table("digested", metadata, key("channel", Key), key("cadence", Key),
 # What messages that Slack has, and that the database had forgotten, say that they told.
 recalled = Table("recalled", metadata, key("channel", Key), key("token", Key), required("message", Text))
 
-# The private repositories that a shared channel is waiting to be cleared for.
-withheld = Table("withheld", metadata, key("channel", Key), key("repo", Key))
+# The private repositories that a channel is waiting to be cleared for. One that is inside is no reader of them.
+withheld = Table("withheld", metadata, key("channel", Key), key("repo", Key), required("is_inside", Boolean))
 
 # The notices that are given only once.
 topics = Table("topics", metadata, key("address", Key), key("topic", Key))

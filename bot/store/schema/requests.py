@@ -1,6 +1,6 @@
 """What people have asked for in Slack."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false, text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, text
 
 from bot.store.schema.columns import Key, Serial, key, metadata, required
 
@@ -15,8 +15,8 @@ subscriptions = Table(
     required("cadence", Text),
     required("user_id", Text),
     required("public_only", Boolean),
-    Column("made_while_shared", Boolean, nullable=False, server_default=false()),
     Column("since", BigInteger, nullable=False, server_default="0"),  # the last news from before it was made
+    Column("in_sight", Text),  # unset if that is not known, and then it may be any
     sqlite_autoincrement=True,
 )
 

@@ -8,8 +8,6 @@ from zoneinfo import ZoneInfo
 from handlers.preview.fake_slack.model import BOT_ID, BOT_USER_ID, TEAM_ID, Channel, Json, Message, Refusal
 from handlers.preview.fake_slack.state import State
 
-# Slack may fill a page less than asked. Doing so always shows up a caller that ignores the cursor.
-_CHANNELS_PER_PAGE = 3
 _SCOPE_FAMILIES = {"public_channel": "channels", "private_channel": "groups", "im": "im", "mpim": "mpim"}
 
 
@@ -22,19 +20,37 @@ class Directory:
         return team | {"user": "commitcast", "user_id": BOT_USER_ID, "bot_id": BOT_ID, "is_enterprise_install": False}
 
     def channels(self, arguments: Json) -> Json:
+        return _page(
+            "channels", list(map(_describe, self._listed(arguments))), "id", arguments, self._state.channels_per_page
+        )
+
+    def channels_of(self, arguments: Json) -> Json:
+        """The bot's, or those that it can see of another user's."""
+        user = arguments.get("user")
+        own = [each for each in self._listed(arguments) if (user in self._people_in(each) if user else each.member)]
+        return _page("channels", list(map(_describe, own)), "id", arguments, most=999)
+
+    def members(self, arguments: Json) -> Json:
+        people = [{"id": each} for each in self._people_in(self._channel(arguments, "read"))]
+        page = _page("members", people, "id", arguments, most=999)
+        return page | {"members": [each["id"] for each in page["members"]]}
+
+    def _people_in(self, channel: Channel) -> list[str]:
+        return [user.id for user in self._state.users.values() if user not in channel.absent]
+
+    def _listed(self, arguments: Json) -> list[Channel]:
         types = str(arguments.get("types") or "public_channel").split(",")
         for kind in types:
             if kind not in _SCOPE_FAMILIES:
                 raise Refusal("invalid_types")
             self._state.require_scope(f"{_SCOPE_FAMILIES[kind]}:read")
-        listed = [
-            _describe(channel)
+        return [
+            channel
             for channel in self._state.channels
             if _type(channel) in types
             and (channel.member or not channel.private)
             and not (channel.archived and _is_set(arguments, "exclude_archived"))
         ]
-        return _page("channels", listed, "id", arguments, _CHANNELS_PER_PAGE)
 
     def channel_info(self, arguments: Json) -> Json:
         return {"channel": _describe(self._channel(arguments, "read"))}
@@ -74,7 +90,7 @@ class Directory:
         return {
             "user": {
                 "id": user.id,
-                "team_id": user.team_id,
+                **({"team_id": user.team_id} if user.is_placed else {}),
                 "name": user.handle,
                 "real_name": user.name,
                 "profile": profile,
@@ -84,7 +100,7 @@ class Directory:
                 "is_bot": False,
                 "is_restricted": user.guest,
                 "is_ultra_restricted": False,
-                "is_stranger": user.external,
+                "is_stranger": user.external and user.is_placed,
             }
         }
 
@@ -101,7 +117,9 @@ class Directory:
 
 
 def _type(channel: Channel) -> str:
-    return "im" if channel.direct_with else "private_channel" if channel.private else "public_channel"
+    if channel.direct_with or channel.name.startswith("mpdm-"):
+        return "im" if channel.direct_with else "mpim"
+    return "private_channel" if channel.private else "public_channel"
 
 
 def _describe(channel: Channel) -> Json:

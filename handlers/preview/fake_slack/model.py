@@ -30,6 +30,7 @@ class User:
     tz: str = "UTC"
     guest: bool = False
     external: bool = False
+    is_placed: bool = True  # Enterprise Grid may leave a user's team out
 
     @property
     def handle(self) -> str:
@@ -87,6 +88,7 @@ class Channel:
     archived: bool = False
     shared: bool = False
     direct_with: str | None = None
+    absent: set[User] = field(default_factory=set, repr=False)  # everyone else is in it
     messages: list[Message] = field(default_factory=list, repr=False)
     ephemerals: list[Ephemeral] = field(default_factory=list, repr=False)
     # The `ts` of each message that a person wrote.

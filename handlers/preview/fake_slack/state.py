@@ -19,6 +19,8 @@ _SCOPES = (
     "im:write",
     "links:read",
     "links:write",
+    "mpim:history",
+    "mpim:read",
     "users:read",
     "users:read.email",
 )
@@ -42,9 +44,13 @@ class State:
         self.calls: Counter[str] = Counter()
         self.violations: list[str] = []
 
+        self.has_tiers = True
+        self.throttled: Counter[str] = Counter()  # the calls that a tier has refused
         self.rate_limited = True
         self.posts_per_second = 1
         self.refuse_charts = False
+        # Slack may fill a page less than asked. Doing so shows up a caller that ignores the cursor.
+        self.channels_per_page = 3
 
         self._last_id = 0
         self._last_microsecond = 0

@@ -14,7 +14,7 @@ _FROZEN_SECONDS = 10 / FACTOR
 
 async def _strike(world, replica, number):
     """Chance alone would seldom hit the worst moments, so most signals wait for Slack to be taking a call."""
-    method, sprung = world.rng.choice(("chat.postMessage", "conversations.info", None)), asyncio.Event()
+    method, sprung = world.rng.choice(("chat.postMessage", "users.conversations", None)), asyncio.Event()
 
     def strike():
         replica.is_up = False

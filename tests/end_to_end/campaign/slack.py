@@ -28,7 +28,7 @@ class CampaignWorkspace(FaultyWorkspace):
         # question and its post.
         self.about_to_be_shared = set()
         methods = self._api._methods
-        for name in ("chat.postMessage", "chat.update", "chat.delete", "conversations.info"):
+        for name in ("chat.postMessage", "chat.update", "chat.delete", "users.conversations"):
             methods[name] = self._watched(name, methods[name])
 
     def _draw(self):
@@ -45,13 +45,15 @@ class CampaignWorkspace(FaultyWorkspace):
         def call(arguments):
             if trap := self.traps.pop(name, None):
                 trap()
+            if name == "users.conversations":
+                return method(arguments)
             if not (channel := self.find_channel(str(arguments.get("channel")))):
                 raise Refusal("channel_not_found")
             answer = method(arguments)
             self.tally["edits"] += name == "chat.update"
             if name == "chat.delete":
                 self.tally["repeats that the bot deleted"] += 1
-            elif name != "conversations.info":
+            else:
                 self._inspect(channel, json.dumps(arguments))
             return answer
 
