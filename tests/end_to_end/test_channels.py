@@ -170,10 +170,11 @@ async def test_a_broken_channel_that_another_area_still_names_keeps_that_areas_c
 async def test_a_replacement_gets_the_digest_that_waited(workspace, tmp_path):
     async with running_bot(workspace, tmp_path, repo=cpu_in("#cpuu", notify=["weekly"])) as bot:
         await bot.push(record("Alpha", "cpu/a", when=time.time()))
+        await bot.settled()
         queue_due(bot.context, time.time() + WEEK)
         await stuck(bot.context, "channel_not_found")
     async with running_bot(workspace, tmp_path, repo=cpu_in("#cpu", notify=["weekly"])) as bot:
-        await bot.settled()
+        await until(lambda: workspace.posts("cpu", "commitcast_digest"))
     assert "Alpha" in reading(*workspace.posts("cpu", "commitcast_digest"))
 
 

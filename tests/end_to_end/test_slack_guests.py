@@ -99,7 +99,7 @@ async def test_a_guest_learns_no_name_from_a_subscription_or_a_joined_identity(b
         answer = await workspace.command(text, "team", guest)
         assert birds_in(answer) == set(), (text, reading(answer))
     assert birds_in(await home_of(workspace, guest)) == set()
-    assert buttons(await workspace.command("subscriptions", "team", guest))[0] == "Stop in quill, docs/ (live)"
+    assert buttons(await workspace.command("subscriptions", "team", guest))[0] == "Stop docs/ (live)"
     assert "already" not in reading(await workspace.command("subscribe repo:quill osprey/", "team", guest))
 
 
