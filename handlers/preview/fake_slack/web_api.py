@@ -24,7 +24,7 @@ _TIERS = {
         "conversations.replies", "users.conversations",
     ),
     100: (
-        "auth.test", "chat.getPermalink", "chat.postEphemeral", "conversations.members", "users.info", "views.publish",
+        "auth.test", "chat.postEphemeral", "conversations.members", "users.info", "views.publish",
     ),
     400: ("chat.postMessage",),
 }  # fmt: skip
