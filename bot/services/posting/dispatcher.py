@@ -23,7 +23,7 @@ from bot.slack.client import Slack
 from bot.slack.failures import SlackError
 from bot.slack.pace import Pace
 from bot.store.database.leases import WORKER
-from bot.store.delivery import channels, recalled
+from bot.store.delivery import recalled
 from bot.store.delivery.channels import Addresses
 from bot.store.delivery.holds import HoldTimer
 from bot.store.delivery.messages import Message
@@ -128,7 +128,7 @@ class Dispatcher:
     def _channels_posted_to(self) -> set[str]:
         with self._context.reading() as history:
             addresses, followed = Addresses(history.connection), self._context.subscriptions(history).all
-            return {addresses.channel_at(each.address) for each in followed} & channels.known(history.connection)
+            return {found for each in followed if (found := addresses.channel_at(each.address))[0] != "#"}
 
     async def _keep_up(self) -> None:
         """Apart from the rounds, since no post need wait for it."""
