@@ -30,6 +30,17 @@ def notice(
     return b.message(summary, b.rich(b.line(b.text(heading, bold=True)), b.bullets(rows)) + b.context(outlook))
 
 
+def correction(wording: Wording, commit: Commit, is_undone: bool) -> Json:
+    where = f" of {commit.repo}" if wording.has_several_repos else ""
+    heading = f"The folder move in {commit.short_sha}{where} {'is undone' if is_undone else 'is back'}"
+    outlook = (
+        "That commit has been removed, so its move is no longer followed."
+        if is_undone
+        else "That commit has returned, so commits in the new place come here again."
+    )
+    return b.message(heading, b.rich(b.line(b.text(heading, bold=True))) + b.context(outlook))
+
+
 def _path(path: str) -> b.Inline:
     return b.text(b.clip(path, _PATH_LENGTH), code=True)
 

@@ -148,6 +148,63 @@ async def test_a_move_is_told_in_a_branchs_channel_when_it_reaches_that_branch(r
     assert len(notices(repo, "cpu")) == 1
 
 
+def move_cpu(repo):
+    """Gives the commit before the move, and the move."""
+    base = repo.commit("Add files", "cpu/b", "cpu/c")
+    repo.git("mv", "cpu", "processor")
+    return base, repo.commit("Move")
+
+
+def of_moves(repo, channel):
+    return [text for text in notices(repo, channel) if "folder" in text]
+
+
+MOVED = "A folder followed here has moved on main: cpu is now processor"
+
+
+async def test_a_channel_that_was_told_of_a_move_hears_each_time_that_it_is_undone_or_back(repo):
+    weekly = {"name": "Weekly", "channels": ["#amd"], "prefixes": ["cpu"], "notify": ["weekly"]}
+    repo.configure(branches=["*"], areas=[AREAS[1], weekly, STABLE])
+    base, move = move_cpu(repo)
+    for tip in (move, base, base, move, move, base):
+        repo.git("reset", "--hard", tip)
+        await repo.tell()
+    undone, back = (f"The folder move in {move[:7]} is {what}" for what in ("undone", "back"))
+    assert of_moves(repo, "cpu") == notices(repo, "amd") == [MOVED, undone, back, undone]
+    assert notices(repo, "general") == []
+
+
+async def test_a_move_that_was_removed_before_its_turn_is_told_only_when_it_returns(repo):
+    base, move = move_cpu(repo)
+    repo.read()
+    owed(repo.context)
+    for tip, told in ((base, []), (move, [MOVED])):
+        repo.git("reset", "--hard", tip)
+        await repo.tell()
+        assert notices(repo, "cpu") == told
+
+
+async def test_a_move_is_taken_back_in_the_channel_that_had_its_notice(repo):
+    base, move = move_cpu(repo)
+    repo.read()
+    owed(repo.context)
+    repo.configure(branches=["*"], areas=[AREAS[1] | {"channels": ["#amd"]}])
+    for tip in (move, base):
+        repo.git("reset", "--hard", tip)
+        await repo.tell()
+    assert (of_moves(repo, "amd"), notices(repo, "cpu")) == ([MOVED, f"The folder move in {move[:7]} is undone"], [])
+
+
+async def test_deleting_a_branch_takes_no_move_back(repo):
+    repo.git("switch", "-c", "draft")
+    move_cpu(repo)
+    await repo.tell()
+    repo.git("switch", "main")
+    repo.git("branch", "-D", "draft")
+    await repo.tell()
+    assert notices(repo, "cpu") == [MOVED.replace("main", "draft")]
+
+
 async def test_a_force_push_is_told_on_any_of_an_areas_branches_that_was_the_last_to_have_the_commit(repo):
     repo.git("branch", "-f", "release/1", repo.commit("Work", "cpu/a"))
     await repo.tell()

@@ -12,6 +12,7 @@ from bot.config import build_config
 from bot.services.history.scope import Scope
 from bot.services.posting.backlog import backlog
 from bot.services.posting.corrections import Checker
+from bot.services.subscriptions import undone_moves
 from bot.services.subscriptions.routing import is_derived
 from bot.store.database.leases import WORKER
 from bot.store.delivery import feeds, messages, news
@@ -64,6 +65,7 @@ async def settled(context, seconds=20):
             held = {(part.channel, "corrections") for part in parts if part.obstacle and part.kind == "corrections"}
             untrue = [channel for channel in Checker().stale(scope) if (channel, "corrections") not in held]
             is_in_doubt = any(each.told for each in messages.attempted(history.connection))
+            untrue += undone_moves.untold(scope)
             return not (untrue or is_in_doubt or any(not part.obstacle for part in [*parts, *backlog(scope)]))
 
     await until(is_settled, seconds)

@@ -9,7 +9,7 @@ from pyroaring import BitMap
 from bot.core.errors import InputError
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.services.subscriptions import owed
+from bot.services.subscriptions import owed, undone_moves
 from bot.services.subscriptions.routing import is_derived
 from bot.store.delivery import channels, feeds, heard, holds, news, outbox
 from bot.store.delivery.channels import Addresses
@@ -35,6 +35,7 @@ def backlog(scope: Scope) -> list[Waiting]:
         *(
             Waiting(addresses.channel_at(n.address), "notice", n.needs, 1, n.queued_at)
             for n in outbox.waiting(scope.connection)
+            if not undone_moves.is_untrue(scope, undone_moves.turn_of(scope, n))
         ),
         *(Waiting(row[0], "corrections", *row[1:]) for row in heard.stale_counts(scope.connection)),
     ]

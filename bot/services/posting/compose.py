@@ -19,7 +19,7 @@ from bot.services.history.scope import Scope
 from bot.services.posting import corrections, lists
 from bot.services.posting.lists import Lists
 from bot.services.posting.queue import Queue
-from bot.services.subscriptions import owed
+from bot.services.subscriptions import owed, undone_moves
 from bot.services.subscriptions.filters import is_promised
 from bot.services.subscriptions.routing import is_derived
 from bot.slack.ids import is_direct
@@ -83,11 +83,13 @@ class Composer:
 
     def _notices(self) -> Iterator[Draft]:
         for notice in self._queue.notices:
-            token, told = metadata.of_words(notice.topic) if notice.topic else "", ToldNotice(notice.id)
+            token = metadata.of_words(notice.topic) if notice.topic else ""
+            turn = undone_moves.turn_of(self._everything, notice)
+            told = ToldNotice(notice.id, turn.receipt if turn else None)
             if token in self._queue.recalled:
                 self._settle(told)
                 self._changes.append(partial(recalled.remove, channel=self._channel, tokens=[token]))
-            elif notice.needs not in (None, *self._everything.repos):
+            elif notice.needs not in (None, *self._everything.repos) or undone_moves.is_untrue(self._everything, turn):
                 continue
             elif self._clearance.allows(notice.speaks_of):
                 yield Draft("notice", json.loads(notice.content), notice.speaks_of, told, {"tells": token})

@@ -14,7 +14,7 @@ from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.posting.backlog import Waiting, backlog
 from bot.services.posting.corrections import Checker
-from bot.services.subscriptions import routing
+from bot.services.subscriptions import routing, undone_moves
 from bot.store.delivery import heard, holds, messages, news
 from bot.store.delivery.holds import Hold
 from bot.store.delivery.messages import Message
@@ -46,6 +46,7 @@ class Rounds:
             history.never_wait()
             scope = Scope(context, history)
             self._try("checking posts", lambda: self._mark_stale(scope))
+            self._try("checking moves", partial(undone_moves.tell, scope))
             for repo in arrived.keys() & context.repos.keys():
                 self._try(f"routing {repo}", partial(routing.route, context, history, repo, arrived[repo]))
             waiting = defaultdict(list)

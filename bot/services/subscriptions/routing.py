@@ -16,6 +16,7 @@ from bot.services.context import Context
 from bot.services.subscriptions import moves
 from bot.services.subscriptions.arrivals import Arrivals
 from bot.services.subscriptions.filters import own_branches
+from bot.services.subscriptions.undone_moves import Turn
 from bot.store.delivery import feeds, heard, news, outbox
 from bot.store.delivery.channels import Addresses
 from bot.store.delivery.feeds import Feed, FeedKey
@@ -135,4 +136,4 @@ class _Routed:
         feeds.save(connection, changed)
         for move, notice in self._notices:
             name = next(iter(move.places)).name
-            outbox.tell_once(connection, move.address, f"move {move.commit.sha}", notice, [self._repo], feed=name)
+            outbox.tell_once(connection, move.address, Turn(move.commit).topic, notice, [self._repo], feed=name)

@@ -7,7 +7,7 @@ from pyroaring import BitMap
 from sqlalchemy import Connection
 
 from bot.core.query.schedule import Cadence
-from bot.store.delivery import feeds, heard, outbox
+from bot.store.delivery import feeds, heard, outbox, watches
 from bot.store.delivery.feeds import FeedKey
 from bot.store.delivery.heard import Heard
 
@@ -45,10 +45,12 @@ class ToldNotice:
     """One from the outbox."""
 
     id: int
+    receipt: str | None = None  # a topic under which to remember that this channel had it
     kind: Literal["notice"] = "notice"
 
     def note(self, connection: Connection, channel: str, key: str) -> None:
         outbox.remove(connection, [self.id])
+        watches.take_as_known(connection, channel, [self.receipt] if self.receipt else [])
 
 
 @dataclass(frozen=True)

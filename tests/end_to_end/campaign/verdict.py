@@ -122,7 +122,22 @@ def _moves(verdict, model, team, channel):
         verdict.faults["repeated"] += [what] * (times - 1)
         if not (commit.ends_a_move and team in commit.teams):
             verdict.faults["misplaced"].append(what)
+    _undone_moves(verdict, model, team, channel, told)
     return told
+
+
+def _undone_moves(verdict, model, team, channel, told):
+    """No move returns in a campaign, so each that is gone is taken back once."""
+    notices = (message.text for message in channel.messages if re.search("folder move .* is undone", message.text))
+    undone = Counter(commit for words in notices for commit in _commits_in(model, words))
+    for commit in {*told, *undone}:
+        what = f"that the move {commit.sha} is undone, in #{channel.name}"
+        verdict.tally["told that a move is undone"] += undone[commit]
+        verdict.faults["repeated"] += [what] * (undone[commit] - 1)
+        if undone[commit] and (commit.branches or commit not in told):
+            verdict.faults["misplaced"].append(what)
+        elif not (undone[commit] or commit.branches or channel.archived or team in commit.untraceable):
+            verdict.faults["lost"] += [what] * team.sees(commit)
 
 
 def _digests(verdict, model, channel, cadence):
