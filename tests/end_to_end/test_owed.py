@@ -9,7 +9,6 @@ from bot.core.links import examine
 from bot.core.query.query import only
 from bot.core.query.timespans import WEEK
 from bot.render import posts
-from bot.render.wording import Wording
 from bot.services.context import Context
 from bot.services.subscriptions.watch_notices import WatchNotices
 from bot.store.delivery import outbox, subscriptions
@@ -224,7 +223,7 @@ async def test_a_watch_waits_for_a_rebuild_of_its_own_repository_alone(tmp_path,
         for name, channel in (("quill", "#cpu"), ("ink", "#amd")):
             subscribe(context, channel, only("commit", "#5"), only("repo", name))
             store(context, record("Unroll loops (#5)", "cpu/a"), repo=name, announce=True)
-        watches, told = WatchNotices(context, Wording(config)), []
+        watches, told = WatchNotices(context), []
         for _ in range(2):
             watches.look()
             with context.database.read() as connection:
