@@ -126,11 +126,6 @@ class People:
         is_robot = 2 * sum(self._commits[n] for n in author_ids if self._is_bot(self._written[n])) > uses.total()
         return Person(name or identities[-1].email or UNKNOWN_AUTHOR, tuple(author_ids), is_robot)
 
-    def including(self, commits: Iterable[Commit]) -> "People":
-        """With the authors of these commits too."""
-        new = {commit.author_id: commit.author for commit in commits if commit.author_id not in self._written}
-        return self.plus(dict.fromkeys(new, 1), new) if new else self
-
     def name_of(self, commit: Commit) -> str:
         """Of its author."""
         person = self.by_author_id.get(commit.author_id)

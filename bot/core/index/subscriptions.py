@@ -70,7 +70,6 @@ class Subscriptions:
             for each in subscriptions
         }
         self.live = live = [each for each in subscriptions if each.cadence == "live" and not each.is_of_a_change]
-        self.has_live_ones_from_slack = not all(subscription.is_configured for subscription in live)
         self._live_by_need = _by_need(live)
         self.authors = frozenset(need.value for need in self._live_by_need if need.kind == "author")
         self._literals = [need.value[1:] for need in self._live_by_need if need.kind == "path" and need.value[0] == "*"]

@@ -7,7 +7,7 @@ from pyroaring import BitMap
 from bot.core.areas.atlas import Atlas
 from bot.core.areas.rules import AreaRule
 from bot.core.commits.kinds import KINDS
-from bot.core.commits.paths import path_pattern
+from bot.core.commits.paths import PathPattern, path_pattern
 from bot.core.commits.people import People
 from bot.core.commits.words import phrase
 from bot.core.index.postings import (
@@ -124,6 +124,9 @@ class Scope:
     def in_area(self, rule: AreaRule, among: BitMap) -> BitMap:
         return self.area_commits(rule.repo).of_area(rule, among)
 
+    def touching(self, pattern: PathPattern, among: BitMap) -> BitMap:
+        return self.history.path(pattern, among)
+
     def area_commits(self, repo: str) -> AreaCommits:
         return AreaCommits(self.history, repo, self.repos[repo])
 
@@ -169,7 +172,7 @@ class Scope:
                 people = self.people.find(value)
                 return union(self.with_label(author_label(number)) for person in people for number in person.author_ids)
             case "path":
-                found, moved = self.history.path(path_pattern(value), among), self._by_moves(value)
+                found, moved = self.touching(path_pattern(value), among), self._by_moves(value)
                 return found | moved if moved else found
             case "owner":
                 return union(self.area_commits(name).of_owner(value, among) for name in self.repos)

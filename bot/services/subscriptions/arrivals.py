@@ -6,6 +6,7 @@ from pyroaring import BitMap
 
 from bot.core.areas.rules import AreaRule
 from bot.core.commits.commit import Commit
+from bot.core.commits.paths import PathPattern
 from bot.core.commits.people import People
 from bot.core.commits.size import fit_in
 from bot.core.index.postings import EMPTY_MERGE, NOTHING, Postings, union
@@ -22,6 +23,7 @@ from bot.store.facts import batches, commits
 
 # With more of either, it is quicker to try every subscription than to pick some by what the commits have.
 _FEW_COMMITS, _FEW_WORDS = 100, 20_000
+_FEW_SUBSCRIPTIONS = 5  # and so it is with as few as these
 
 
 class Arrivals(Scope):
@@ -33,6 +35,7 @@ class Arrivals(Scope):
         self.ids = news.commits - self.with_label(EMPTY_MERGE)
         self._kinds = history.findings().kinds_of(list(self.ids))
         self._areas: dict[AreaRule, BitMap] = {}
+        self._postings: Postings | None = None  # of these commits alone, if they have been made
         muting = context.muting[repo]
         self.muted = BitMap([c.id for c in self._loaded(self.ids) if muting.mutes(c)]) if muting else NOTHING
         self._revert_words = {c.id: "\n".join([c.title, *reasons(c)[:2]]) for c in self._loaded(self.of_kind("revert"))}
@@ -52,15 +55,20 @@ class Arrivals(Scope):
 
     def worth_trying(self, subscriptions: Subscriptions) -> list[Subscription]:
         """The live ones that could match. There may be thousands."""
-        if not subscriptions.has_live_ones_from_slack or len(self.ids) > _FEW_COMMITS:
+        if len(subscriptions.live) <= _FEW_SUBSCRIPTIONS or len(self.ids) > _FEW_COMMITS:
             return subscriptions.live
         loaded = commits.by_id(self.connection, self.ids)
         if not fit_in(loaded, _FEW_WORDS):
             return subscriptions.live
-        areas = [name for rule in self.rules() if self.in_area(rule, self.ids) for name in (rule.name, *rule.aliases)]
+        atlas, self._postings = self.history.atlas(self.repo), Postings.of(loaded)
+        rules = self.rules() if self._revert_words else {rule for commit in loaded for rule in atlas.of(commit)}
+        areas = [name for rule in rules if self.in_area(rule, self.ids) for name in (rule.name, *rule.aliases)]
         authors = self.people.names_for(subscriptions.authors, {commit.author_id for commit in loaded})
-        moved = subscriptions.with_moves(self.areas(self.repo).lineage)
-        return subscriptions.worth_trying(Postings.of(loaded), areas, authors, moved)
+        moved = subscriptions.with_moves(atlas.lineage)
+        return subscriptions.worth_trying(self._postings, areas, authors, moved)
+
+    def touching(self, pattern: PathPattern, among: BitMap) -> BitMap:
+        return self._postings.path(pattern) if self._postings else super().touching(pattern, among)
 
     @property
     def people(self) -> People:

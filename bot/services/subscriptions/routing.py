@@ -68,7 +68,7 @@ class _Routed:
         self, context: Context, history: History, repo: str, arrivals: Sequence[Arrival], is_final: bool
     ) -> None:
         self._repo, self._connection = repo, history.connection
-        self._configured = feeds.load(self._connection, context.feeds[repo])
+        self._since = cache(self._load_since)
         self._owed: dict[FeedKey, BitMap] = defaultdict(BitMap)
         self._notices: list[tuple[moves.FollowedMove, Json]] = []
         subscriptions, first = context.subscriptions(history), min(each.id for each in arrivals)
@@ -91,9 +91,10 @@ class _Routed:
         for key, revert in list(self._reverts(whole, subscriptions)):
             self._owed[key].add(revert)
 
-    def _since(self, subscription: Subscription) -> int:
-        feed = self._configured.get(feeds.key_of(subscription, self._repo))
-        return feed.since if feed else subscription.since
+    def _load_since(self, subscription: Subscription) -> int:
+        key = feeds.key_of(subscription, self._repo)
+        stored = feeds.load(self._connection, [key]) if subscription.is_configured else {}
+        return stored[key].since if stored else subscription.since
 
     def _owe(self, subscription: Subscription, ids: BitMap) -> BitMap:
         if ids:

@@ -16,8 +16,8 @@ from tests.benchmarks.report import Row, duration, megabytes, number, spread
 from tests.support.postgres import free_port
 from tests.support.records import record
 
-# Few enough, and far enough apart, to stay within the bot's pace for a channel and for the workspace.
-_POSTS, _SECONDS_APART = 64, 0.1
+# Far enough apart to stay within the pace at which the bot asks Slack whether channels are shared.
+_POSTS, _SECONDS_APART = 24, 2.5
 _CLIENTS, _MOST_REQUESTS, _LOAD_SECONDS = 32, 30_000, 5
 _INGESTED = 100_000
 
