@@ -110,6 +110,9 @@ class MoveFinder:
         self._past = past
         self._recent = deque(zip(progress.recent, progress.recent_times, strict=True), _STEPS)
         self._steps: dict[int, Step] = {}
+        # The latest commits that follow each other with no merge or fork, and so need only one walk of the graph.
+        self._run = range(0)
+        self._before_run: BitMap | None = None
         self._vacant = {move.old for move in self.moves if move.reused is None}
 
     def read(self, batch: Sequence[Commit]) -> None:
@@ -120,7 +123,13 @@ class MoveFinder:
             self.progress.first = 0
         batch = [commit for commit in batch if commit.blobs or not commit.paths]
         unknown = self.tree.unknown({path for commit in batch for path in commit.paths})
+        previous = None
         for commit in batch:
+            if previous and commit.id == previous.id + 1 and commit.parents == (previous.sha,):
+                self._run = range(self._run.start, commit.id + 1)
+            else:
+                self._run, self._before_run = range(commit.id, commit.id + 1), None
+            previous = commit
             if not unknown.isdisjoint(commit.paths) or adds_or_removes(commit):
                 self._read(commit, [path for path in commit.paths if path in unknown])
                 unknown.difference_update(commit.paths)
@@ -174,8 +183,10 @@ class MoveFinder:
 
     def _line(self, commit: Commit) -> tuple[Line, bool]:
         """The commits that made its tree, and whether those are known back to the start."""
-        if self.progress.first and self.progress.first in (line := self._past.ancestors(commit.id)):
-            return line, True
+        if self.progress.first:
+            self._before_run = self._before_run or self._past.ancestors(self._run.start)
+            if self.progress.first in self._before_run:
+                return self._before_run | BitMap(self._run), True
         return range(commit.id + 1), False
 
     def _find(self, commit: Commit, step: Step) -> None:

@@ -13,6 +13,22 @@ _MARK = re.compile(
     r"[\[(](?:bc[ -])?breaking(?:[ -]changes?)?[\])]|^breaking(?:[ -]changes?)?:|💥|:boom:", re.IGNORECASE
 )
 
+# Nearly every title has none of these, and needs no closer look.
+_HINTS = (
+    "!:",
+    "breaking",
+    "💥",
+    ":boom:",
+    "default",
+    "deprecat",
+    "remov",
+    "drop",
+    "delet",
+    "renam",
+    "retir",
+    "phas",
+    " min",
+)
 _RELAND = re.compile(r"^re-?(?:apply|land):? [\"']?", re.IGNORECASE)
 # Work that no user meets, by its tag or type, and by its words.
 _INWARD_TAG = re.compile(
@@ -58,6 +74,8 @@ def breakage(commit: Commit) -> Breakage | None:
     title = commit.title[:300]
     if breaking_footer(commit):
         return "marked"
+    if not any(map(title.lower().__contains__, _HINTS)):
+        return None
     if heading(commit.title).is_breaking or _MARK.search(title):
         return "marked"
     words = own_words(_RELAND.sub("", title)).lower()

@@ -38,6 +38,7 @@ _REVIEW_TRAILER = re.compile(
     r"|Closes #(\d{1,9}) from \S+)\s*$",
     re.MULTILINE,
 )
+_TRAILER_HINTS = ("Reviewed-on", "Pull", "PR-URL", "Part-of", "_REVIEW=", "See merge", "Closes #")
 
 
 class Review(NamedTuple):
@@ -97,7 +98,8 @@ def review_of(commit: Commit) -> Review | None:
             return Review(int(found[2]), shares_numbers=not is_on_its_own)
     if found := _OWN_NUMBER.search(title, max(0, len(title) - 40)):
         return Review(int(found[2]), "!" if found[1] == "!" else "#", None, found[1] not in ("!", "pull request #"))
-    if trailers := _REVIEW_TRAILER.findall(commit.message[-1500:]):
+    end = commit.message[-1500:]
+    if any(map(end.__contains__, _TRAILER_HINTS)) and (trailers := _REVIEW_TRAILER.findall(end)):
         url, number, merge_request, closed = trailers[-1]
         if url:
             return Review(int(number), "!" if "/merge_requests/" in url else "#", url, "/pull" in url)

@@ -43,7 +43,8 @@ _BUMP = re.compile(
 
 def is_nfc(title: str) -> bool:
     """Whether it says that it changes no behaviour."""
-    return _NFC.search(title) is not None
+    lowered = title.lower()
+    return any(map(lowered.__contains__, ("nfc", "functional", "style", "format"))) and bool(_NFC.search(title))
 
 
 def is_bump(title: str) -> bool:

@@ -78,6 +78,18 @@ class Case:
         is_quoted = self.undo is not None and self.undo.is_quoted and resembles(self.undo.subject, target)
         return is_quoted or any(proof.continues_from(commit, part) for part in [target, *ledger.brought_by(target)])
 
+    def has_leads(self) -> bool:
+        """False for most commits, of which only a likeness to a reverted one could make anything."""
+        ledger, message = self.ledger, self.commit.message
+        return bool(
+            self.cited
+            or self.undo
+            or "evert" in message
+            or "cherry" in message
+            or len(ledger.ids_with(self.title_clue)) > 1
+            or (self.blob_clue is not None and len(ledger.ids_with(self.blob_clue)) > 1)
+        )
+
     @property
     def is_routine_title(self) -> bool:
         """Whether so many commits have it that it tells nothing, as with "Update the docs"."""

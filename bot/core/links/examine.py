@@ -13,7 +13,7 @@ from bot.core.links.copies import find_copies
 from bot.core.links.fixes import find_fixes, find_mentions
 from bot.core.links.ledger import Found, Ledger, Past, clue, sha_clue
 from bot.core.links.link import LinkKind
-from bot.core.links.relands import find_relands
+from bot.core.links.relands import find_relands, may_be_reland
 from bot.core.links.reverts import find_reverts
 
 # Raise it with any change to what is found here. Every database then works out its links and kinds again.
@@ -31,6 +31,8 @@ FINDERS: dict[LinkKind, Callable[[Case], None]] = {
 _HASH_OR_VERSION = re.compile(
     r"\b(?=[a-f]*[0-9])[0-9a-f]{7,64}\b|(?<![a-z0-9])v?[0-9]+(?:\.[0-9]+)+(?:[-.+]?[a-z]+\.?[0-9]+)?"
 )
+# Far cheaper, and every subject is tried.
+_HINT = re.compile(r"[0-9a-f](?:[0-9a-f]{6}|\.[0-9])")
 _RECURRING = 5
 
 
@@ -80,7 +82,7 @@ def _find(case: Case, settings: LinkSettings) -> None:
     if case.commit.is_merge:
         return
     case.resolve(settings.slug)
-    for finder in FINDERS.values():
+    for finder in FINDERS.values() if case.has_leads() or may_be_reland(case) else ():
         finder(case)
     if case.is_waiting:
         case.ledger.found.waiting[case.commit.id] = case.commit.landed
@@ -114,7 +116,7 @@ def _subject(commit: Commit) -> str:
 def _shape_clue(case: Case) -> int | None:
     """One for all subjects that differ only in their hashes and versions. None if it has neither."""
     commit = case.commit
-    if commit.is_merge or case.undo:
+    if commit.is_merge or case.undo or not _HINT.search(_opening(commit).lower()):
         return None
     shape, count = _HASH_OR_VERSION.subn("0", _subject(commit))
     return clue("shape", shape) if count else None

@@ -23,6 +23,11 @@ def find_relands(case: Case) -> None:
         case.is_waiting = True
 
 
+def may_be_reland(case: Case) -> bool:
+    """For a commit with no leads."""
+    return bool(_resembled(case))
+
+
 def _relanded(case: Case) -> list[Commit]:
     commit = case.commit
     for other in case.same_blobs():

@@ -14,6 +14,8 @@ RELAND = (
     r"re-?appl(?:y|ies|ying)|re-?land(?:s|ing)?|roll(?:s|ing)?[ -]?forward|re-?commit|un-?revert|re-?submit(?:s|ting)?"
 )
 REVERT = r"revert(?:s|ing|ed)?|roll(?:s|ing)?[ -]?back|back(?:s|ed|ing)? ?out"
+# Far cheaper than `_VERB`, and every title is tried.
+_HINT = re.compile(r"re(?:vert|-?land|-?appl|-?commit|-?submit)|roll|back|undo")
 _VERB = re.compile(
     rf"(?:\[[^\[\]]{{1,80}}\]:?\s*|[\w./, -]{{1,60}}(?:\([^()]{{1,40}}\))?!?: |[a-z]{{2,10}}[ -]\d{{1,9}} -? ?)"
     r"{0,4}?"
@@ -104,7 +106,7 @@ class Undoing(NamedTuple):
 
 @lru_cache(256)
 def undoing(title: str) -> Undoing | None:
-    verb = _VERB.match(title := plain_title(title)[:1000])
+    verb = _HINT.search(title.lower()) and _VERB.match(title := plain_title(title)[:1000])
     if not verb:
         return None
     rest = without_review(title[verb.end() : verb.end() + 500])
