@@ -136,7 +136,7 @@ async def unfurled(workspace, url, channel, user):
 
 FILTERS = """
     | last 30d | fix | docs/ | CPU | Falcon | falcn | area:falcon | kestrel | pelican | pelicn | osprey/ | nest/a.c
-    | *.md | by sam | by starlin | repo:aviary | repo:quill | repo:a* | not Falcon | reverts | largest 2 | branch:main
+    | *.md | by sam | by starlin | repo:aviary | repo:quill | repo:a* | not Falcon | reverts | largest 2 | v1..v2
 """.split("|")  # noqa: SIM905
 CHANGES = ["#7", "#8", PRIVATE_SHA[:7], "abc1234", f"{PRIVATE_URL}/pull/7", f"{URL}/pull/8"]
 
