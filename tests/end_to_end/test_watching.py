@@ -6,7 +6,6 @@ import pytest
 
 from bot.core.index.subscriptions import Subscription
 from bot.core.query.query import only
-from bot.render.wording import Wording
 from bot.services.subscriptions.watch_notices import WatchNotices
 from bot.store.delivery import subscriptions, watches
 from bot.store.facts import repos
@@ -25,7 +24,7 @@ async def bot(workspace, tmp_path, database_url):
 
 async def heard(bot, workspace, channel="general"):
     """What has been said of watched changes, once there is no more to say."""
-    await asyncio.to_thread(WatchNotices(bot.context, Wording(bot.context.config)).look)
+    await asyncio.to_thread(WatchNotices(bot.context).look)
     bot.wake()
     await bot.settled()
     return [message.text for message in workspace.channel(channel).messages if "Watched here" in reading(message)]

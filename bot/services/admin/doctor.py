@@ -78,8 +78,7 @@ async def _slack(config: Config) -> list[Finding]:
     except InputError as error:
         return [Finding("problem", "Slack", str(error))]
     async with slack:
-        if await check("SLACK_BOT_TOKEN", _bot_token(slack)):
-            await check("channels", _channels(config, slack))
+        if await check("SLACK_BOT_TOKEN", _bot_token(slack)) and await check("channels", _channels(config, slack)):
             await check("readers", _readers(config, slack))
         if app_token := config.secrets.get("SLACK_APP_TOKEN"):
             await check("SLACK_APP_TOKEN", _app_token(slack, app_token))

@@ -4,7 +4,6 @@ Whatever shows anything asks `clearance_of`, and then works with the context tha
 repositories. So no verb, post or notice has a rule of its own to apply, or to forget.
 """
 
-import asyncio
 import json
 from collections.abc import Awaitable, Callable, Collection
 from functools import partial
@@ -112,7 +111,7 @@ async def _addresses(context: Context) -> Addresses:
         with context.database.read() as connection:
             return Addresses(connection)
 
-    return await asyncio.to_thread(load)
+    return await context.database.in_time(load)
 
 
 def consent_wanted(repo: Repo, channel_id: str | None, is_inside: bool = False) -> str:
