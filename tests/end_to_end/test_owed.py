@@ -54,6 +54,21 @@ async def test_cutting_a_branch_announces_only_its_own_commits(repo, workspace, 
     assert (heard(workspace, "cpu"), heard(workspace, "general")) == (short(work, fix), short(fix))
 
 
+@pytest.mark.parametrize("reads_between", [False, True])
+async def test_a_new_branchs_fix_is_announced_though_main_has_merged_it(repo, workspace, reads_between):
+    repo.commit("Work", "cpu/a")
+    repo.git("switch", "-c", "release/2")
+    fix = repo.commit("Fix", "cpu/b")
+    if reads_between:
+        await repo.tell()
+    repo.git("switch", "main")
+    repo.commit("More work", "cpu/a")
+    repo.merge("Merge the release", "release/2")
+    repo.git("branch", "release/3")
+    await repo.tell()
+    assert heard(workspace, "general") == short(fix)
+
+
 async def test_a_commit_that_was_dropped_from_another_branch_is_news_on_the_areas_own(repo, workspace):
     repo.git("switch", "-c", "staging")
     work = repo.commit("Work", "cpu/a")

@@ -5,6 +5,7 @@ took and whether or not a kill came between them.
 """
 
 from collections.abc import Collection, Mapping
+from functools import cache
 
 from pyroaring import BitMap
 
@@ -31,6 +32,7 @@ class Advance:
         ids = commits.ids_of(connection, self._repo, branches.values())
         if missing := [name for name, sha in branches.items() if sha not in ids]:
             raise SourceError(f"the tip of {missing[0]} vanished during the read")
+        self._first_parent = cache(self._load_first_parent)  # many new branches may walk the same line
         holes = self._holes()
         self._tips = {name: Ref(sha, self._bases(name, ids[sha], holes)) for name, sha in branches.items()}
         self._reach = {name: self._ancestors(tip.bases) for name, tip in self._tips.items()}
@@ -81,9 +83,24 @@ class Advance:
         """A new branch has gained only its own commits, and not those that it was cut from."""
         reach = self._reach[name]
         if name not in self._old:
-            return reach - known - union(self._reach[other] for other in self._old.keys() & self._reach.keys())
+            own = reach - known
+            others = (other for other in self._old.keys() & self._reach.keys() if own.intersect(self._reach[other]))
+            return own - union(self._cut_from(other, reach, known) for other in others)
         is_whole = len(self._tips[name].bases) == 1
         return reach - (self._old[name] - self._gap(name) if is_whole else self._old[name])
+
+    def _cut_from(self, name: str, reach: BitMap, known: BitMap) -> BitMap:
+        """What a branch had when a new one with this reach left its first-parent line. A merge may have followed."""
+        number = self._tips[name].bases[0]
+        while number not in reach and number not in known:
+            if not (number := self._first_parent(number)):
+                return self._reach[name]
+        return self._ancestors([number])
+
+    def _load_first_parent(self, number: int) -> int:
+        """0 if none is stored."""
+        (commit,) = commits.by_id(self._connection, [number], with_paths=False)
+        return max(commits.ids_of(self._connection, self._repo, commit.parents[:1]).values(), default=0)
 
     def _save_dropped(self, before: Mapping[str, BitMap]) -> None:
         """A deleted branch is no force push: its commits leave the answers without a word."""
