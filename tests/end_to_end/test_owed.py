@@ -270,6 +270,20 @@ async def test_a_promoted_commit_is_in_the_next_digest_of_the_branchs_area(repo,
     assert "Promoted work" in reading(*workspace.posts("general", "commitcast_digest"))
 
 
+async def test_cutting_a_branch_brings_its_areas_digest_only_its_own_commits(repo, workspace):
+    repo.configure(branches=["*"], areas=[STABLE | {"notify": ["weekly"]}])
+    queue_due(repo.context, now := time.time(), send=False)
+    repo.commit("Work on main", "cpu/a")
+    repo.read()
+    repo.git("switch", "-c", "release/2")
+    repo.commit("Fix the release", "cpu/a")
+    repo.read()
+    queue_due(repo.context, now + WEEK)
+    await post_all(repo.context)
+    digest = reading(*workspace.posts("general", "commitcast_digest"))
+    assert "Fix the release" in digest and "Work on main" not in digest
+
+
 def test_a_subscription_is_owed_nothing_that_arrived_before_it_though_that_is_routed_later(repo):
     repo.commit("Before", "cpu/a")
     repo.read()

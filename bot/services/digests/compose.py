@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pyroaring import BitMap
 
-from bot.core.index.postings import EMPTY_MERGE, repo_label, union
+from bot.core.index.postings import EMPTY_MERGE, NOTHING, repo_label, union
 from bot.core.index.subscriptions import Subscription
 from bot.core.query.query import Filter
 from bot.core.query.schedule import Cadence
@@ -21,7 +21,7 @@ from bot.services.history.digests import digest
 from bot.services.history.scope import Scope
 from bot.services.history.spelling import spelt_out
 from bot.services.subscriptions.arrivals import reaching
-from bot.services.subscriptions.filters import filters_of
+from bot.services.subscriptions.filters import filters_of, keeps_to_branches
 from bot.store.delivery import heard, news
 from bot.store.delivery.feeds import Feed
 from bot.store.delivery.news import News
@@ -49,6 +49,7 @@ class DueDigest:
                 arrived = News.of(news.between(scope.connection, feed.repo, feed.read_to, read_to))
                 late = feed.owed | reaching(scope.context, subscription, feed.repo, arrived)
                 period = scope.within(Window(feed.covered_to, end)) & scope.with_label(repo_label(feed.repo))
+                period -= _announced_elsewhere(scope, subscription, feed.repo, period)
                 own = [each for each in filters_of(scope, [subscription], self._cadence) if each in self._filters]
                 found |= scope.find(own, period | (late & landed))
                 carried |= late - landed - scope.with_label(EMPTY_MERGE)
@@ -65,6 +66,14 @@ class DueDigest:
         said = content(scope, wording, cadence, self._filters, self._window, found)
         # Its heading and its totals can speak of any repository in sight, not only those with commits.
         return Draft("digest", said, scope.repos, self.told, {"tells": tells})
+
+
+def _announced_elsewhere(scope: Scope, subscription: Subscription, repo: str, ids: BitMap) -> BitMap:
+    """News on other branches than the subscription's. Cutting one of its own from there brings it none of that."""
+    if not (ids and keeps_to_branches(scope.context, subscription, repo)):
+        return NOTHING
+    arrived = News.of(news.from_commit(scope.connection, repo, ids.min()))
+    return arrived.fresh - reaching(scope.context, subscription, repo, arrived)
 
 
 def content(
