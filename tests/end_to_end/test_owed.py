@@ -293,6 +293,17 @@ def test_a_subscription_is_owed_nothing_that_arrived_before_it_though_that_is_ro
     assert owed(repo.context) == {"#cpu": [2, 3], "#amd": [3]}
 
 
+def test_a_promoted_commit_is_news_only_to_the_alternative_that_names_the_branch(repo):
+    repo.configure(branches=["*"], areas=[AREAS[1], STABLE | {"prefixes": ["gpu"]}])
+    repo.commit("Not of the stable area", "cpu/a")
+    repo.commit("Of the stable area", "gpu/a")
+    repo.read()
+    subscribe(repo.context, "#amd", only("area", "CPU", "Stable"))
+    repo.git("branch", "-f", "release/1", "main")
+    repo.read()
+    assert owed(repo.context)["#amd"] == [3]
+
+
 def test_an_added_channel_begins_anew_and_a_replacement_takes_over(context, tmp_path, database_url):
     def configured(*channels):
         areas = [AREAS[1] | {"channels": list(channels)}]

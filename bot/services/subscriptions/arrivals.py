@@ -12,11 +12,11 @@ from bot.core.commits.size import fit_in
 from bot.core.index.postings import EMPTY_MERGE, NOTHING, Postings, union
 from bot.core.index.subscriptions import Subscription, Subscriptions
 from bot.core.links.statements import reasons
-from bot.core.query.query import Filter, Term, names_branch, terms_of
+from bot.core.query.query import Clause, Filter, Term, names_branch, terms_of
 from bot.services.context import Context
 from bot.services.history.area_commits import on_branches
 from bot.services.history.scope import Scope
-from bot.services.subscriptions.filters import keeps_to_branches, own_branches
+from bot.services.subscriptions.filters import is_of_branches, keeps_to_branches, own_branches
 from bot.store.delivery.news import News
 from bot.store.derived.index import History
 from bot.store.facts import batches, commits
@@ -51,7 +51,12 @@ class Arrivals(Scope):
             return NOTHING
         among = self.news_to(subscription) & self.ids
         is_muting = subscription.is_configured and subscription.cadence == "live"
-        return self.find(self.following([subscription.filter]), among - self.muted if is_muting else among)
+        found = self.find(self.following([subscription.filter]), among - self.muted if is_muting else among)
+        if promoted := found - self.news.fresh:  # these are news only to the terms that name a branch
+            terms = (term for some, negated in subscription.filter if not negated for term in some)
+            of_branches = Clause(tuple(term for term in terms if is_of_branches(self.context, term, self.repo)))
+            return found - (promoted - self.select((of_branches,), promoted))
+        return found
 
     def worth_trying(self, subscriptions: Subscriptions) -> list[Subscription]:
         """The live ones that could match. There may be thousands."""

@@ -37,13 +37,15 @@ def own_branches(context: Context, subscription: Subscription, repo: str, branch
 
 def keeps_to_branches(context: Context, subscription: Subscription, repo: str) -> bool:
     """Whether it can match nothing of a repository but on the branches that it names."""
+    clauses = (terms for terms, negated in subscription.filter if not negated)
+    return any(all(is_of_branches(context, term, repo) for term in terms) for terms in clauses)
 
-    def is_limited(term: Term) -> bool:
-        if term.kind == "area":
-            return all(rule.branches for rule in context.rules_named(term.value) if rule.repo == repo)
-        return term.kind == "branch"
 
-    return any(not negated and all(map(is_limited, terms)) for terms, negated in subscription.filter)
+def is_of_branches(context: Context, term: Term, repo: str) -> bool:
+    """Whether it matches a repository's commits only on certain branches."""
+    if term.kind == "area":
+        return all(rule.branches for rule in context.rules_named(term.value) if rule.repo == repo)
+    return term.kind == "branch"
 
 
 def is_promised(subscription: Subscription, repo: str) -> bool:
