@@ -32,13 +32,13 @@ async def click(conversation: Conversation, replies: Replies, origin: Origin, bo
 
 
 async def _share(conversation: Conversation, replies: Replies, origin: Origin, clicked: str, value: str) -> None:
-    message = await conversation.share(origin.place, TypedQuestion.load(value))
+    said = await conversation.share(origin.place, TypedQuestion.load(value))
     once = conversation.once("share", origin.channel_id, origin.user_id, clicked, value)
     if not await once.claim():
         raise QuestionError("You have shared that already. If it is not in the channel, ask again and share that.")
     how = {"replace_original": False, "unfurl_links": False, "unfurl_media": False}
     try:
-        await replies.respond(origin, message, response_type="in_channel", **how)
+        await replies.respond(origin, said.message, response_type="in_channel", **how)
     except SlackError as error:
         if error.remedy != "look":  # Slack has certainly not posted it
             await once.release()
@@ -46,6 +46,7 @@ async def _share(conversation: Conversation, replies: Replies, origin: Origin, c
     # Slack documents this as a response of its own. The answer is out, so a failure is no news.
     with suppress(SlackError):
         await conversation.slack.respond(origin.response_url or "", {"delete_original": True})
+    await replies.aside(origin, said.aside)
 
 
 async def _click_in_home(conversation: Conversation, user_id: str, kind: str, value: str) -> None:

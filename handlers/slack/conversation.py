@@ -12,7 +12,7 @@ from bot.core.query.typed_question import TypedQuestion
 from bot.render import cards, overview, sharing
 from bot.render.blocks import Json
 from bot.render.following import PERSONAL
-from bot.services.asking.access import Place, narrowed
+from bot.services.asking.access import NotForEveryoneError, Place, narrowed
 from bot.services.asking.once import Once
 from bot.services.asking.question import Question
 from bot.services.asking.slack_request import SlackRequest
@@ -28,6 +28,7 @@ from bot.slack.ids import is_direct
 from bot.store.delivery import channels
 
 _MAX_UNFURLS = 5
+_NARROWED = "What the channel got is only from the repositories that are open to all here."
 
 # Changes what is followed, and gives the reply.
 Order = Callable[[], Awaitable[Json]]
@@ -44,6 +45,13 @@ class Said(NamedTuple):
 
     message: Json
     is_for_everyone: bool = False
+    # What was left out of an answer for everyone. Only the asker is told, or all would learn that there is more.
+    aside: str = ""
+
+    def noting(self, note: str | None) -> "Said":
+        if self.is_for_everyone:
+            return self._replace(aside=f"{self.aside} {note or ''}".strip())
+        return self._replace(message=sharing.with_note(self.message, note or ""))
 
 
 class Conversation:
@@ -75,26 +83,26 @@ class Conversation:
             if not verb.may_be_shared:
                 return _for_the_asker(verb, question, query)
             try:
-                public = narrowed(question, query, everyone.context)
-            except QuestionError as refusal:
+                return _in_public(verb, question, query, everyone.context)
+            except NotForEveryoneError as refusal:
                 message = sharing.in_place(_for_the_asker(verb, question, query).message)
-                return Said(sharing.with_note(message, f"Only you see this. {refusal}"))
-            return Said(_in_public(verb, public, query, request.context), is_for_everyone=True)
+                return Said(message).noting(f"Only you see this. {refusal}")
 
         return await self._run(replace(request, doubt=everyone.doubt), reply, act)
 
-    async def share(self, place: Place, typed: TypedQuestion) -> Json:
+    async def share(self, place: Place, typed: TypedQuestion) -> Said:
         """An answer for the whole channel. Refuses what cannot be shared there."""
         request = await self._request(place, typed)
         everyone = await request.for_everyone()
 
-        def reply(question: Question) -> Json:
+        def reply(question: Question) -> Said:
             query = question.parse(question.words)
             if isinstance(verb := table.verb_of(query), ActingVerb) or not verb.may_be_shared:
                 raise QuestionError("That cannot be shared.")
-            return _in_public(verb, narrowed(question, query, everyone.context), query, request.context)
+            return _in_public(verb, question, query, everyone.context)
 
-        return sharing.shared(await request.read(reply), await request.name())
+        said = (await request.read(reply)).noting(everyone.doubt)
+        return said._replace(message=sharing.shared(said.message, await request.name()))
 
     async def _run(
         self, request: SlackRequest, reply: Callable[[ReadingVerb[Any], Question, Query], Said], act: Act
@@ -110,7 +118,7 @@ class Conversation:
                 self._wake()
         except QuestionError as error:
             raise QuestionError(f"{error} {request.doubt}", error.suggestion) if request.doubt else error from None
-        return said._replace(message=sharing.with_note(said.message, request.doubt)) if request.doubt else said
+        return said.noting(request.doubt)
 
     async def stop(self, place: Place, value: str) -> Json:
         """`value` is that of a Stop button."""
@@ -181,16 +189,21 @@ def _for_the_asker(verb: ReadingVerb[Any], question: Question, query: Query) -> 
     return Said(verb.reply(question.scope.context.wording, question, query))
 
 
-def _in_public(verb: ReadingVerb[Any], question: Question, query: Query, askers: Context) -> Json:
+def _in_public(verb: ReadingVerb[Any], asked: Question, query: Query, everyone: Context) -> Said:
+    question, is_narrowed = narrowed(asked, query, everyone), everyone is not asked.scope.context
     # The asker's own watches have a part only in an answer that they have seen and then shared.
     if question.typed.filters is None:
         question.asker = replace(question.asker, user_id="")
-    context = question.scope.context
-    message, repos = verb.reply(context.wording, question, query), tuple(context.repos) if context.hidden else None
+    try:
+        message = verb.reply(everyone.wording, question, query)
+    except QuestionError:
+        # If the asker can be answered, the question needs what only they may know of, such as a release.
+        if is_narrowed and _for_the_asker(verb, asked, query):
+            raise NotForEveryoneError from None
+        raise
+    repos = tuple(everyone.repos) if everyone.hidden else None
     message = sharing.in_place(message, asked_by=question.typed.asked_by, repos=repos)
-    if context is askers:
-        return message
-    return sharing.with_note(message, "Only from the repositories that are open to all here.")
+    return Said(message, is_for_everyone=True, aside=_NARROWED if is_narrowed else "")
 
 
 def _ids_in(value: str) -> list[int | None]:

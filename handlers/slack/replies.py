@@ -2,9 +2,10 @@
 
 import uuid
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import NamedTuple
 
-from bot.render.blocks import Json, fitted, plainer
+from bot.render.blocks import Json, context, fitted, plainer
 from bot.services.asking.access import Place
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
@@ -54,6 +55,12 @@ class Replies:
             if error.remedy == "fix token":
                 raise
         return False
+
+    async def aside(self, origin: Origin, note: str) -> None:
+        """Follows an answer that everyone has. That is out, so a failure is no news."""
+        if note:
+            with suppress(SlackError):
+                await self.in_place(origin, {"text": note, "blocks": context(note)})
 
     async def dm_of(self, origin: Origin) -> tuple[str, str | None]:
         """The asker's DM, and the thread if they asked in one there."""

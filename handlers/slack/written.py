@@ -114,6 +114,7 @@ class Attempt:
         said = await conversation.answer_aloud(origin.place, TypedQuestion(text, asked_by=origin.user_id), act)
         if said.is_for_everyone:
             await self._post(origin.channel_id, origin.thread or work["ts"], self._remarked(said.message))
+            await self._replies.aside(origin, said.aside)
         else:
             await self._tell_the_asker(self._remarked(said.message))
 

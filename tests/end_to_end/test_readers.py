@@ -1,5 +1,6 @@
 """A private repository answers those who can read a channel that it is posted to. Its words are all birds."""
 
+import asyncio
 import json
 import random
 import re
@@ -8,14 +9,16 @@ import time
 import pytest
 
 from bot.core.query.timespans import DAY
+from bot.services.admin import doctor
 from bot.services.verbs import table
 from bot.slack.manifest import FIND_SUSPECTS
 from handlers.preview.fake_slack import Workspace, buttons, reading
 from tests.end_to_end.test_slack_who_sees_what import PRIVATE_SHA, PRIVATE_URL, PUBLIC, birds_in, private_record
-from tests.support.bot import URL, running_bot
+from tests.support.bot import URL, make_config, running_bot
 from tests.support.chatting import finished, land
-from tests.support.observing import heard, stuck
+from tests.support.observing import has_read, heard, stuck
 from tests.support.records import record
+from tests.support.repository import Repository
 
 AREAS = [{"name": "Falcon", "channels": ["#embargo"], "prefixes": ["osprey/nest"], "tags": ["kestrel"]}]
 EMBARGOED = {"name": "aviary", "url": PRIVATE_URL, "areas": AREAS}
@@ -104,6 +107,77 @@ async def test_when_slack_cannot_say_who_is_there_nothing_private_is_shown_and_t
         await stuck(bot.context, "channel_not_found")
         answer = reading(await workspace.command("fix", "general"))
     assert ("Open fix" in answer, "Pelican" in answer, "could not tell me who" in answer) == (True, False, True)
+
+
+async def test_only_the_asker_is_told_that_an_answer_for_the_channel_leaves_something_out(
+    workspace, tmp_path, bystander
+):
+    general = workspace.channel("general")
+    async with running_bot(workspace, tmp_path, repos=[EMBARGOED, PUBLIC]) as bot:
+        await land(bot, record("Open fix", "docs/a.md"))
+        await land(bot, private_record(), repo="aviary")
+        for user in (bystander, workspace.you):
+            await workspace.write("@commitcast fix", general, user)
+            await finished()
+        await workspace.click(await workspace.command("fix", general), "Share to channel", general)
+        await finished()
+    to_bystander, to_reader, shared = map(reading, general.messages)
+    assert (to_reader, "open to all" in shared) == (to_bystander, False)
+    told = [each.user_id for each in general.ephemerals if "open to all" in reading(each.body)]
+    assert told == [workspace.you.id] * 2
+
+
+async def test_a_shared_channel_is_not_told_that_slack_could_not_say_who_reads(workspace, tmp_path):
+    partners = workspace.add_channel("partners", shared=True, member=True)
+    async with running_bot(workspace, tmp_path, repos=[EMBARGOED, PUBLIC]) as bot:
+        await land(bot, record("Open fix", "docs/a.md"))
+        await workspace.write("@commitcast fix", partners)
+        await finished()
+    (answer,), (aside,) = partners.messages, partners.ephemerals
+    assert ("private" in reading(answer), "could not tell me who" in reading(aside.body)) == (False, True)
+
+
+async def test_a_reader_who_mentions_a_private_release_is_answered_alone(workspace, tmp_path, bystander):
+    general, fork = workspace.channel("general"), Repository(tmp_path / "fork")
+    sha = fork.commit("Open fix", "docs/a.md")
+    fork.git("clone", "-q", ".", str(tmp_path / "open"))
+    fork.git("tag", "v9.0.0")
+    repos = [EMBARGOED | {"git": str(tmp_path / "fork")}, PUBLIC | {"git": str(tmp_path / "open")}]
+    async with running_bot(workspace, tmp_path, repos=repos) as bot:
+        for repo in ("aviary", "quill"):
+            await has_read(bot, sha, repo=repo)
+        await bot.settled()
+        await workspace.write(f"@commitcast is {sha[:9]} in v9.0.0", general)
+        await finished()
+    (answer,) = (reading(each.body) for each in general.ephemerals)
+    assert ("Open fix" in answer, "Only you see this" in answer, general.messages) == (True, True, [])
+
+
+async def readers_by_doctor(workspace, folder, repo):
+    config = make_config(folder, workspace.environment(), repos=[repo])
+    findings = await asyncio.to_thread(lambda: list(doctor.examine(config)))
+    return [words for _, subject, words in findings if subject == "readers of aviary"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "name", "who"),
+    [
+        ({}, "embargo", "the full members of #embargo"),
+        ({"readers": ["#board"]}, "board", "the full members of #board, and all in #embargo"),
+        ({"fallback_channel": "#general"}, "general", "every full member"),
+    ],
+)
+async def test_a_renamed_channel_keeps_its_readers_and_doctor_names_them(
+    workspace, tmp_path, bystander, keys, name, who
+):
+    workspace.add_channel("board", private=True, member=True)
+    assert await readers_by_doctor(workspace, tmp_path, EMBARGOED | keys) == [who]
+    async with running_bot(workspace, tmp_path, repos=[EMBARGOED | keys]) as bot:
+        await land(bot, private_record(), repo="aviary")
+    workspace.channel(name).name = "renamed"
+    async with running_bot(workspace, tmp_path, repos=[EMBARGOED | keys]):
+        assert await finds(workspace, channel="cpu")
+    assert await readers_by_doctor(workspace, tmp_path, EMBARGOED | keys) == [who]
 
 
 async def test_someone_whom_slack_places_nowhere_is_an_outsider(workspace, tmp_path, bystander):
@@ -196,7 +270,9 @@ async def all_that_is_said(folder, kind, has_the_secret, now):
             await bot.settled()
         said.append(("home", workspace.views[user.id]))
         for channel in (general, direct):
-            said += [(channel.name, [each.text, each.blocks]) for each in channel.messages]
+            # Notices race with answers, and a dead end, looked for on a timer, may be stopped before it is found.
+            timely = (each for each in channel.messages if "can no longer match" not in each.text)
+            said += [(channel.name, each) for each in sorted(([m.text, m.blocks] for m in timely), key=shown)]
             said += [(channel.name, each.body) for each in channel.ephemerals]
     return [(text, shown(answer)) for text, answer in said]
 

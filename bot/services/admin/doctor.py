@@ -28,6 +28,7 @@ from bot.sources.inspection import files_at
 from bot.store.database import upgrade
 from bot.store.database.connections import Database
 from bot.store.database.sqlite import file_of
+from bot.store.delivery.channels import Addresses
 
 # Longer than an outage that is worth waiting out, or a rolling deploy.
 _STALLED_SECONDS = 600
@@ -132,12 +133,26 @@ async def _readers(config: Config, slack: Slack) -> AsyncIterator[Finding]:
         if repo.public:
             yield Finding("ok", subject, "anyone, guests and other organisations too")
             continue
-        readers = await readers_of(slack, repo)
+        readers = await readers_of(slack, repo, lambda: asyncio.to_thread(_earlier_ids, config))
         private = ", ".join(readers.channels.values())
         who = "every full member" if readers.is_everyone else f"the full members of {private}" if private else "nobody"
-        yield Finding("ok", subject, who + "".join(f", and all in {each}" for each in repo.share_with))
+        # `readers` does not keep it from the channels that it is posted to.
+        posted_to = repo.channels() if repo.readers and not readers.is_everyone else ()
+        others = dict.fromkeys([*(each for each in posted_to if each not in repo.readers), *repo.share_with])
+        yield Finding("ok", subject, who + "".join(f", and all in {each}" for each in others))
         for address in readers.not_found if repo.readers else ():
             yield Finding("problem", subject, f"{address}: {SlackError('channel_not_found')}")
+
+
+def _earlier_ids(config: Config) -> dict[str, str]:
+    """The bot goes on with a renamed channel. If the database cannot say which, its own check says why."""
+    if (file := file_of(config.database_url)) and not file.exists():
+        return {}
+    try:
+        with closing(Database(config.database_url)) as database, database.read() as connection:
+            return Addresses(connection).known if upgrade.revision(connection) else {}
+    except CommitcastError:
+        return {}
 
 
 def _database(config: Config, unread: set[str]) -> Iterator[Finding]:

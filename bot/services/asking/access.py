@@ -24,6 +24,17 @@ if TYPE_CHECKING:  # the command line would wait for the SDK, and has no use for
 _MAX_MENTIONS = 5
 
 
+class NotForEveryoneError(QuestionError):
+    """A question is about what its asker may see, and the channel may not."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "That is about a repository that is not public, and not everyone here may read it: it is for other"
+            " channels, or this conversation is or may be shared with another organisation. If it is a private channel"
+            " of ours, /invite me so that I can tell."
+        )
+
+
 @dataclass(frozen=True)
 class Place:
     """Who is acting, and where."""
@@ -81,11 +92,7 @@ def narrowed(question: Question, query: Query, everyone: Context) -> Question:
         with suppress(QuestionError):
             if public.typed.filters != () and public.parse(public.words).filter == query.filter:
                 return public
-    raise QuestionError(
-        "That is about a repository that is not public, and not everyone here may read it: it is for other channels, or"
-        " this conversation is or may be shared with another organisation. If it is a private channel of ours, /invite"
-        " me so that I can tell."
-    )
+    raise NotForEveryoneError
 
 
 def _needs_more(question: Question, query: Query, narrower: Scope) -> bool:

@@ -5,8 +5,7 @@ repositories. So no verb, post or notice has a rule of its own to apply, or to f
 """
 
 import json
-from collections.abc import Awaitable, Callable, Collection
-from functools import partial
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from bot.config import Repo
@@ -73,7 +72,7 @@ def is_open(repo: Repo, channel: str) -> bool:
 async def _may_see(context: Context, slack: "Slack", audience: Audience, repo: Repo) -> bool:
     if is_open(repo, audience.channel) or not audience.is_inside:
         return is_open(repo, audience.channel)
-    readers = await readers_of(slack, repo, partial(_addresses, context))
+    readers = await readers_of(slack, repo, lambda: _known_ids(context))
     if readers.is_everyone or audience.channel in readers.channels:
         return True
     if not audience.user:
@@ -86,9 +85,7 @@ async def _may_see(context: Context, slack: "Slack", audience: Audience, repo: R
     return False
 
 
-async def readers_of(
-    slack: "Slack", repo: Repo, load_addresses: Callable[[], Awaitable[Addresses]] | None = None
-) -> Readers:
+async def readers_of(slack: "Slack", repo: Repo, earlier_ids: Callable[[], Awaitable[Mapping[str, str]]]) -> Readers:
     """Those who can read one of its `readers`, or else a channel that it is posted to. Slack's word lasts a minute."""
     wanted = list(dict.fromkeys(repo.readers or repo.channels()))
     if not wanted or repo.is_for_everyone:
@@ -97,7 +94,7 @@ async def readers_of(
     if any(address in seen and not seen[address].is_private for address in wanted):
         return Readers(True, {}, [])
     if not seen.keys() >= set(wanted):  # the bot has yet to join it, or it has been renamed
-        seen, earlier = await slack.listed(), (await load_addresses()).known if load_addresses else {}
+        seen, earlier = await slack.listed(), await earlier_ids()
         seen = {name: seen[known] for name, known in earlier.items() if known in seen} | seen
     found = {address: seen[address] for address in wanted if address in seen}
     is_everyone = any(not channel.is_private for channel in found.values())
@@ -112,6 +109,10 @@ async def _addresses(context: Context) -> Addresses:
             return Addresses(connection)
 
     return await context.database.in_time(load)
+
+
+async def _known_ids(context: Context) -> Mapping[str, str]:
+    return (await _addresses(context)).known
 
 
 def consent_wanted(repo: Repo, channel_id: str | None, is_inside: bool = False) -> str:

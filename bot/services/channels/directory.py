@@ -29,7 +29,9 @@ class Directory:
 
     async def look_up(self, waiting: list[str]) -> None:
         """Finds the id of every channel that is named. One that has been renamed keeps the id that it had."""
-        named = {name for name in self._context.config.channels if name.startswith("#")}
+        config = self._context.config
+        readers = (name for repo in config.repos if not repo.is_for_everyone for name in repo.readers)
+        named = {name for name in (*config.channels, *readers) if name.startswith("#")}
         named.update(waiting)
         subscribed = await asyncio.to_thread(self._subscribed)
         try:

@@ -8,7 +8,7 @@ from bot.core.commits.citations import citations
 from bot.core.errors import QuestionError
 from bot.core.index.postings import NOTHING, repo_label, union
 from bot.core.language.verb_words import Usage, VerbWords
-from bot.core.query.query import Filter, Query, only, terms_of
+from bot.core.query.query import Query, only, terms_of
 from bot.core.query.timespans import Window
 from bot.core.reports.card import Card
 from bot.core.reports.results import Listing
@@ -19,7 +19,7 @@ from bot.services.history.cards import card
 from bot.services.history.entries import load_entries
 from bot.services.history.references import lookup, number_in
 from bot.services.history.scope import Scope
-from bot.services.history.shipping import first_release, shipping
+from bot.services.history.shipping import first_release, series_of, shipping
 from bot.services.verbs import listing
 from bot.services.verbs.verb import ReadingVerb
 from bot.store.facts import commits
@@ -28,7 +28,7 @@ from bot.store.facts import commits
 def answer(question: Question, query: Query, limit: int) -> Card | Listing:
     scope, terms = question.scope, query.filter[0].terms
     query = _with_branch_as_release(scope, query)
-    named = {term: _named(scope, term.value, query.filter[1:]) for term in terms}
+    named = {term: _named(scope, term.value, query) for term in terms}
     ids = BitMap([number for found in named.values() for number in found])
     unknown = tuple(term for term in terms if not named[term])
     if len(ids) == 1 and not unknown:
@@ -65,10 +65,13 @@ def _lines(question: Question, query: Query, ids: BitMap, limit: int) -> Listing
     return found
 
 
-def _named(scope: Scope, reference: str, narrowing: Filter) -> BitMap:
+def _named(scope: Scope, reference: str, query: Query) -> BitMap:
     """Of a change and its copies, which may share a number, only the first."""
-    seen = [commit.id for commit in lookup(scope.history, scope.hosts, reference) if scope.sees(commit.id)]
-    ids = scope.select(narrowing, BitMap(seen))
+    seen = [commit for commit in lookup(scope.history, scope.hosts, reference) if scope.sees(commit.id)]
+    ids = scope.select(query.filter[1:], BitMap([commit.id for commit in seen]))
+    if release := query.in_release:  # a fork has the same commits and numbers, and its own releases
+        known = [c.id for c in seen if scope.repos[c.repo].resolve(release, series=series_of(scope, c))]
+        ids = (ids & BitMap(known)) or ids
     if len(ids) < 2:
         return ids
     changes = {entry.story.steps[0].commit_id: entry.commit.id for entry in reversed(load_entries(scope, ids))}
