@@ -8,12 +8,13 @@ from itertools import groupby
 from bot.config import Config
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import plain_title, review_of, without_review
+from bot.core.commits.explanation import explanation
 from bot.core.commits.packed import packed
 from bot.core.commits.paths import has_wildcard
 from bot.core.commits.prose import without_marks
 from bot.core.commits.stock_merges import has_stock_title, own_title, request_title
 from bot.core.links.link import LINKS, Link, LinkKind
-from bot.core.links.statements import bare, reasons
+from bot.core.links.statements import own_body
 from bot.core.query.query import Filter
 from bot.core.reports.entry import Entry
 from bot.core.reports.files import is_build_file, is_test, source_files
@@ -144,12 +145,10 @@ class Wording:
         return prose(title, url, **style) + text(" ") + text("review" if label in title else label, review_url)
 
     def summary(self, commit: Commit, most: int = 300) -> Inline:
-        """The first paragraph; for a revert, the reason."""
+        """The start of its explanation; for a revert, the reason."""
         if not self._repos[commit.repo].bodies:
             return []
-        found = reasons(commit)
-        found = [words for words in found[:4] if bare(words) != bare(commit.title)]
-        return self._with_links(commit, _opening(found, most))
+        return self._with_links(commit, _opening(explanation(commit, own_body(commit)), most))
 
     def _with_links(self, commit: Commit, words: str) -> Inline:
         parts = _URL.split(words, 6)

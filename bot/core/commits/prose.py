@@ -44,7 +44,7 @@ def paragraphs(body: str) -> list[str]:
     """The prose of a body, unwrapped, without trailers wherever they stand. A code block becomes a code span."""
     found: list[list[str]] = [[]]
     in_trailer = False
-    text = _CODE_BLOCK.sub(_as_span, body[:20_000])
+    text = with_code_as_spans(body[:20_000])
     for raw in _COMMENT.sub("", text).splitlines():
         line = raw.strip()
         in_trailer = bool(_TRAILER.match(line) or (in_trailer and line and raw[0].isspace()))
@@ -53,6 +53,10 @@ def paragraphs(body: str) -> list[str]:
         elif found[-1] and (not line or _HEADING.match(line)):
             found.append([])
     return [words for lines in found if (words := without_marks("".join(lines).strip()))]
+
+
+def with_code_as_spans(body: str) -> str:
+    return _CODE_BLOCK.sub(_as_span, body)
 
 
 def _as_span(block: re.Match[str]) -> str:

@@ -180,7 +180,12 @@ def resembles(subject: str, target: Commit) -> bool:
     return shares_words and SequenceMatcher(None, ours, theirs).ratio() > 0.7
 
 
-def reasons(commit: Commit) -> list[str]:
-    """The paragraphs of its body, without the stock sentences of a revert or a pick: why it was made."""
+def own_body(commit: Commit) -> str:
+    """Without the stock sentences of a revert or a pick."""
     body = commit.body[:20_000].replace("\r", "")
-    return paragraphs(_BOILERPLATE.sub("", _REST_OF_TITLE.sub("", body) if undoing(commit.title) else body))
+    return _BOILERPLATE.sub("", _REST_OF_TITLE.sub("", body) if undoing(commit.title) else body)
+
+
+def reasons(commit: Commit) -> list[str]:
+    """The paragraphs that say why it was made."""
+    return paragraphs(own_body(commit))
