@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from handlers.preview import sample_code as code
 from handlers.preview.sample_wording import CPU, CUDA, PARTS, PEOPLE, PHRASES, ROCDL, RUNTIME, SPIRV, Part
 
 
@@ -33,6 +35,8 @@ _BOT = "bumper[bot]"
 _NEWCOMER = "Nova Firsttimer"
 _DMA_TITLE = "[ROCDL] Use DMA by default for `gather_to_lds` on gfx950"
 _DMA_FILES = [f"{ROCDL.folder}/BufferLoads.cpp", f"{ROCDL.folder}/test/BufferLoads.mlir"]
+_DMA_ON = {"Copy::Staged": "Copy::GatherToLds", "CHECK: staged": "CHECK: gather_to_lds"}
+_DIALECTS = [f"compiler/dialects/Dialect{number}.cpp" for number in range(90)]
 # What a commit's author types must reach Slack and the page as plain text.
 _HOSTILE_TITLE = "[ROCDL] Escape <script>alert(1)</script>, <img src=x onerror=alert(1)>, <!channel> and *stars*"
 
@@ -105,7 +109,7 @@ class _Story:
         self._random = random.Random(7)
         self._head: list[int] = []
         self._review = 1200
-        self._edits = 0
+        self._files: dict[str, str] = {}
         self._decks: dict[str, list[tuple[str, str]]] = {}
 
     def tell(self, now: int) -> None:
@@ -113,6 +117,7 @@ class _Story:
             (12 * _WEEK, self._start),
             (8 * _WEEK, partial(self._release, "v1.0.0")),
             (9 * _WEEK, self._quote_markup),
+            (21 * _DAY, self._bump_away_flag),
             (13 * _DAY, self._drop_flag),
             (10 * _DAY, partial(self._release, "v1.1.0")),
             (5.8 * _DAY, self._sweep),
@@ -126,6 +131,7 @@ class _Story:
         ]
         by_age += [(days * _DAY, partial(self._change, ROCDL)) for days in (0.7, 2.3, 3.8, 5.4)]
         by_age += [((days + 0.5) * _DAY, self._bump) for days in range(0, 83, 4)]
+        by_age += [(change[0] * _DAY, partial(self._change_quietly, *change[1:])) for change in code.QUIET_CHANGES]
         for week, count in enumerate(_COMMITS_BY_WEEKS_AGO):
             for part in self._random.choices(PARTS, [part.weight for part in PARTS], k=count):
                 by_age.append((week * _WEEK + self._random.uniform(2 * _HOUR, _WEEK), partial(self._change, part)))
@@ -133,10 +139,11 @@ class _Story:
             step(now - int(age))
 
     def _start(self, at: int) -> None:
-        self._land(at, PEOPLE[0], "Import Quill, an imaginary compiler", "", ["README.md", *_sources()])
+        files = code.FIRST_FILES | {path: code.first_text(path) for path in [*_sources(), *_DIALECTS, *_DMA_FILES]}
+        self._land(at, PEOPLE[0], "Import Quill, an imaginary compiler", "", files)
 
     def _release(self, name: str, at: int) -> None:
-        self._importer.tag(name, self._land(at, PEOPLE[9], f"Release {name}", "", ["VERSION"]).mark)
+        self._importer.tag(name, self._land(at, PEOPLE[9], f"Release {name}", "", {"VERSION": f"{name}\n"}).mark)
 
     def _change(self, part: Part, at: int) -> None:
         pick = self._random.choice
@@ -150,7 +157,13 @@ class _Story:
         if self._random.random() < 0.2:
             trailers.append(f"Co-authored-by: {_identity(pick([name for name in PEOPLE if name != author]))}")
         tag = pick([f"[{part.tag}] "] * 5 + [""])
-        self._land(at, author, tag + title, "\n".join([body, "", *trailers]), paths)
+        files = self._tuned(paths)
+        if op := re.match(r"(?:Support|Handle) .*`(\w+)`", title):
+            files[paths[0]] = code.extended(files[paths[0]], op[1])
+        self._land(at, author, tag + title, "\n".join([body, "", *trailers]), files)
+
+    def _change_quietly(self, title: str, paths: list[str], replacements: dict[str, str], at: int) -> None:
+        self._land(at, self._random.choice(PEOPLE), title, "", self._replaced(paths, replacements))
 
     def _wording(self, part: Part) -> tuple[str, str, str]:
         pick = self._random.choice
@@ -167,27 +180,32 @@ class _Story:
         name, folder = self._random.choice(
             [("device-libs", ROCDL.folder), ("tracer", RUNTIME.folder), ("lit", "tools")]
         )
-        self._land(
-            at, _BOT, f"Bump {name} to 2.{self._review // 10 - 120}.{self._review % 10}", "", [f"{folder}/deps.lock"]
-        )
+        version = f"2.{self._review // 10 - 120}.{self._review % 10}"
+        self._land(at, _BOT, f"Bump {name} to {version}", "", {f"{folder}/deps.lock": f"{name} {version}\n"})
+
+    def _bump_away_flag(self, at: int) -> None:
+        files = self._replaced([code.ROCDL_FLAGS, code.MANUAL], code.DROP_LINK_BITCODE)
+        self._land(at, PEOPLE[1], "Bump linker to 19.1.0", "", files | {"tools/linker.lock": "linker 19.1.0\n"})
 
     def _sweep(self, at: int) -> None:
-        paths = [*_sources(), *(f"compiler/dialects/Dialect{number}.cpp" for number in range(90))]
-        self._land(at, PEOPLE[5], "[NFC] Sort includes across the tree", "Done by a script.", paths)
+        files = {path: code.with_sorted_includes(self._files[path]) for path in [*_sources(), *_DIALECTS]}
+        self._land(at, PEOPLE[5], "[NFC] Sort includes across the tree", "Done by a script.", files)
 
     def _enable_dma(self, at: int) -> None:
         body = "Direct loads skip the register file, which makes large matmuls 14% faster."
-        self._dma = self._land(at, PEOPLE[0], _DMA_TITLE, body, _DMA_FILES)
+        self._dma = self._land(at, PEOPLE[0], _DMA_TITLE, body, self._replaced(_DMA_FILES, _DMA_ON))
 
     def _revert_dma(self, at: int) -> None:
         reason = "Attention gives wrong results when the sequence length is not a multiple of 64."
         body = f"This reverts commit {self._importer.sha(self._dma.mark)}.\n\n{reason}"
-        self._dma_revert = self._land(at, PEOPLE[1], f'Revert "{self._dma.title}"', body, _DMA_FILES)
+        files = self._replaced(_DMA_FILES, {new: old for old, new in _DMA_ON.items()})
+        self._dma_revert = self._land(at, PEOPLE[1], f'Revert "{self._dma.title}"', body, files)
 
     def _reland_dma(self, at: int) -> None:
         fix = "The last tile is masked now, and a test covers unaligned sequence lengths."
         body = f"This reverts commit {self._importer.sha(self._dma_revert.mark)}.\n\n{fix}"
-        self._land(at, PEOPLE[0], f'Reapply "{self._dma.title}"', body, _DMA_FILES)
+        files = self._replaced(_DMA_FILES, _DMA_ON | {"Copy::GatherToLds": "Copy::GatherToLds, Mask::LastTile"})
+        self._land(at, PEOPLE[0], f'Reapply "{self._dma.title}"', body, files)
 
     def _merge(self, at: int) -> None:
         steps = {
@@ -198,9 +216,10 @@ class _Story:
         tip = self._head
         brought: dict[str, str] = {}
         for minutes, (file, title) in zip((150, 90, 30), steps.items(), strict=True):
-            files = self._edited([f"{ROCDL.folder}/{file}.cpp"])
+            files = self._tuned([f"{ROCDL.folder}/{file}.cpp"])
             tip = [self._importer.commit(at - minutes * 60, PEOPLE[2], f"[ROCDL] {title}\n", files, tip)]
             brought |= files
+        self._files |= brought
         self._review += 1
         message = f"Merge pull request #{self._review} from cleo/float8\n\nSupport 8-bit floats on gfx950\n"
         self._head = [self._importer.commit(at, PEOPLE[0], message, brought, self._head + tip)]
@@ -208,31 +227,38 @@ class _Story:
     def _welcome(self, at: int) -> None:
         title = "[ROCDL] Name the chip in the unknown target error"
         body = "It said only that the target was unknown. Now it names the chip and lists those that work."
-        self._land(at, _NEWCOMER, title, body, [f"{ROCDL.folder}/KernelConfig.cpp", "docs/targets.md"])
+        self._land(at, _NEWCOMER, title, body, self._tuned([f"{ROCDL.folder}/KernelConfig.cpp", "docs/targets.md"]))
 
     def _drop_flag(self, at: int) -> None:
         body = "BREAKING CHANGE: pass `--rocdl-wave-size` instead. The old flag has warned since v1.0.0."
         title = "[ROCDL] Remove the `--rocdl-legacy-waves` flag"
-        self._land(at, PEOPLE[2], title, body, [f"{ROCDL.folder}/WaveReduction.cpp"])
+        files = self._replaced([code.ROCDL_FLAGS, code.MANUAL, code.CHANGELOG], code.DROP_LEGACY_WAVES)
+        self._land(at, PEOPLE[2], title, body, files)
 
     def _move_spirv(self, at: int) -> None:
-        self._land(at, PEOPLE[4], "[SPIRV] Name the folder after Vulkan", "It now holds more than SPIR-V.", [])
+        self._land(at, PEOPLE[4], "[SPIRV] Name the folder after Vulkan", "It now holds more than SPIR-V.", {})
         self._importer.move(SPIRV.folder, "compiler/targets/Vulkan")
 
     def _quote_markup(self, at: int) -> None:
         body = "Kernel names go into the HTML report, so markup in them must stay text. Nobody wants @here pinged."
-        self._land(at, PEOPLE[1], _HOSTILE_TITLE, body, [f"{ROCDL.folder}/KernelReport.cpp"])
+        self._land(at, PEOPLE[1], _HOSTILE_TITLE, body, self._tuned([f"{ROCDL.folder}/KernelReport.cpp"]))
 
-    def _land(self, at: int, author: str, title: str, body: str, paths: list[str]) -> _Landed:
+    def _land(self, at: int, author: str, title: str, body: str, files: dict[str, str]) -> _Landed:
         self._review += self._random.randint(1, 3)
         title = f"{title} (#{self._review})"
         message = f"{title}\n\n{body}".strip() + "\n"
-        self._head = [self._importer.commit(at, author, message, self._edited(paths), self._head)]
+        self._files |= files
+        self._head = [self._importer.commit(at, author, message, files, self._head)]
         return _Landed(self._head[0], title)
 
-    def _edited(self, paths: list[str]) -> dict[str, str]:
-        self._edits += 1
-        return {path: f"{path}, edit {self._edits}\n" for path in paths}
+    def _tuned(self, paths: list[str]) -> dict[str, str]:
+        return {path: code.tuned(self._files.get(path) or code.first_text(path), self._review) for path in paths}
+
+    def _replaced(self, paths: list[str], replacements: dict[str, str]) -> dict[str, str]:
+        files = {path: self._files[path] for path in paths}
+        for old, new in replacements.items():
+            files = {path: text.replace(old, new) for path, text in files.items()}
+        return files
 
 
 def _sources() -> list[str]:

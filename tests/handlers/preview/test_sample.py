@@ -66,3 +66,45 @@ def test_a_merge_brings_three_commits(sample):
 def test_somebody_contributes_for_the_first_time(sample):
     recent = set(git(sample, "log", f"--since={NOW - DAY}", "--format=%an"))
     assert recent - set(git(sample, "log", f"--until={NOW - DAY}", "--format=%an")) == {"Nova Firsttimer"}
+
+
+def changed_lines(sample, title, *options):
+    (sha,) = git(sample, "log", "--format=%H", f"--grep=^{title}")
+    return sorted(line for line in git(sample, "show", "-U0", *options, sha) if re.match(r"[-+](?![-+]{2})", line))
+
+
+def test_a_revert_is_the_exact_inverse(sample):
+    original = changed_lines(sample, r"\[ROCDL\] Use DMA")
+    assert len(original) == 4
+    assert changed_lines(sample, "Revert", "-R") == original
+
+
+def test_every_commit_changes_something(sample):
+    assert git(sample, "log", "--no-merges", "--format=%h") == git(
+        sample, "log", "--no-merges", "--format=%h", "--", "."
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("rocdl-chip", "[ROCDL] Tidy up the options"),
+        ("rocdl-link-bitcode", "Bump linker"),
+        ("rocdl-legacy-waves", "[ROCDL] Remove the"),
+        ("quill_pool_trim", "[Runtime] Let the allocator"),
+        ("compile_file", "[Python] Match the style"),
+    ],
+)
+def test_a_documented_name_leaves_the_code(sample, name, title):
+    gone, came = git(sample, "log", "--format=%s", f"-S{name}", "--", ":!*.md")
+    assert gone.startswith(title) and came.startswith("Import Quill")
+    assert git(sample, "grep", "-l", name, "v1.0.0", "--", "docs")
+    assert not any(name in line for line in git(sample, "grep", "-h", "", "main", "--", ":!CHANGELOG.md"))
+
+
+def test_commits_add_functions_and_change_lines_inside_them(sample):
+    patch = "\n".join(git(sample, "log", "-p", "-U0", "v1.0.0..main"))
+    assert len(re.findall(r"^\+static void lower\w+\(", patch, re.MULTILINE)) > 10
+    assert len(re.findall(r"^@@ .* @@ (?:bool match|void apply)", patch, re.MULTILINE)) > 100
+    assert "@@ def compile_file(" in patch and "@@ pub fn load_module(" in patch
+    assert '+requires-python = ">=3.11"' in patch
