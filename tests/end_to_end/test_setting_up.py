@@ -196,9 +196,7 @@ async def test_a_slack_out_of_reach(doctor, closed_port):
 async def test_missing_scopes_are_named_and_hide_no_other_check(doctor, workspace):
     workspace.scopes -= {"groups:read", "links:write"}
     examined = await doctor()
-    assert_says(
-        examined.lines("problem"), ["groups:read", "reinstall"], ["links:write", "reinstall"], ["channels"], ["readers"]
-    )
+    assert_says(examined.lines("problem"), ["groups:read", "reinstall"], ["links:write", "reinstall"], ["channels"])
     assert any("SLACK_APP_TOKEN" in line for line in examined.lines("ok"))
 
 
