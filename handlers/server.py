@@ -110,7 +110,8 @@ class Running:
         except Exception:
             old.start(self._group)
             raise
-        self._current, self._slack_app.conversation = new, new.conversation
+        self._current = new
+        self._slack_app.conversation = old.conversation.successor = new.conversation
         self._tasks = [*(task for task in self._tasks if not task.done()), self._group.create_task(_retire(old))]
 
     async def reload_when(self, asked: asyncio.Event, load: Callable[[], Config]) -> None:

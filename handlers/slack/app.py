@@ -131,7 +131,7 @@ class SlackApp:
 
     def _carry_out(self, key: str) -> None:
         async def attempt(saved: SavedWork) -> float | None:
-            return await written.Attempt(lambda: self.conversation, self._replies, saved).run(_PATIENCE_SECONDS)
+            return await written.Attempt(self.conversation, self._replies, saved).run(_PATIENCE_SECONDS)
 
         async def run() -> None:
             try:

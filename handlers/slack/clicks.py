@@ -32,7 +32,7 @@ async def click(conversation: Conversation, replies: Replies, origin: Origin, bo
 
 
 async def _share(conversation: Conversation, replies: Replies, origin: Origin, clicked: str, value: str) -> None:
-    said = await conversation.share(origin.place, TypedQuestion.load(value))
+    said = await conversation.in_force(lambda each: each.share(origin.place, TypedQuestion.load(value)))
     once = conversation.once("share", origin.channel_id, origin.user_id, clicked, value)
     if not await once.claim():
         raise QuestionError("You have shared that already. If it is not in the channel, ask again and share that.")

@@ -1,10 +1,10 @@
 """Answers one person: finds the verb that they mean, and runs it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from bot.core.errors import QuestionError
 from bot.core.query.query import Query
@@ -30,14 +30,22 @@ from bot.store.delivery import channels
 _MAX_UNFURLS = 5
 _NARROWED = "What the channel got is only from the repositories that are open to all here."
 
-# Changes what is followed, and gives the reply.
-Order = Callable[[], Awaitable[Json]]
+_Made = TypeVar("_Made")
+
+
+class Order(NamedTuple):
+    """Changes what is followed, and gives the reply."""
+
+    carry_out: Callable[[], Awaitable[Json]]
+    repos: Collection[str]  # those that the reply may speak of
+
+
 # Carries an order out. A question that may be tried again has its own, which does so only once.
 Act = Callable[[Order], Awaitable[Json]]
 
 
 def _at_once(order: Order) -> Awaitable[Json]:
-    return order()
+    return order.carry_out()
 
 
 class Said(NamedTuple):
@@ -60,6 +68,12 @@ class Conversation:
     def __init__(self, context: Context, slack: Slack, wake: Callable[[], None] = lambda: None) -> None:
         """`wake` says that something may wait to be posted."""
         self.context, self.slack, self._wake = context, slack, wake
+        self.successor: Conversation | None = None  # after a reload
+
+    async def in_force(self, make: Callable[["Conversation"], Awaitable[_Made]]) -> _Made:
+        """Makes it again if a reload came meanwhile, which may have withdrawn a consent."""
+        made = await make(self)
+        return await self.successor.in_force(make) if self.successor else made
 
     async def _request(self, place: Place, typed: TypedQuestion | None = None) -> SlackRequest:
         return await SlackRequest.open(self.context, self.slack, table.WORDS, place, typed or TypedQuestion())
@@ -109,8 +123,9 @@ class Conversation:
     ) -> Said:
         def read(question: Question) -> Said | Order:
             query = question.parse(question.words)
-            verb = table.verb_of(query)
-            return partial(verb.act, request, query) if isinstance(verb, ActingVerb) else reply(verb, question, query)
+            if isinstance(verb := table.verb_of(query), ActingVerb):
+                return Order(partial(verb.act, request, query), request.context.repos)
+            return reply(verb, question, query)
 
         try:
             if not isinstance(said := await request.read(read), Said):

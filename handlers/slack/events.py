@@ -41,7 +41,7 @@ async def publish_home(conversation: Conversation, user_id: str, problem: Json |
 async def _unfurl(conversation: Conversation, origin: Origin, event: Json) -> None:
     slack, urls = conversation.slack, [link["url"] for link in event["links"]]
     try:
-        if unfurls := await conversation.unfurls(origin.place, urls):
+        if unfurls := await conversation.in_force(lambda each: each.unfurls(origin.place, urls)):
             await slack.call(slack.web.chat_unfurl(channel=origin.channel_id, ts=event["message_ts"], unfurls=unfurls))
     except SlackError as error:  # as when previews are blocked: nobody asked for one, so nobody is told at each link
         log.warning("cannot unfurl", error=str(error))

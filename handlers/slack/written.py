@@ -3,7 +3,6 @@
 import asyncio
 import re
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 import structlog
@@ -67,11 +66,11 @@ class Attempt:
 
     - `waits`: how many of them Slack failed.
     - `posted_to`: the channel and thread of a post that Slack may have.
-    - `has_acted` and `outcome`: that an order was begun, and its reply.
+    - `has_acted`, `outcome` and `speaks_of`: that an order was begun, its reply, and the repositories then in sight.
     """
 
-    def __init__(self, in_force: Callable[[], Conversation], replies: Replies, saved: SavedWork) -> None:
-        self._in_force, self._slack, self._replies = in_force, in_force().slack, replies
+    def __init__(self, conversation: Conversation, replies: Replies, saved: SavedWork) -> None:
+        self._conversation, self._slack, self._replies = conversation, conversation.slack, replies
         self._saved, self._origin = saved, Origin(*saved.work["origin"])
         self._waits: int = saved.work.get("waits", 0)
         self._remark = ""  # of what came with the message
@@ -106,12 +105,13 @@ class Attempt:
         own, sent_with = _without_mention(work["text"], us), Contents(*work.get("with", ()))
         text, remarks = sent_with._replace(words=_without_mention(sent_with.words, us)).after(own)
         self._remark = " ".join(remarks)
-        conversation, act = self._in_force(), self._act_once if text == own else _refuse_order
+        conversation, act = self._conversation, self._act_once if text == own else _refuse_order
         if await conversation.is_own_dm(origin.place):
-            message = await conversation.answer(origin.place, TypedQuestion(text), act)
+            message = await conversation.in_force(lambda each: each.answer(origin.place, TypedQuestion(text), act))
             await self._post(origin.channel_id, origin.thread, self._remarked(sharing.in_place(message)))
             return
-        said = await conversation.answer_aloud(origin.place, TypedQuestion(text, asked_by=origin.user_id), act)
+        typed = TypedQuestion(text, asked_by=origin.user_id)
+        said = await conversation.in_force(lambda each: each.answer_aloud(origin.place, typed, act))
         if said.is_for_everyone:
             await self._post(origin.channel_id, origin.thread or work["ts"], self._remarked(said.message))
             await self._replies.aside(origin, said.aside)
@@ -127,12 +127,14 @@ class Attempt:
         if not saved.work.get("has_acted"):
             await saved.note(has_acted=True)
             try:
-                await saved.note(outcome=await order())
+                await saved.note(outcome=await order.carry_out(), speaks_of=list(order.repos))
             except (SlackError, QuestionError):  # an order asks Slack, and refuses, only before it changes anything
                 await saved.note(has_acted=False)
                 raise
         if "outcome" not in saved.work:
             raise QuestionError("I was stopped in the middle of that, so it may not have been done.", "subscriptions")
+        if set(saved.work.get("speaks_of", ())).difference(order.repos):
+            raise QuestionError("I did that, but my reply to it is out of date.", "subscriptions")
         return dict(saved.work["outcome"])
 
     async def _tell_the_asker(self, message: Json) -> None:

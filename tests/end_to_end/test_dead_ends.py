@@ -69,7 +69,7 @@ async def test_a_channel_is_told_once_each_time_that_its_area_goes(workspace, tm
     workspace.channel("general").shared = is_shared
     counts = []
     looks, look = [], DeadEndNotices.look
-    monkeypatch.setattr(DeadEndNotices, "look", lambda notices: looks.append(look(notices)))
+    monkeypatch.setattr(DeadEndNotices, "look", lambda *given: looks.append(look(*given)))
     for repo in (RENAMED, RENAMED, None, RENAMED):
         looks.clear()
         async with running_bot(workspace, tmp_path, repo=repo) as bot:

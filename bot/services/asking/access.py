@@ -10,7 +10,7 @@ from bot.core.errors import QuestionError
 from bot.core.language.typed_text import SLACK_USER
 from bot.core.query.query import Query
 from bot.services.asking.channel_names import channel_names
-from bot.services.asking.followed import names_nothing_hidden
+from bot.services.asking.followed import is_in_sight, names_nothing_hidden, subscriptions_of
 from bot.services.asking.question import Asker, Question, open_question
 from bot.services.channels.clearance import Audience
 from bot.services.context import Context
@@ -86,7 +86,10 @@ def narrowed(question: Question, query: Query, everyone: Context) -> Question:
     if everyone.repos and not _needs_more(question, query, Scope(everyone, scope.history)):
         public = open_question(everyone, scope.history, question.asker, question.typed, question.verbs)
         if question.typed.filters is not None:  # it is about what the channel follows
-            in_sight = tuple(each for each in question.filters(query) if names_nothing_hidden(public.scope, each))
+            own = subscriptions_of(scope, question.asker.addresses)
+            shown = {each.filter for each in own if is_in_sight(public.scope, each)}
+            asked = question.filters(query)
+            in_sight = tuple(each for each in asked if each in shown or names_nothing_hidden(public.scope, each))
             public.typed = replace(public.typed, filters=in_sight)
         # There, the name of a private area would be an ordinary word, and would be shown as one.
         with suppress(QuestionError):

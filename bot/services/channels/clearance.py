@@ -59,6 +59,16 @@ async def clearance_of(context: Context, slack: "Slack", audience: Audience) -> 
     return Clearance(context.showing(allowed), audience.is_inside, doubt)
 
 
+async def audience_of(slack: "Slack", channel: str, watcher: str, max_age: float | None = None) -> Audience:
+    """Who would see a post. `watcher` is whose DM it is, if it is one."""
+    if is_direct(channel):
+        is_theirs = bool(watcher) and channel == await slack.direct_channel(watcher)
+        return Audience(is_theirs and await slack.is_member(watcher, max_age), channel, watcher)
+    if not (found := (await slack.joined(max_age)).get(channel)):
+        raise SlackError("not_in_channel")
+    return Audience(not found.is_shared, channel)
+
+
 def needs_no_answer(context: Context, channel: str) -> bool:
     """Whether the channel may see every repository, whoever is in it."""
     return all(is_open(repo, channel) for repo in context.config.repos)

@@ -12,7 +12,7 @@ import structlog
 from sqlalchemy import Connection
 
 from bot.render.blocks import Json, fitted, plainer
-from bot.services.channels.clearance import Audience, Clearance, clearance_of, needs_no_answer
+from bot.services.channels.clearance import Audience, Clearance, audience_of, clearance_of, needs_no_answer
 from bot.services.channels.draft import Draft
 from bot.services.context import Context
 from bot.services.history.scope import Scope
@@ -133,14 +133,9 @@ class ChannelSender:
         """Slack is asked afresh who is there, unless that makes no difference. A passing doubt is no refusal."""
         if needs_no_answer(self._context, self._channel) and not must_ask:
             audience = Audience(False, self._channel)
-        elif is_direct(self._channel):
-            user = await asyncio.to_thread(self._watcher)
-            is_theirs = user and self._channel == await self._slack.direct_channel(user)
-            audience = Audience(bool(is_theirs) and await self._slack.is_member(user, max_age=0), self._channel, user)
-        elif found := (await self._slack.joined(max_age=0)).get(self._channel):
-            audience = Audience(not found.is_shared, self._channel)
         else:
-            raise SlackError("not_in_channel")
+            watcher = await asyncio.to_thread(self._watcher) if is_direct(self._channel) else ""
+            audience = await audience_of(self._slack, self._channel, watcher, max_age=0)
         clearance = await clearance_of(self._context, self._slack, audience)
         if clearance.doubt and clearance.doubt.may_pass:
             raise clearance.doubt

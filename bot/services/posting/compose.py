@@ -20,7 +20,7 @@ from bot.services.posting import corrections, lists
 from bot.services.posting.lists import Lists
 from bot.services.posting.queue import Queue
 from bot.services.subscriptions import owed, undone_moves
-from bot.services.subscriptions.filters import is_promised
+from bot.services.subscriptions.filters import is_promised, repos_followed
 from bot.services.subscriptions.routing import is_derived
 from bot.slack.ids import is_direct
 from bot.store.database.bitmaps import unpacked
@@ -95,10 +95,14 @@ class Composer:
                 yield Draft("notice", json.loads(notice.content), notice.speaks_of, told, {"tells": token})
             elif notice.discreet:
                 yield Draft("notice", json.loads(notice.discreet), [], told, {"tells": token})
-            elif notice.needs and not is_direct(self._channel):
+            elif notice.needs and self._is_promised(notice.needs):
                 self._withheld.add(notice.needs)
             else:
-                self._settle(told)
+                self._settle(ToldNotice(notice.id))
+
+    def _is_promised(self, repo: str) -> bool:
+        config = self._everything.context.showing([repo]).config
+        return any(is_promised(each, repo) and repos_followed(config, each) for each in self._subscriptions)
 
     def _stale_rows(self) -> Iterator[tuple[str, list[heard.Heard]]]:
         """By repository, of those that the channel is cleared for."""

@@ -3,10 +3,12 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 
 from bot.core.errors import CommitcastError
+from bot.core.index.subscriptions import Subscription
+from bot.services.channels.clearance import audience_of, clearance_of
 from bot.services.channels.directory import Directory
 from bot.services.context import Context
 from bot.services.history.scope import Scope
@@ -132,20 +134,33 @@ class Dispatcher:
 
     async def _keep_up(self) -> None:
         """Apart from the rounds, since no post need wait for it."""
-        if await asyncio.to_thread(self._watch_notices.look) | await asyncio.to_thread(self._look_at_changes):
+        if await asyncio.to_thread(self._watch_notices.look):
+            self._wake()
+        state, recalling = await asyncio.to_thread(self._changes)
+        if state != self._state:
+            self._recalling.update(recalling)
+            cleared: dict[Subscription, Collection[str]] = {}
+            while in_doubt := await asyncio.to_thread(self._dead_ends.look, cleared):
+                cleared |= {each: await self._cleared_for(each) for each in in_doubt}
+            self._state = state
             self._wake()
 
-    def _look_at_changes(self) -> bool:
-        """Says whether there were any."""
+    def _changes(self) -> tuple[object, Collection[str]]:
+        """What differs after any change to the database, and the channels that it has yet to learn from."""
         with self._context.reading() as history:
             tokens = recalled.load(history.connection)
-            state = (
-                history.versions,
-                tokens and [is_read(Scope(self._context, history), r) for r in self._context.repos],
-            )
-        if state == self._state:
-            return False
-        self._dead_ends.look()
-        self._state = state
-        self._recalling.update(tokens)
-        return True
+            are_read = tokens and [is_read(Scope(self._context, history), r) for r in self._context.repos]
+            return (history.versions, are_read), tokens
+
+    async def _cleared_for(self, subscription: Subscription) -> Collection[str]:
+        slack = self._shared.slack
+        try:
+            audience = await audience_of(slack, subscription.address, subscription.user_id)
+        except SlackError as error:
+            if error.may_pass:
+                raise
+            return ()
+        clearance = await clearance_of(self._context, slack, audience)
+        if clearance.doubt and clearance.doubt.may_pass:
+            raise clearance.doubt
+        return clearance.context.repos

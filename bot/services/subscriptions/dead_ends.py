@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from bot.config import Repo
@@ -16,7 +16,7 @@ from bot.services.history.deleted_paths import Fate, PathFates
 from bot.services.history.revisions import Revisions
 from bot.services.history.scope import Scope
 from bot.services.intake.sync import is_followed
-from bot.services.subscriptions.filters import fits, repos_followed
+from bot.services.subscriptions.filters import fits, known_to, repos_followed
 from bot.store.delivery import outbox, watches
 
 _TOPIC = "lapse "
@@ -85,10 +85,12 @@ def _wanted(subscription: Subscription) -> list[Term]:
     return [term for terms, negated in subscription.filter if not negated for term in terms]
 
 
-def _dead_end(scope: Scope, subscription: Subscription, fates: _Fates) -> DeadEnd | None:
+def _dead_end(scope: Scope, subscription: Subscription, fates: _Fates, unseen: Collection[str] = ()) -> DeadEnd | None:
+    """What the `unseen` repositories have or have lost does not count."""
     config = scope.context.config
     followed, branches = repos_followed(config, subscription), terms_of(subscription.filter, "branch")
-    defaults = [scope.repos[repo.name].state.default_branch or "" for repo in followed if branches]
+    seen = [repo.name for repo in followed if repo.name not in unseen]
+    defaults = [scope.repos[name].state.default_branch or "" for name in seen if branches]
     is_on_default = not branches or any(names_branch(pattern, name) for pattern in branches for name in defaults)
 
     def fates_of(term: Term) -> set[Fate]:
@@ -97,7 +99,7 @@ def _dead_end(scope: Scope, subscription: Subscription, fates: _Fates) -> DeadEn
             return {"there" if any(fits(repo, term) for repo in config.repos) else "gone"}
         if term.kind == "path" and not is_on_default:
             return set()
-        return {fates[repo.name][term.kind][term.value] for repo in followed} - {"never there"}
+        return {fates[name][term.kind][term.value] for name in seen} - {"never there"}
 
     found = {term: fates_of(term) for term in _wanted(subscription)}
     if gone := [term for term in _wanted(subscription) if found[term] and found[term] <= {"gone", "elsewhere"}]:
@@ -141,16 +143,26 @@ class DeadEndNotices:
         self._context, self._finder = context, _Finder(context)
         self._judged: object = None
 
-    def look(self) -> None:
-        """Only the first look judges areas and repositories: a later subscription may name a newer replica's."""
-        finder, is_first = self._finder, self._judged is None
+    def look(self, cleared: Mapping[Subscription, Collection[str]] | None = None) -> list[Subscription]:
+        """Gives those whose verdict turns on what their channel may see. If any, look again with that as `cleared`.
+
+        Only the first look judges areas and repositories: a later subscription may name a newer replica's.
+        """
+        finder, is_first, cleared = self._finder, self._judged is None, cleared or {}
         with self._context.reading() as history:
             scope = Scope(self._context, history)
             fates = finder.fates(scope)
             if (judged := (fates, history.versions.subscriptions_version)) == self._judged:
-                return
-            dead_ends = filter(None, (_dead_end(scope, each, fates) for each in finder.stored))
-            by_topic = {f"{_TOPIC}{each.subscription.id} {each.reason}": each for each in dead_ends}
+                return []
+            by_topic, in_doubt = {}, []
+            for each in finder.stored:
+                unseen = scope.repos.keys() - known_to(self._context, [each], *cleared.get(each, ())).repos.keys()
+                if found := _dead_end(scope, each, fates, unseen):
+                    by_topic[f"{_TOPIC}{each.id} {found.reason}"] = found
+                if unseen and each not in cleared and found != _dead_end(scope, each, fates):
+                    in_doubt.append(each)
+            if in_doubt:
+                return in_doubt
             told = set[str]().union(*watches.known(history.connection, _TOPIC).values())
         unsure = {str(each.id) for each in finder.stored if told and _is_unsure(each, fates)}
         standing = {topic for topic in told if topic in by_topic or topic.split()[1] in unsure}
@@ -159,14 +171,14 @@ class DeadEndNotices:
             with self._context.database.write() as connection:
                 outbox.forget_topics(connection, _TOPIC, but=standing | by_topic.keys())
                 for topic, (subscription, reason, is_whole, _) in new.items():
-                    content = notices.dead_end_notice(
-                        self._context.wording.filter(subscription.filter), reason, is_whole
-                    )
+                    terms = known_to(self._context, [subscription]).wording.filter(subscription.filter)
+                    content = notices.dead_end_notice(terms, reason, is_whole)
                     discreet = notices.discreet_dead_end_notice(is_whole)
                     outbox.tell_once(
                         connection, subscription.address, topic, content, subscription.in_sight or None, discreet
                     )
         self._judged = judged
+        return []
 
 
 def _is_unsure(subscription: Subscription, fates: _Fates) -> bool:

@@ -56,6 +56,13 @@ def is_promised(subscription: Subscription, repo: str) -> bool:
     return was_in_sight and not (subscription.public_only or is_direct(subscription.address))
 
 
+def known_to(context: Context, subscriptions: Iterable[Subscription], *also: str) -> Context:
+    """Only the repositories that their channel has been shown or promised, so that a notice hints at no other."""
+    whole = context.whole
+    own = (each.in_sight or [repo.name for repo in repos_followed(whole.config, each)] for each in subscriptions)
+    return whole.showing(whole.public_repos.union(also, *own))
+
+
 def repos_followed(config: Config, subscription: Subscription) -> list[Repo]:
     """Those whose commits it could match, going by the repositories and areas that it names."""
     return [

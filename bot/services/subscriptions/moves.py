@@ -15,7 +15,7 @@ from bot.core.query.timespans import Window
 from bot.render import moves
 from bot.render.blocks import Json
 from bot.services.subscriptions.arrivals import Arrivals
-from bot.services.subscriptions.filters import own_branches, repos_followed
+from bot.services.subscriptions.filters import known_to, own_branches, repos_followed
 from bot.store.delivery import news
 from bot.store.delivery.news import News
 from bot.store.facts import commits
@@ -51,7 +51,8 @@ def notice(scope: Arrivals, move: FollowedMove, has_missed: bool) -> Json:
     reached = [name for name, ids in scope.news.by_branch.items() if move.commit.id in ids]
     own = (name for each in move.places for name in own_branches(scope.context, each, scope.repo, reached))
     branch = next(own, None) or scope.repos[scope.repo].branch_with(move.commit.id)
-    return moves.notice(scope.context.whole.wording, move.commit, move.paths, branch, has_missed)
+    wording = known_to(scope.context, move.places, scope.repo).wording
+    return moves.notice(wording, move.commit, move.paths, branch, has_missed)
 
 
 def _new_places(scope: Arrivals, subscription: Subscription, commit_id: int) -> list[OtherPlace]:

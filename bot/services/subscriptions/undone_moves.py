@@ -10,7 +10,9 @@ from bot.core.commits.commit import Commit
 from bot.core.index.postings import union
 from bot.render import moves
 from bot.services.history.scope import Scope
+from bot.services.subscriptions.filters import known_to
 from bot.store.delivery import outbox, watches
+from bot.store.delivery.channels import Addresses
 from bot.store.delivery.outbox import Notice
 from bot.store.facts import commits, repos
 
@@ -70,6 +72,8 @@ def untold(scope: Scope) -> list[tuple[str, Turn]]:
 
 def tell(scope: Scope) -> None:
     for channel, turn in untold(scope):
-        content = moves.correction(scope.context.wording, turn.commit, is_undone=bool(turn.number % 2))
+        own = scope.context.subscriptions(scope.history).of(Addresses(scope.connection).of(channel))
+        wording = known_to(scope.context, own, turn.commit.repo).wording
+        content = moves.correction(wording, turn.commit, is_undone=bool(turn.number % 2))
         with scope.context.database.write() as connection:
             outbox.tell_once(connection, channel, turn.topic, content, [turn.commit.repo])

@@ -7,6 +7,7 @@ from bot.render import watches as messages
 from bot.services.context import Context
 from bot.services.history.developments import TOPIC, Told, topic_of, untold
 from bot.services.history.scope import Scope
+from bot.services.subscriptions.filters import known_to
 from bot.services.subscriptions.routing import is_derived
 from bot.store.delivery import outbox, watches
 from bot.store.facts import repos
@@ -45,7 +46,7 @@ class WatchNotices:
             told = {address: Told(topics) for address, topics in watches.known(history.connection, TOPIC).items()}
             unsure = self._half_read(history.connection) | {r for r in context.repos if not is_derived(history, r)}
             news = [
-                (watch.address, each)
+                (watch, each)
                 for watch in watching
                 if unsure.isdisjoint(terms_of(watch.filter, "repo"))
                 for each in untold(
@@ -54,7 +55,8 @@ class WatchNotices:
             ]
         if news:
             with context.database.write() as connection:
-                for address, each in sorted(news, key=lambda pair: pair[1].place):
-                    content = messages.news(self._context.wording, each)
-                    outbox.tell_once(connection, address, topic_of(each), content, [each.change.commit.repo])
+                for watch, each in sorted(news, key=lambda pair: pair[1].place):
+                    repo = each.change.commit.repo
+                    content = messages.news(known_to(context, [watch], repo).wording, each)
+                    outbox.tell_once(connection, watch.address, topic_of(each), content, [repo])
         return bool(news)

@@ -100,8 +100,8 @@ def _store(
     known = subscriber.followed(scope)
     with context.writing() as writer:
         own = context.subscriptions(writer).of([place.channel_id])
-        # "Already" must not tell an outsider of a subscription that is hidden from them.
-        latest = [each for each in own if not subscriber.is_outsider or each.user_id == place.user_id]
+        # "Already" must not tell anyone of a subscription that is hidden from them.
+        latest = [each for each in own if subscriber.sees(scope, each)]
         new = [one for one in wanted if not any(_covers(each, one) for each in [*known, *latest])]
         if new and len(own) + len(new) > MAX_PER_CHANNEL:
             raise QuestionError(f"A channel may have {MAX_PER_CHANNEL} subscriptions.", "subscriptions")

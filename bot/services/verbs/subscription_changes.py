@@ -14,6 +14,7 @@ from bot.services.asking.followed import is_in_sight, subscriptions_of
 from bot.services.asking.question import Question
 from bot.services.asking.slack_request import SlackRequest
 from bot.services.history.scope import Scope
+from bot.services.subscriptions.filters import known_to
 from bot.slack.ids import is_direct
 from bot.store.delivery import outbox
 from bot.store.delivery import subscriptions as stored_subscriptions
@@ -41,9 +42,11 @@ class Subscriber:
         return self.request.asker.is_outsider
 
     def followed(self, scope: Scope) -> list[Subscription]:
+        return [each for each in subscriptions_of(scope, self.request.asker.addresses) if self.sees(scope, each)]
+
+    def sees(self, scope: Scope, subscription: Subscription) -> bool:
         """Someone who has become a guest still gets the public part of what they subscribed to, so they can find it."""
-        everything = subscriptions_of(scope, self.request.asker.addresses)
-        return [each for each in everything if self._has_made(each) or is_in_sight(scope, each)]
+        return self._has_made(subscription) or is_in_sight(scope, subscription)
 
     def overview(self, scope: Scope, note: str | None = None) -> Following:
         return Following(self.followed(scope), note=note, is_personal=self.is_personal, is_partial=self.is_outsider)
@@ -57,14 +60,14 @@ class Subscriber:
         if not (allowed := [each for each in chosen if not self.is_outsider or self._has_made(each)]):
             return self.overview(scope, "Guests and people of other organisations can stop only their own.")
         found, public = self.overview(scope), Scope(scope.context.showing(scope.context.public_repos), scope.history)
-        may_name = () if all(is_in_sight(public, each) for each in allowed) else scope.repos
+        may_name = {name for each in allowed if not is_in_sight(public, each) for name in each.in_sight or scope.repos}
         with scope.context.writing() as writer:
             # Of two clicks at once, only the first has anything to tell the channel.
             current = scope.context.subscriptions(writer).of({each.address for each in allowed})
             dropped = [each for each in allowed if each in current]
             stored_subscriptions.remove(writer.connection, dropped)
             if dropped:
-                notice = messages.stopped_notice(self.request.context.wording, self.name, dropped)
+                notice = messages.stopped_notice(known_to(scope.context, dropped).wording, self.name, dropped)
                 self.tell_the_channel(writer.connection, notice, may_name)
         found.subscriptions = [each for each in found.subscriptions if each not in allowed]
         found.removed = allowed
