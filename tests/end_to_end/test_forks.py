@@ -150,3 +150,16 @@ async def test_the_kept_reply_to_an_order_is_not_sent_to_someone_who_has_ceased_
         await finished()
     (reply,) = direct.messages
     assert ("I did that" in reading(reply), birds_in(reply)) == (True, set())
+
+
+async def test_no_watch_is_promised_to_someone_whom_only_an_event_places_in_the_organisation(
+    workspace, tmp_path, bystander
+):
+    bystander.is_placed, direct = False, workspace.direct(bystander)
+    async with running_bot(workspace, tmp_path, repos=[UPSTREAM]) as bot:
+        await land(bot, record("Open fix", "docs/a.md"))
+        for text in ("fix", "subscribe docs/"):
+            await workspace.write(text, direct, bystander, user_team=bystander.team_id)
+            await finished()
+    answer, refusal = map(reading, direct.messages)
+    assert ("Open fix" in answer, "not public" in refusal) == (True, True)

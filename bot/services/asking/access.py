@@ -12,7 +12,7 @@ from bot.core.query.query import Query
 from bot.services.asking.channel_names import channel_names
 from bot.services.asking.followed import is_in_sight, names_nothing_hidden, subscriptions_of
 from bot.services.asking.question import Asker, Question, open_question
-from bot.services.channels.clearance import Audience
+from bot.services.channels.clearance import Audience, audience_of
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.slack.failures import SlackError
@@ -65,13 +65,12 @@ async def asker_at(slack: "Slack", place: Place, text: str, default_zone: ZoneIn
     return Asker(zone, is_outsider, identity, mentioned, addresses, user_id=place.user_id, channel_names=names)
 
 
-async def everyone_at(slack: "Slack", place: Place, asker: Asker) -> Audience:
+async def everyone_at(slack: "Slack", place: Place) -> Audience:
     """Slack is asked afresh, since a channel can become shared. One that it will not describe may be."""
     try:
-        if not is_direct(place.channel_id):
-            return Audience(not (await slack.channel(place.channel_id)).is_shared, place.channel_id)
-        if place.channel_id == await slack.direct_channel(place.user_id):
-            return Audience(not asker.is_outsider, place.channel_id, place.user_id)
+        if is_direct(place.channel_id):  # as the worker judges it, which has no event to go by
+            return await audience_of(slack, place.channel_id, place.user_id)
+        return Audience(not (await slack.channel(place.channel_id)).is_shared, place.channel_id)
     except SlackError as error:
         if error.remedy != "fix channel":
             raise

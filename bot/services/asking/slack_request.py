@@ -51,7 +51,7 @@ class SlackRequest:
         """Narrowed to what all in the channel may see."""
         if needs_no_answer(self.context, self.place.channel_id):
             return self
-        return await self._for(await everyone_at(self.slack, self.place, self.asker))
+        return await self._for(await everyone_at(self.slack, self.place))
 
     async def _for(self, audience: Audience) -> Self:
         context, _, error = await clearance_of(self.context, self.slack, audience)
