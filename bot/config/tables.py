@@ -108,6 +108,7 @@ class Repo(_Table):
     bots: Words = []
     bumps: Some[Regex] = []
     bodies: bool = True
+    code: bool = True
     mute_authors: Words = []
     mute_titles: Some[Regex] = []
     areas: list[Area] = []
@@ -122,6 +123,11 @@ class Repo(_Table):
     @property
     def is_polled(self) -> bool:
         return bool(self.git or self.gitiles)
+
+    @property
+    def has_code(self) -> bool:
+        """Whether its diffs are to be read."""
+        return bool(self.git and self.code)
 
     @property
     def is_for_everyone(self) -> bool:

@@ -58,6 +58,8 @@ def _nothing(wording: Wording, found: Listing, heading: Json) -> list[Json]:
     buttons = [_try(found.suggestion)]
     if found.is_removed:
         lines.append(b.text("That commit is on no followed branch any more."))
+    elif found.of_names:
+        lines += map(b.text, found.of_names)
     elif found.unmatched:
         lines.append(b.text(f"Nothing in the history matches {some(describe_terms(found.unmatched), 6, 130)}."))
     elif last := found.last_match:
@@ -70,7 +72,7 @@ def _nothing(wording: Wording, found: Listing, heading: Json) -> list[Json]:
         lines.append(b.text("No commit matches all of these at once. Try leaving one out."))
     if found.suggestion:
         lines.append(b.text("Did you mean ") + b.text(found.suggestion, code=True) + b.text("?"))
-    elif not (found.last_match or found.is_removed or found.closest):
+    elif not (found.last_match or found.is_removed or found.closest or found.of_names):
         lines.append(b.text("To see what you can ask, ask me for ") + b.text("help", code=True) + b.text("."))
         buttons.append(_try("help"))
     if found.closest:

@@ -1,6 +1,5 @@
 """One commit in full: its card, and the preview of a link to it."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
 from bot.core.links.link import LINKS
@@ -10,6 +9,7 @@ from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.card import Card, Reason
 from bot.core.reports.entry import Entry
 from bot.render import blocks as b
+from bot.render import code
 from bot.render.blocks import Inline, Json
 from bot.render.moves import whereabouts
 from bot.render.phrases import count, day, dotted, some
@@ -21,6 +21,7 @@ _STEPS_SHOWN = 12
 _MENTIONS_SHOWN = 3
 _FILES_SHOWN = 8
 _AREAS_SHOWN = 8
+_NAMES_SHOWN = 12
 
 
 def card(wording: Wording, found: Card) -> Json:
@@ -33,13 +34,14 @@ def card(wording: Wording, found: Card) -> Json:
     blocks = b.rich(b.line(wording.title(commit, linked=True, bold=True)), b.quote(wording.summary(commit, 600)))
     blocks += b.context(authors(entry), wording.sha_link(commit), where, *upstream_links(found.upstreams))
     merged = b.text("Merged in ") + wording.merge_name(entry.merge) if entry.merge else []
-    facts = [_release(wording, found), *_origins(wording, entry), *_story(wording, found), merged]
+    breaks = b.text("Breaking: ", bold=True) + said if (said := code.names(entry, _NAMES_SHOWN)) else []
+    facts = [breaks, _release(wording, found), *_origins(wording, entry), *_story(wording, found), merged]
     blocks += b.rich(b.bullets(filter(None, facts)))
     if commit.is_merge:
         heading = f"A merge of {count(found.brought_count, 'commit')}" if found.brought else "A merge"
         blocks += b.rich(b.line(b.text(heading, bold=True)), b.bullets(map(wording.row, found.brought)))
     if not commit.is_empty_merge:
-        blocks += _areas(found) + _files(commit.paths)
+        blocks += _areas(found) + _files(entry)
     browse = None
     if found.brought_count > len(found.brought):
         browse = b.button(
@@ -57,10 +59,17 @@ def _areas(found: Card) -> list[Json]:
     )
 
 
-def _files(paths: Sequence[str]) -> list[Json]:
-    files = [b.text(_tail(path), code=True) for path in paths[:_FILES_SHOWN]]
+def _files(entry: Entry) -> list[Json]:
+    paths, diff = entry.commit.paths, entry.own_code
+
+    def file(path: str) -> Inline:
+        facts = dotted(code.lines(diff, [path]), code.functions(diff, [path]))
+        return b.text(_tail(path), code=True) + b.text(f" {facts}" if facts else "")
+
+    files = list(map(file, paths[:_FILES_SHOWN]))
     files.append(b.text(f"and {len(paths) - _FILES_SHOWN:,} more") if len(paths) > _FILES_SHOWN else [])
-    return b.rich(b.line(b.joined([b.text(count(len(paths), "file"), bold=True), *files], "\n")))
+    heading = dotted(count(len(paths), "file"), code.lines(diff))
+    return b.rich(b.line(b.joined([b.text(heading, bold=True), *files], "\n")))
 
 
 def _tail(path: str) -> str:

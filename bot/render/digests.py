@@ -10,6 +10,7 @@ from bot.core.reports.digest import Change, Digest, Group, Reversal
 from bot.core.reports.entry import Entry
 from bot.core.reports.relevance import Routine
 from bot.render import blocks as b
+from bot.render import code
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import count, day, dotted, some
 from bot.render.terms import period
@@ -57,7 +58,7 @@ def _name(wording: Wording, entry: Entry) -> Inline:
 
 
 def _row(wording: Wording, entry: Entry) -> Inline:
-    return b.joined([_name(wording, entry), wording.origin(entry), wording.fate(entry)])
+    return b.joined([_name(wording, entry), code.names(entry), wording.origin(entry), wording.fate(entry)])
 
 
 def _change(wording: Wording, change: Change) -> Inline:

@@ -10,7 +10,7 @@ from bot.core.commits.conventions import without_review
 from bot.core.commits.stock_merges import has_stock_title
 from bot.core.reports.note_sections import Chore, Note, Notes, Section
 from bot.render import blocks as b
-from bot.render import markdown
+from bot.render import code, markdown
 from bot.render.blocks import Inline, Json
 from bot.render.digests import ROUTINE_NOUNS
 from bot.render.phrases import MAX_NAME, count, dotted, some
@@ -24,6 +24,7 @@ _HEADINGS: dict[Section, str] = {
 }  # fmt: skip
 _CHORES: dict[Chore, str] = {**dict(ROUTINE_NOUNS.items()), "upkeep": "test, CI or housekeeping change"}
 _NAMES_IN_A_LINE = 60
+_BREAKS_SHOWN = 10
 # What a page's lines may take of a message. The rest is for its title, its buttons and what sharing adds.
 _PAGE_SIZE = b.MAX_MESSAGE_SIZE - 3500
 _HEADINGS_ON_A_PAGE = 30
@@ -71,7 +72,7 @@ def _note(wording: Wording, note: Note, section: Section) -> Inline:
     line += b.text(") · " + dotted(people, wording.repo(commit.repo)))
     if section == "breaking" and (footer := breaking_footer(commit)) and (how := wording.quote(commit, footer)):
         line += b.text(" — ") + how
-    return line
+    return b.joined([line, code.names(entry, _BREAKS_SHOWN)], " — ")
 
 
 def _markdown(lines: Sequence[_Line], before: _Line | None = None) -> Iterator[str]:

@@ -8,6 +8,7 @@ from bot.core.commits.stock_merges import has_stock_title
 from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.entry import Announcement, Upstream
 from bot.render import blocks as b
+from bot.render import code
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import count, dotted, some
 from bot.render.wording import Wording, author, authors, file_names, title_of
@@ -15,6 +16,7 @@ from bot.render.wording import Wording, author, authors, file_names, title_of
 # A list leaves room for the marks that later reverts add.
 _LIST_SIZE = 9_000
 LIST_LENGTH = 25
+_NAMES_SHOWN = 5
 
 
 def post(wording: Wording, told: Sequence[Announcement], total: int, position: int) -> Json:
@@ -65,6 +67,7 @@ def _single(wording: Wording, told: Announcement) -> Json:
         _merged_by(wording, entry.merge) if entry.merge else [],
         wording.title(commit, linked=True, bold=True, strike=entry.is_undone),
         b.text("↩ ") + links if (links := b.joined([wording.origin(entry), wording.fate(entry)])) else [],
+        code.names(entry, _NAMES_SHOWN),
     ]
     also = ("also " if relevance.here else "in ") + some(relevance.elsewhere, 4) if relevance.elsewhere else ""
     facts = dotted(wording.place(commit, told.branch), _files(told), also)
@@ -84,7 +87,10 @@ def _files(told: Announcement, named: bool = True) -> str:
     if not files:
         return f"here by its tag [{b.clip(told.relevance.tag, 80)}]" if told.relevance.tag else "no files"
     share = count(total, "file") if len(files) == total else f"{len(files):,} of {total:,} files here"
-    return f"{share}: {file_names(files)}" if named else share
+    if not named:
+        return share
+    diff, here = told.entry.own_code, None if len(files) == total else set(files)
+    return dotted(f"{share}: {code.functions(diff, here) or file_names(files)}", code.lines(diff, here))
 
 
 def _routine(wording: Wording, told: Announcement) -> Json:
@@ -99,7 +105,8 @@ def _routine(wording: Wording, told: Announcement) -> Json:
         *upstream_links(told.upstreams),
     )
     fate = b.rich(b.line(b.text("↩ ") + wording.fate(entry))) if wording.fate(entry) else []
-    return b.message(f"{author(entry)}: {title_of(commit)}", line + fate)
+    names = b.rich(b.line(code.names(entry, _NAMES_SHOWN)))
+    return b.message(f"{author(entry)}: {title_of(commit)}", line + names + fate)
 
 
 def upstream_links(upstreams: Sequence[Upstream]) -> list[Json]:

@@ -20,7 +20,7 @@ def remarks_text(remarks: Remarks) -> str:
         lines.append(f"I have not read all of {some(remarks.unread, 3, 130)} yet, so commits may be missing here.")
     if remarks.outdated:
         lines.append(f"{' '.join(remarks.outdated)} This answer uses what I knew before, so it may be out of date.")
-    return b.words_of(b.text("\n".join(lines)))
+    return b.words_of(b.text("\n".join(lines + remarks.of_code)))
 
 
 def with_remarks(made: Json, remarks: Remarks) -> Json:

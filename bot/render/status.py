@@ -1,6 +1,6 @@
 """Sources, and messages that are waiting."""
 
-from bot.core.reports.status_report import SourceStatus, Status
+from bot.core.reports.status_report import CodeStatus, SourceStatus, Status
 from bot.render import blocks as b
 from bot.render.blocks import Inline, Json
 from bot.render.phrases import count, duration
@@ -15,6 +15,7 @@ def status(found: Status) -> Json:
         problems = [f"\n⚠ {b.clip(problem, 400)}" for problem in troubles[:_PROBLEMS_SHOWN]]
         more = f"\nand {len(troubles) - _PROBLEMS_SHOWN:,} more" if troubles[_PROBLEMS_SHOWN:] else ""
         facts = f" · {count(each.commits, 'commit')}" + (f" · {read}" if each.is_polled else "")
+        facts += f"\n{_code(found.code[each.repo])}" if each.repo in found.code else ""
         return b.text(each.repo, bold=True) + b.text(facts + "".join(problems) + more)
 
     stuck_first = sorted(found.channels, key=lambda channel: not channel.problem)
@@ -34,3 +35,15 @@ def status(found: Status) -> Json:
         refusal = f"⚠ A reload was refused, so an older configuration is in force: {b.clip(found.refused_reload, 400)}"
         blocks += b.rich(b.line(b.text(refusal, bold=True)))
     return b.message(headline, blocks + b.rich(b.line(b.text(headline, bold=True)), b.bullets(waiting)))
+
+
+def _code(code: CodeStatus) -> str:
+    if code.problem:
+        return f"No code: {code.problem}"
+    read = (
+        "Code: all read"
+        if 0 < code.read == code.total
+        else f"Code: {code.read:,} of {count(code.total, 'commit')} read"
+    )
+    skipped = ", ".join(f"{files:,} {why}" for why, files in sorted(code.skipped.items()))
+    return read + (f" · changes to files skipped: {skipped}" if skipped else "")

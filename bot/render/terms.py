@@ -39,6 +39,10 @@ def _describe_term(term: Term) -> str:
             return FLAG_WORDS[value]
         case "author":
             return "by " + value.partition(" <")[0]
+        case "code" | "added" | "removed" | "function":
+            return f"{term.kind}:{value}"
+        case "line":
+            return f"the last change to {value}"
         case "owner":
             return f"owned by {value}"
         case "branch":

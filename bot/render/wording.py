@@ -9,6 +9,7 @@ from bot.config import Config
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import plain_title, review_of, without_review
 from bot.core.commits.explanation import explanation
+from bot.core.commits.files import is_build_file, is_test, source_files
 from bot.core.commits.packed import packed
 from bot.core.commits.paths import has_wildcard
 from bot.core.commits.prose import without_marks
@@ -17,7 +18,7 @@ from bot.core.links.link import LINKS, Link, LinkKind
 from bot.core.links.statements import own_body
 from bot.core.query.query import Filter
 from bot.core.reports.entry import Entry
-from bot.core.reports.files import is_build_file, is_test, source_files
+from bot.render import code
 from bot.render.blocks import Inline, Json, clip, joined, prose, small_link, text
 from bot.render.phrases import MAX_NAME, count, dotted, some
 from bot.render.terms import FLAG_WORDS, describe_filter
@@ -250,15 +251,15 @@ class Wording:
             start += text(" ") + text(*review)
         released = entry.release and f"first released in {clip(entry.release, 80)}"
         start += text(" · " + dotted(author(entry), *notes, released))
-        if not (entry.links or entry.sequel or entry.shipping):
+        if not (entry.links or entry.sequel or entry.shipping or entry.code):
             return start
-        return joined([start, self.shipping(entry), self.origin(entry), self.fate(entry)])
+        return joined([start, code.names(entry), self.shipping(entry), self.origin(entry), self.fate(entry)])
 
     def rows(self, entries: Sequence[Entry], notes: Callable[[Entry], Sequence[str]]) -> list[Inline]:
         """The lines of an answer. Commits that one review brought share a line, unless there is more to say of one."""
 
         def series(entry: Entry) -> int:
-            merge, is_asked_about = entry.reviewed_merge, entry.shipping or entry.release
+            merge, is_asked_about = entry.reviewed_merge, entry.shipping or entry.release or code.names(entry)
             if not merge or is_asked_about or self.origin(entry) or self.fate(entry):
                 return entry.commit.id
             return merge.id

@@ -48,7 +48,8 @@ class Context:
         self.database, self.leases = database, Leases(database)
         link_settings = {repo.name: LinkSettings(repo.habits, repo.site.slug) for repo in config.repos}
         host_kinds = {name: host.kind for name, host in self.hosts.items()}
-        self.cache = IndexCache(Recipe(self.areas, link_settings, host_kinds))
+        with_code = {repo.name for repo in config.repos if repo.has_code}
+        self.cache = IndexCache(Recipe(self.areas, link_settings, host_kinds, with_code))
 
     def _show(self, config: Config) -> None:
         self.config, self.wording = config, Wording(config)

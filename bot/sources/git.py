@@ -1,5 +1,6 @@
-"""A git repository: a local one is read in place, a remote one through a blobless mirror."""
+"""A git repository: a local one is read in place, a remote one through a mirror."""
 
+import math
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,9 @@ from pathlib import Path
 from bot.core.commits.commit import Commit
 from bot.core.commits.landing import Parents, landing_order
 from bot.core.errors import SourceError
+from bot.sources import git_diffs
 from bot.sources.git_command import Git, GitFailedError
+from bot.sources.git_diffs import Diffs
 from bot.sources.git_log import Cut, Log, seconds, walk
 from bot.sources.git_mirror import Mirror, remote_settings
 from bot.sources.source import LARGEST_FILE, USUAL_DEFAULTS, FileTooLargeError, ReadAgainError, Refs, Tag
@@ -29,6 +32,7 @@ class GitSource:
         self._listing, self._refs = "", Refs(None, {}, {})
         self._is_version_checked = False
         self._shallow_file: Path | None = None
+        self._git_folder: Path | None = None
         self._described: dict[str, Cut] = {}
 
     def _check_version(self) -> None:
@@ -113,16 +117,27 @@ class GitSource:
         if not entries or not entries[0].startswith(_PLAIN_FILE) or entries[0].partition("\t")[2] != path:
             return None
         blob = entries[0].split()[2]
-        if not self._has(blob) and not (self._mirror and self._mirror.fetch_blob(blob)):
+        if self._mirror and not self._git.present([blob]):
+            self._mirror.fetch_blobs([blob])
+        if not self._git.present([blob]):
             return None
         with self._healing():
             if int(self._git.run("cat-file", "-s", blob)) > LARGEST_FILE:
                 raise FileTooLargeError(path)
             return self._git.start("cat-file", "blob", blob).text().removeprefix("\ufeff")
 
-    def _has(self, blob: str) -> bool:
-        """Asked any other way, a partial clone would try to fetch it."""
-        return bool(self._git.run("rev-list", "--objects", "--missing=allow-any", "--ignore-missing", blob))
+    @contextmanager
+    def diffs(self, seconds: float = math.inf) -> Iterator[Diffs]:
+        if self._mirror and not self._listing:  # another process has read it, perhaps on another machine
+            self.refs()
+        self._git_folder = self._git_folder or Path(self._git.run("rev-parse", "--absolute-git-dir").rstrip("\n"))
+        with self._git.hurried(seconds):
+            git = self._git.within(self._git_folder, git_diffs.SETTINGS)
+            yield Diffs(git, self._mirror.fetch_blobs if self._mirror else None)
+
+    def tidy(self) -> None:
+        if self._mirror and (self._folder / "HEAD").exists():
+            self._mirror.tidy()
 
     def _default_branch(self, branches: dict[str, str], head: str | None) -> str | None:
         """In a checkout, HEAD is only what its owner is working on."""

@@ -1,25 +1,31 @@
-"""Keeps a blobless copy of a remote. Its URL and token reach neither the disk nor a command line of ours."""
+"""Keeps a copy of a remote, with only the blobs that were asked for.
+
+Its URL and token reach neither the disk nor a command line of ours.
+"""
 
 import base64
 import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from bot.core.errors import SourceError
-from bot.sources.git_command import WRITER_LOCK, Git, GitFailedError
+from bot.sources.git_command import CHORES_LOCK, WRITER_LOCK, Git, GitFailedError
 
 _FETCH = (
     "fetch --progress --prune --force --no-tags --update-shallow --no-write-fetch-head --no-auto-gc"
     " --no-recurse-submodules --refmap= --filter=blob:none origin +refs/heads/*:refs/heads/* +refs/tags/*:refs/tags/*"
 )
-_FETCH_BLOB = (
-    "fetch --progress --no-tags --no-write-fetch-head --no-auto-gc --no-recurse-submodules --filter=blob:none origin"
+_FETCH_BLOBS = (
+    "fetch --progress --no-tags --no-write-fetch-head --no-auto-gc --no-recurse-submodules --filter=blob:none --stdin"
+    " origin"
 )
+# A remote refuses a whole request for one blob that it lacks. So many refusals find a few such among 100,000.
+_MOST_REFUSALS = 100
 _NEGOTIATION = "fetch.negotiationAlgorithm"
 _SILENT_WORK_SECONDS = 3600  # git says nothing while it repacks or checks
 # If a new mirror fails too, damage was not the cause, and the remote is spared a download on every try.
@@ -40,6 +46,7 @@ def remote_settings(url: str, token: str | None) -> dict[str, str]:
         "core.hooksPath": os.devnull,
         "fetch.fsckObjects": "false",  # many old histories have a malformed commit
         "gc.autoDetach": "false",
+        "gc.packRefs": "false",  # it would lock out a fetch
     }
     if logins := _logins(token):
         settings |= {
@@ -130,8 +137,10 @@ class Mirror:
                 self._git.run(*_FETCH.split(), "--unshallow")  # takes as much as a shallow remote has
             if head := re.match(r"ref: (refs/heads/.+)\tHEAD\n", listing):
                 self._git.run("symbolic-ref", "HEAD", head[1])
-            with suppress(SourceError):  # a mirror that is not repacked is only slower
-                self._git.run("gc", "--auto", "--quiet", timeout=_SILENT_WORK_SECONDS)
+
+    def tidy(self) -> None:
+        with suppress(SourceError, OSError), self._git.beside_writers():  # one that is not repacked is only slower
+            self._git.run("gc", "--auto", "--quiet", timeout=_SILENT_WORK_SECONDS)
 
     def _refuse_if_unsafe(self) -> None:
         """An older git that fetches into a shallow partial clone can start further fetches without end."""
@@ -142,12 +151,19 @@ class Mirror:
         is_new = not (self._folder / "HEAD").exists()
         return is_new or self._git.run("rev-parse", "--show-object-format").strip() == object_format
 
-    def fetch_blob(self, blob: str) -> bool:
-        """False if the remote does not hand out single files, or has none itself."""
+    def fetch_blobs(self, blobs: Collection[str]) -> None:
+        """Those that the remote hands out."""
+        requests, refusals = [sorted(blobs)], 0
+        while requests and refusals < _MOST_REFUSALS:
+            if not self._fetch_blobs(some := requests.pop()):
+                refusals += 1
+                requests += [some[: len(some) // 2], some[len(some) // 2 :]] if some[1:] else []
+
+    def _fetch_blobs(self, blobs: list[str]) -> bool:
         try:
-            with self._writing():
-                self._git.configure({_NEGOTIATION: "noop"})  # told of our commits, a server would think we had the file
-                self._git.run(*_FETCH_BLOB.split(), blob)
+            with self._folder_written(), self._git.beside_writers():
+                self._git.configure({_NEGOTIATION: "noop"})  # told of our commits, a server would think we had them
+                self._git.run(*_FETCH_BLOBS.split(), feed="\n".join([*blobs, ""]))
         except GitFailedError as error:
             if not _BLOB_WITHHELD.search(str(error)):
                 raise
@@ -172,16 +188,20 @@ class Mirror:
             for entry in sorted(self._folder.iterdir(), key=lambda entry: entry.name != "HEAD"):
                 if entry.is_dir() and not entry.is_symlink():
                     shutil.rmtree(entry)
-                elif entry.name != WRITER_LOCK:
+                elif entry.name not in (WRITER_LOCK, CHORES_LOCK):
                     entry.unlink()
         self._discarded_at = time.monotonic()
         return True
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        with self._folder_written(), self._git.alone():
+            yield
+
+    @contextmanager
+    def _folder_written(self) -> Iterator[None]:
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with self._git.alone():
-                yield
+            yield
         except OSError as error:
             raise SourceError(f"cannot write the mirror {self._folder}: {error.strerror}") from None

@@ -39,6 +39,9 @@ class GitilesSource:
         if tip := next(iter(self._list("heads", patient=False).values()), None):
             log_page(self._client, tip.value, {"n": 1, "name-status": 1}, patient=False)
 
+    def tidy(self) -> None:
+        """It keeps nothing on disk."""
+
     def close(self) -> None:
         self._client.close()
 

@@ -71,5 +71,8 @@ class Source(Protocol):
         None if there is no such file, or if the repository has no file contents. Raises `FileTooLargeError`.
         """
 
+    def tidy(self) -> None:
+        """Packs what it keeps on disk, if that is due. It may take minutes, and reads go on meanwhile."""
+
     def close(self) -> None:
         """Makes a read in another thread fail soon."""

@@ -11,7 +11,7 @@ from bot.config import Repo, load_config
 from bot.core.errors import InputError, SourceError
 from bot.render.phrases import count
 from bot.services.context import Context
-from bot.services.intake import ingest, renames, rereading, sync
+from bot.services.intake import code, ingest, renames, rereading, sync
 from bot.services.subscriptions import routing
 from bot.sources import inbox
 from bot.sources.source import Source
@@ -26,9 +26,8 @@ def sync_all(config_file: Path | None) -> int:
     with Context.open(config) as context, progress_bars() as new_bar, ThreadPoolExecutor(4) as threads:
         try:
             renames.claim_all(context)
-            worked = list(
-                threads.map(lambda pair: _sync_one(context, pair[0], pair[1], new_bar(pair[0].name)), sources)
-            )
+            code.retire_unwanted(context)
+            worked = list(threads.map(lambda pair: _sync_one(context, pair[0], pair[1], new_bar), sources))
         finally:
             for _, source in sources:
                 source.close()
@@ -37,8 +36,9 @@ def sync_all(config_file: Path | None) -> int:
     return 0 if all(worked) else 2
 
 
-def _sync_one(context: Context, repo: Repo, source: Source, advance: Callable[[int], None]) -> bool:
+def _sync_one(context: Context, repo: Repo, source: Source, new_bar: Callable[[str], Callable[[int], None]]) -> bool:
     stored: list[int] = []
+    advance = new_bar(repo.name)
 
     def on_stored(commits: int) -> None:
         stored.append(commits)
@@ -50,6 +50,10 @@ def _sync_one(context: Context, repo: Repo, source: Source, advance: Callable[[i
             time.sleep(0.2)
         while not rereading.gain_evidence(context, repo, source):
             time.sleep(0.2)
+        advance_code = new_bar(f"{repo.name}, code") if repo.has_code else advance
+        for diffs in code.steps(context, repo, source):
+            advance_code(diffs)
+        source.tidy()
     except SourceError as error:
         print(f"commitcast: {repo.name}: {error}", file=sys.stderr)
         return False

@@ -13,7 +13,7 @@ from bot.config import Repo
 from bot.core.errors import InputError, SourceError
 from bot.services.context import Context
 from bot.services.history.scope import Scope
-from bot.services.intake import inboxes, sync
+from bot.services.intake import code, inboxes, sync
 from handlers import server
 from handlers.preview import tour
 from handlers.preview.fake_slack import Workspace
@@ -21,6 +21,8 @@ from handlers.preview.page import About, make_page
 from handlers.preview.past import Past
 from handlers.preview.setup import Stage
 
+# The code of a longer history is read once the page is up.
+_COMMITS_READ_FIRST, _SECONDS_FOR_CODE = 3000, 5
 _USUAL_PORT = 3001
 
 
@@ -58,6 +60,7 @@ def _read_history(context: Context, repo: Repo, on_stored: Callable[[int], None]
     if repo.is_polled:
         with closing(sync.open_source(context.config, repo)) as source:
             sync.sync(context, repo, source, since=0, on_stored=on_stored)
+            code.read_briefly(context, repo, source, _COMMITS_READ_FIRST, _SECONDS_FOR_CODE)
     if repo.inbox:
         inboxes.read_inbox(context, repo.name, repo.inbox, announce=False)
 

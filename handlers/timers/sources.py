@@ -18,6 +18,7 @@ from handlers.timers.failures import report
 FIRST_RETRY_SECONDS = 5.0
 _LONGEST_BACKOFF_SECONDS = 300
 _INBOX_SECONDS = 2
+_TIDY_SECONDS = 600
 
 
 class Poller:
@@ -48,6 +49,7 @@ class Poller:
     async def run(self) -> None:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._gain_evidence())
+            group.create_task(self._tidy())
             await self._poll()
 
     async def _poll(self) -> None:
@@ -97,6 +99,14 @@ class Poller:
                     wait = max(_backoff(repo.poll, failures), _quota_wait(error))
                     report("cannot read the older history again", error, repo=repo.name, retry_in=wait)
                 await asyncio.sleep(wait)
+
+    async def _tidy(self) -> None:
+        await self._has_read.wait()
+        source = sync.open_source(self._context.config, self._repo)
+        async with _thread_for(self._repo, source) as thread:
+            while True:
+                await asyncio.sleep(_TIDY_SECONDS)
+                await asyncio.get_running_loop().run_in_executor(thread, source.tidy)
 
     def _stored(self, loop: asyncio.AbstractEventLoop) -> None:
         loop.call_soon_threadsafe(self._on_stored)

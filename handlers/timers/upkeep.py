@@ -10,6 +10,7 @@ from subprocess import PIPE
 from bot.core.errors import CommitcastError, QuestionError
 from bot.services.context import Context
 from bot.services.history.scope import Scope
+from bot.services.intake import code
 from bot.store.database.leases import WORKER
 from bot.store.delivery import troubles
 from bot.store.derived import upkeep
@@ -47,7 +48,11 @@ async def keep_up(context: Context) -> None:
 def _do_what_is_quick(context: Context, with_chores: bool) -> bool:
     """False if that leaves work for the second process."""
     database, cache = context.database, context.cache
-    return upkeep.store_small_lags(database, cache) and not (with_chores and upkeep.has_chores(database, cache))
+    if not upkeep.store_small_lags(database, cache) or code.behind(context):
+        return False
+    if with_chores:
+        code.retire_unwanted(context)
+    return not (with_chores and upkeep.has_chores(database, cache))
 
 
 async def _run_second_process(context: Context) -> None:
@@ -70,7 +75,7 @@ async def _run_second_process(context: Context) -> None:
     if process.returncode:
         cause = (await process.stdout.read()).decode().strip() or "see the log"
         how = f"failed ({cause})" if process.returncode > 0 else "was killed, perhaps for lack of memory"
-        problem = f"the process that works out links and folder moves {how}; it will be started again"
+        problem = f"the process that works out links, folder moves and code {how}; it will be started again"
         await asyncio.to_thread(troubles.note, context.database, troubles.DERIVING, problem)
         raise CommitcastError(problem)
 

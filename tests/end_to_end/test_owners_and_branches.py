@@ -77,7 +77,7 @@ def test_a_file_past_the_limit_is_named_and_the_last_one_stays_in_force(repo):
         assert "Ada" in repo_files.load(connection, repo_files.MAILMAP, ["quill"])["quill"]
     write(repo, "CODEOWNERS", "/search/ @org/new\n")
     repo.read()
-    assert "too large" not in said(repo, "status")
+    assert "too large to read" not in said(repo, "status")
     assert repo.found("New").keys() == {ours}
 
 

@@ -48,6 +48,8 @@ def test_a_commit_as_json(query):
                 "release": None,
                 "links": [{"kind": "reverts", "from": NEW["commit"], "to": OLD["commit"]}],
                 "standing": True,
+                "names": [],
+                "breaks": [],
             }
         ],
     }

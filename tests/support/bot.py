@@ -56,6 +56,7 @@ async def settled(context, seconds=20):
             if not holder or (context.leases.holds(WORKER) and in_force != in_force.union(*context.feeds.values())):
                 return False
             arrivals = [each for repo in context.repos for each in news.waiting(connection).get(repo, ())]
+            arrivals = [each for each in arrivals if each.waits_for != "code"]
         with context.reading() as history:
             history.never_wait()
             if any(each.waits_for == "routing" or is_derived(history, each.repo) for each in arrivals):

@@ -4,7 +4,7 @@ import time
 from contextlib import ExitStack, closing
 
 from bot.services.context import Context
-from bot.services.intake import renames, sync
+from bot.services.intake import code, renames, sync
 from tests.support.bot import make_config
 from tests.support.gitiles import FakeGitiles
 from tests.support.history import ask
@@ -32,6 +32,12 @@ class Followed(Repository):
         (repo,) = self.context.config.repos
         with closing(sync.open_source(self.context.config, repo)) as source:
             assert sync.sync(self.context, repo, source, time.time(), on_stored)
+
+    def read_code(self):
+        """What the second process would."""
+        (repo,) = self.context.config.repos
+        with closing(sync.open_source(self.context.config, repo)) as source:
+            return list(code.steps(self.context, repo, source))
 
     async def tell(self):
         self.read()

@@ -44,6 +44,15 @@ class Repository:
         self.git("commit", *options, feed=os.fsencode(message), when=when, author=author)
         return self.git("rev-parse", "HEAD")
 
+    def write(self, title, files, **options):
+        """Commits these whole texts, by path. None deletes a file."""
+        for path, text in files.items():
+            file = self.folder / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.unlink() if text is None else file.write_bytes(os.fsencode(text))
+        self.git("add", "--all", "--force")
+        return self.commit(title, **options)
+
     def merge(self, title, other, when=None):
         self.git("merge", "--quiet", "--no-ff", "--strategy-option=theirs", "-m", title, other, when=when)
         return self.git("rev-parse", "HEAD")

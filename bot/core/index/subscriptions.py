@@ -137,5 +137,5 @@ def _need(term: Term) -> Term:
             if has_wildcard(pattern.name):
                 return Term("path", "*" + pattern.literal)
             return Term("path", pattern.place or "/" + pattern.name)
-        case "repo" | "owner" | "flag" | "branch" | "range" | "commit":
+        case _:
             return _ANYTHING

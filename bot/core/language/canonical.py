@@ -60,6 +60,8 @@ def _term(term: Term, people: Mapping[str, str], is_prefixed: bool) -> str:
             return value
         case "path" if _EVIDENTLY_A_PATH.fullmatch(value) and not is_prefixed:
             return value
+        case "code" | "added" | "removed" | "function" | "line":
+            return f"{term.kind}:{value}" if term.kind != "line" or " " not in value else f'line:"{value}"'
         case "area" | "owner" | "path" | "repo" | "branch":
             return (
                 f"{term.kind}:{value}"

@@ -21,6 +21,10 @@ _IN_OTHER_WORDS = {
     "reland": "re-land|re-lands|re-landed; reapplied; re-applied",
     "backport": "backported; cherry picks|picked; cherry-picked; cherrypicks; back-ports",
     "fix": "bug-fixes; hotfixes; got|was|were|been fixed; bugs were|got? fixed",
+    "breaking": """
+        will|would|might|could|does|to break if|when i|we upgrade|update|bump|move|migrate|go;
+        breaks if|when i|we upgrade|update|bump|move|migrate|go; what will|would|might|could break; what breaks
+    """,
     "bot": "by|from a|the? bots|bot; automated commits|changes|prs|updates?; robots",
     "nfc": "non-functional; nonfunctional; non functional",
     "bump": "dependency|dependencies|dep|deps|version|submodule bumps|bump|updates|upgrades|rolls",

@@ -156,7 +156,7 @@ def read_bare_number(sentence: Sentence, at: int) -> bool:
 
 def read_path(sentence: Sentence, at: int) -> bool:
     text, vocabulary = sentence.text(at), sentence.vocabulary
-    if text.isalnum() or not sentence.is_unread(at):
+    if text.isalnum() or text.startswith("--") or not sentence.is_unread(at):
         return False
     path = pasted_path(text, vocabulary)
     areas = [vocabulary.area(part) for part in re.split("[/+|]", text)]

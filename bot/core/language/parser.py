@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from bot.core.language import authors, counts, intents, names, ranges, subscribing
+from bot.core.language import authors, code_terms, counts, intents, names, ranges, subscribing
 from bot.core.language.chat import asides, small_talk
 from bot.core.language.chat.pointing import refuse_pointing
 from bot.core.language.clauses import filter_of
@@ -28,6 +28,7 @@ _CERTAIN: tuple[Reader, ...] = (
     cadences.read_cadence_phrase,
     names.read_area,
     names.read_prefixed,
+    code_terms.read_prefixed,
     names.read_link,
     times.read_time,
     names.read_place,
@@ -67,6 +68,7 @@ def parse(words: Sequence[Word], vocabulary: Vocabulary, now: datetime) -> Query
         return Query("help")
     sentence.read_with(ranges.join_series)
     sentence.read_with(*_CERTAIN)
+    sentence.read_with(code_terms.read_name)
     sentence.read_with(*_DOUBTFUL)
     sentence.read_with(intents.read_verb)
     if sentence.query.verb == "help":
@@ -75,8 +77,10 @@ def parse(words: Sequence[Word], vocabulary: Vocabulary, now: datetime) -> Query
     cadences.settle_cadence(sentence)
     subscribing.settle_subscriber(sentence)
     settle_reverter(sentence)
+    code_terms.settle_lines(sentence)
     sentence.read_with(*_BY_THE_VERB)
     sentence.read_with(small_talk.read_left_over)
+    code_terms.settle_loose_words(sentence)
     if sentence.query.verb in _ANSWERED_BY_A_CARD and (commits := _commits_asked_for(sentence)):
         return _card(sentence, commits)
     if sentence.verb.position == "alone":

@@ -10,14 +10,14 @@ from bot.core.language.phrases import skip
 from bot.core.language.typed_text import Word
 from bot.core.language.verb_words import VerbWords
 from bot.core.language.vocabulary import Vocabulary
-from bot.core.query.query import Query, Term
+from bot.core.query.query import CODE_KINDS, Query, Term
 
 # Past either end there are only empty keys, so that a reader may look around without counting.
 _MARGIN = 12
 QUOTED = '"'
 # The marks of what is certainly a part of the repository.
 PLACES = frozenset(("AREA", "OWNER", "PATH", "REPO", "BRANCH"))
-NAMES = PLACES | {"AUTHOR", "COMMIT", "FLAG", "TEXT"}
+NAMES = PLACES | {"AUTHOR", "COMMIT", "FLAG", "TEXT", *map(str.upper, CODE_KINDS)}
 
 
 @dataclass

@@ -21,7 +21,7 @@ _EMOJI = re.compile(r"(?<!\S)(?:(?::[a-z0-9_+-]+:)+|:-?[()DP])(?!\S)|[•◦\u26
 # A comma inside braces, as in `src/{a,b}.c`, is part of the word.
 _WORD = re.compile(r'"([^"]*)"?|(?<!\S)\'([^\']*)\'(?!\w)|(<@\w+>|(?:\{[^\s{}"]*\}|[^\s,;"])+|[,;])')
 _PARTNERS = {"(": ")", ")": "(", "[": "]", "]": "["}
-_PREFIXES = ("repo:", "branch:", "area:", "path:", "author:", "owner:")
+_PREFIXES = ("repo:", "branch:", "area:", "path:", "author:", "owner:", "line:")
 
 
 class Word(NamedTuple):

@@ -3,12 +3,14 @@
 import json
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from bot.core.query.schedule import Cadence
 from bot.core.query.timespans import Window
 
-TermKind = Literal["repo", "area", "owner", "flag", "author", "path", "branch", "range", "commit", "text"]
+CodeKind = Literal["code", "added", "removed", "function", "line"]
+TermKind = Literal["repo", "area", "owner", "flag", "author", "path", "branch", "range", "commit", "text"] | CodeKind
+CODE_KINDS: tuple[CodeKind, ...] = get_args(CodeKind)
 Order = Literal["newest", "oldest", "largest"]
 
 # The ends of a range that are not typed as a name.
@@ -17,7 +19,10 @@ RELEASE_BEFORE = "the release before"
 
 
 class Term(NamedTuple):
-    """A range's value is `FROM..TO`, either of which may be empty; a commit's is a SHA, `#number` or URL."""
+    """A range's value is `FROM..TO`, either of which may be empty; a commit's is a SHA, `#number` or URL.
+
+    A line's is `PATH:NUMBER`.
+    """
 
     kind: TermKind
     value: str
@@ -79,8 +84,13 @@ def terms_of(clauses: Filter, kind: TermKind) -> list[str]:
     return [term.value for clause in clauses if not clause.negated for term in clause.terms if term.kind == kind]
 
 
-def has_kind(clauses: Filter, kind: TermKind) -> bool:
-    return any(term.kind == kind for clause in clauses for term in clause.terms)
+def has_kind(clauses: Filter, *kinds: TermKind) -> bool:
+    return any(term.kind in kinds for clause in clauses for term in clause.terms)
+
+
+def goes_by_code(clauses: Filter) -> bool:
+    """Whether a commit's diff can decide if it matches."""
+    return has_kind(clauses, *CODE_KINDS) or any(("flag", "breaking") in clause.terms for clause in clauses)
 
 
 def owner_name(text: str) -> str:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import review_of, title_tags
+from bot.core.commits.files import is_test, short_folder, source_files
 from bot.core.query.schedule import Cadence
 from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.entry import Entry
-from bot.core.reports.files import is_test, short_folder, source_files
 from bot.core.reports.relevance import Relevance, Routine
 from bot.core.reports.results import Restatement
 

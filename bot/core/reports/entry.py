@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from bot.core.code.summary import Summary
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import Review, review_of
 from bot.core.commits.people import People
@@ -21,6 +22,19 @@ class Shipping(NamedTuple):
     decided_by: Step | None
     missing_fixes: list[Commit]
     partial_reverts: list[int]
+
+
+class NameEvent(NamedTuple):
+    """A name came into the code or left it."""
+
+    name: str
+    event: Literal["added", "removed"]
+    # What replaced one that left, or what one that came has replaced.
+    other: str | None
+
+
+# The end of the marks of a post that was made before its commit's diff was read.
+UNREAD = " (code unread)"
 
 
 @dataclass
@@ -47,10 +61,20 @@ class Entry:
     shipping: Shipping | None = None
     # For "which release has these?": the first that has it.
     release: str | None = None
+    # What its diff does. It is loaded for a post, a card, and any commit that it shows to be breaking.
+    code: Summary | None = None
+    is_code_unread: bool = False
+    # For `added:` and `removed:`, the names that match.
+    names: Sequence[NameEvent] = ()
 
     @property
     def author(self) -> str:
         return self.people.name_of(self.commit)
+
+    @property
+    def own_code(self) -> Summary:
+        """Empty where none is known. A merge's diff is mostly the work of its commits."""
+        return self.code if self.code and not self.commit.is_merge else Summary()
 
     @property
     def review(self) -> Review | None:
@@ -101,7 +125,7 @@ class Entry:
         later = (step.link for step in self.sequel if step.link and LINKS[step.link.kind].is_news)
         sequel = (link for link in later if link.kind != "fixes" or link.source not in self.undone_fixes)
         links = [f"{link.source} {link.kind} {link.target}" for link in (*origins, *sequel)]
-        return ", ".join([*links, *(["undone"] if self.is_undone else [])])
+        return ", ".join([*links, *(["undone"] if self.is_undone else [])]) + UNREAD * self.is_code_unread
 
 
 class Upstream(NamedTuple):

@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple, get_args
 
 from bot.core.commits.commit import Commit
 from bot.core.commits.conventions import heading, own_words, title_tags
+from bot.core.commits.files import is_build_file, is_document, is_test, short_folder, source_files
 from bot.core.commits.kinds import says_fix
 from bot.core.commits.stock_merges import has_stock_title, own_title, request_title
 from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.digest import Change
 from bot.core.reports.entry import Entry
-from bot.core.reports.files import is_build_file, is_document, is_test, short_folder, source_files
 from bot.core.reports.relevance import Routine
 from bot.core.reports.results import Restatement
 

@@ -37,6 +37,7 @@ class Listing:
     last_match: Commit | None = None
     has_later_matches: bool = False
     is_removed: bool = False  # by a force push
+    of_names: list[str] = field(default_factory=list)  # what the code says of the names that were asked about
     # Where no commit has all the words: those that have some, and which.
     closest: list[tuple[Entry, list[str]]] = field(default_factory=list)
     # As in "last 5": how many of the total were asked for, and from which end.
@@ -66,6 +67,8 @@ class Remarks(NamedTuple):
     unread: list[str]
     # How far each rebuild has got whose earlier results the answer was made from.
     outdated: list[str]
+    # What of the code it could not go by.
+    of_code: list[str]
 
 
 class Expert(NamedTuple):

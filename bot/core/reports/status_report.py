@@ -12,6 +12,15 @@ class SourceStatus(NamedTuple):
     problems: list[str]
 
 
+class CodeStatus(NamedTuple):
+    """How many of a repository's diffs have been read, and how many changes to files were skipped for each reason."""
+
+    read: int
+    total: int
+    skipped: dict[str, int]
+    problem: str | None
+
+
 class ChannelStatus(NamedTuple):
     """A channel that has messages waiting."""
 
@@ -34,3 +43,4 @@ class Status:
     stale_rules: dict[str, list[str]] = field(default_factory=dict)
     # By repository, what is being worked out from its commits or could not be.
     deriving: dict[str, list[str]] = field(default_factory=dict)
+    code: dict[str, CodeStatus] = field(default_factory=dict)

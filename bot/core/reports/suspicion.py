@@ -11,9 +11,9 @@ from typing import NamedTuple
 from pyroaring import BitMap
 
 from bot.core.commits.commit import Commit
+from bot.core.commits.files import is_build_file, is_document, is_test
 from bot.core.commits.words import parts_of, tokens, words_of
 from bot.core.language.faults.symptom import forms_of, stem
-from bot.core.reports.files import is_build_file, is_document, is_test
 
 # What each signal adds to the logarithm of a commit's odds. docs/jobs.md says how they were chosen.
 WEIGHTS = {

@@ -51,6 +51,21 @@ class Glossary:
     def is_tag(self, name: str) -> bool:
         return any(repo.resolve(name) for repo in self._scope.repos.values())
 
+    def is_in_code(self, name: str) -> bool:
+        return self._code_has(Term("code", name))
+
+    def is_function(self, name: str) -> bool:
+        return self._code_has(Term("function", name))
+
+    def _code_has(self, term: Term) -> bool:
+        commits = self._scope.commits
+        return any(code.is_usable and code.matching(term, commits).intersect(commits) for code in self._scope.codes)
+
+    def is_in_messages(self, word: str) -> bool:
+        if phrase(word).is_one_word or not self._scope.codes:
+            return bool(self._having(word))
+        return bool(self._scope.select((only("text", word),), self._scope.commits))
+
     def has_kind(self, name: str) -> bool:
         return self._scope.commits.intersect(self._scope.of_kind(name))
 

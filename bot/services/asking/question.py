@@ -22,6 +22,7 @@ from bot.core.query.timespans import Window
 from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.results import Restatement
 from bot.services.asking.channel_names import with_channel_names
+from bot.services.asking.code_remarks import refuse_without_code
 from bot.services.asking.followed import followed_filters
 from bot.services.asking.glossary import Glossary
 from bot.services.context import Context
@@ -67,7 +68,10 @@ class Question:
         except QuestionError as error:
             raise QuestionError(str(error), error.suggestion or "help") from None
         clauses = tuple(clause._replace(terms=self._checked(clause.terms)) for clause in query.filter)
-        return replace(query, filter=clauses, window=self.typed.window or query.window)
+        query = replace(query, filter=clauses, window=self.typed.window or query.window)
+        if query.verb != "unsubscribe":
+            refuse_without_code(self.scope, query, may_wait=query.verb == "subscribe")
+        return query
 
     def understood(self, query: Query) -> str:
         """A question in the manual's syntax that gives this asker the same answer."""

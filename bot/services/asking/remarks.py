@@ -10,6 +10,7 @@ from bot.core.areas.lineage import Whereabouts
 from bot.core.errors import RebuildingError
 from bot.core.query.query import Clause, Query, Term, terms_of
 from bot.core.reports.results import Alternative, Remarks
+from bot.services.asking import code_remarks
 from bot.services.asking.question import Question
 
 _WORDS_TRIED_SINGLY = 3
@@ -29,7 +30,24 @@ def remarks_on(question: Question, query: Query, data: Callable[[Query], dict[st
     moves = _moves(question, query)
     wider = question.understood(_with_places(query, moves)) if moves else None
     unread, outdated = unread_repos(question, query), question.scope.history.outdated()
-    return Remarks(query.loose, alternatives, counts_people, query.set_aside, moves, wider, unread, outdated)
+    return Remarks(
+        query.loose,
+        alternatives,
+        counts_people,
+        query.set_aside,
+        moves,
+        wider,
+        unread,
+        outdated,
+        on_the_code(question, query),
+    )
+
+
+def on_the_code(question: Question, query: Query) -> list[str]:
+    scope = question.scope
+    return code_remarks.on_the_code(
+        scope, query, lambda clauses: scope.select(clauses, question.candidates(query.window, [query.filter]))
+    )
 
 
 def _repos_asked(question: Question, query: Query) -> list[str]:

@@ -6,7 +6,7 @@ from bot.core.areas.rules import AreaRule
 from bot.core.commits.commit import Commit
 from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.card import Card, Reason
-from bot.services.history.entries import load_entries, upstreams
+from bot.services.history.entries import add_code, load_entries, upstreams
 from bot.services.history.revisions import Revisions
 from bot.services.history.scope import Scope
 from bot.services.history.shipping import first_release, first_tag, series_of, shipping
@@ -17,6 +17,7 @@ _BROUGHT_SHOWN = 5
 
 def card(scope: Scope, typed: TypedQuestion, commit_id: int, zone: ZoneInfo, release_asked: str | None = None) -> Card:
     (entry,) = load_entries(scope, [commit_id])
+    add_code(scope, [entry])
     commit = entry.commit
     repo, areas, revisions = (
         scope.context.repos[commit.repo],

@@ -1,19 +1,22 @@
 """Loads commits with what is known about them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
 
 from pyroaring import BitMap
 
 from bot.core.commits.commit import NO_FILE, Commit
 from bot.core.errors import RebuildingError
 from bot.core.links.story import Web
-from bot.core.query.query import Filter
-from bot.core.reports.entry import Announcement, Entry, Upstream
+from bot.core.query.query import Filter, terms_of
+from bot.core.reports.entry import Announcement, Entry, NameEvent, Upstream
 from bot.core.reports.relevance import Relevance, relevance
 from bot.services.history.scope import Scope
 from bot.store.facts import commits, repo_files
 
+_EVENTS: tuple[Literal["added", "removed"], ...] = ("removed", "added")
 _SUBMODULE_KEY = re.compile(r"^\s*(path|url)\s*=\s*(.*?)\s*$", re.MULTILINE)
 _OF_ANOTHER_REPO = re.compile(r"(?<![\w./-])(\w[\w-]*/\w[\w.-]*)@([0-9a-f]{7,64})\b")
 
@@ -47,7 +50,30 @@ def load_entries(
         if commit.id in named or story.steps[1:]:
             _add_links(scope, web, entry, (own_branches or {}).get(commit.id))
         entries.append(entry)
+    for repo in people:
+        unread, breaking = scope.history.lags.unread_code(repo), scope.history.code_progress(repo).breaking
+        for entry in entries:
+            entry.is_code_unread |= entry.commit.id in unread
+        add_code(scope, [entry for entry in entries if entry.commit.id in breaking])
     return entries
+
+
+def add_code(scope: Scope, entries: Sequence[Entry], filters: Iterable[Filter] = ()) -> None:
+    """Gives them their diffs, and the names that the filters ask for."""
+    asked = {(event, text): None for clauses in filters for event in _EVENTS for text in terms_of(clauses, event)}
+    for code in scope.codes if entries else ():
+        own = {entry.commit.id: entry for entry in entries if entry.commit.repo == code.repo}
+        for number, loaded in code.stored.summaries([n for n in own if not own[n].code]).items():
+            own[number].code = loaded
+        found: dict[int, dict[NameEvent, None]] = defaultdict(dict)
+        for event, text in asked if own else ():
+            for name, ids in code.named(event, text, min(own)):
+                for number in own.keys() & ids:
+                    found[number][NameEvent(name.decode(), event, None)] = None
+        for number, names in found.items():
+            renames = summary.renames if (summary := own[number].code) else {}
+            others = {"removed": renames, "added": {new: old for old, new in renames.items()}}
+            own[number].names = [each._replace(other=others[each.event].get(each.name)) for each in names]
 
 
 def _undone_fixes(scope: Scope, web: Web) -> set[int]:
@@ -90,6 +116,7 @@ def announcements(
 ) -> list[Announcement]:  # fmt: skip
     """Commits, given by id with their branches, as a channel that follows the filters is told of them."""
     entries = load_entries(scope, branches, own_branches=own_branches)
+    add_code(scope, entries, filters)
     return [
         Announcement(entry, found, branches[entry.commit.id], upstreams(scope, entry.commit))
         for entry, found in zip(entries, relevances(scope, [entry.commit for entry in entries], filters), strict=True)

@@ -25,6 +25,7 @@ from bot.core.query.query import Clause, Filter, Term, terms_of
 from bot.core.query.timespans import Window
 from bot.services.context import Context
 from bot.services.history.area_commits import AreaCommits
+from bot.services.history.code import Code
 from bot.services.history.references import lookup
 from bot.services.history.revisions import Revisions, unknown_range
 from bot.store.derived.cache import cached
@@ -183,8 +184,25 @@ class Scope:
                     if not (among := among & union(map(self.with_label, terms))):
                         return NOTHING
                 return among if wanted.is_one_word else self.history.having(wanted, among)
+            case "code" | "added" | "removed" | "function":
+                return union([code.matching(term, among) for code in self.codes])
+            case "line":
+                return union([code.last_to_change(value, self._end_of(code.repo, clauses)) for code in self.codes])
             case "branch" | "range" | "commit":
                 return self.by_graph(term, clauses)
+
+    @property
+    def codes(self) -> list[Code]:
+        """Of the repositories whose diffs are read."""
+        return [Code(self.history, repo) for repo in self.repos if self.history.lags.of_code(repo)]
+
+    def _end_of(self, repo: str, clauses: Filter) -> BitMap:
+        """The commits of the range or branch that is asked about, or else of the default branch."""
+        named = [
+            term for terms, negated in clauses for term in terms if not negated and term.kind in ("range", "branch")
+        ]
+        reach = self.by_graph(named[0], clauses) if named else self.repos[repo].main_line
+        return reach & (self.stored | self.tagged)
 
     def _by_moves(self, typed_path: str) -> BitMap:
         """What a path has in its other places, if it is a subscription's. That of a question stays where it is."""
@@ -209,6 +227,8 @@ class Scope:
         ranges = [(text, clauses) for clauses in filters for text in terms_of(clauses, "range")] if self.tagged else []
         reached = union(ids for text, clauses in ranges for _, ids in self.spans(text, clauses)) & self.tagged
         listed = self.commits | (reached - self.with_label(EMPTY_MERGE)) if reached else self.commits
+        if any(map(_may_be_a_merges_own, (clause for clauses in filters for clause in clauses))):
+            listed = listed | self.stored
         return self.timeline.within(listed, window)
 
     def spans(self, text: str, clauses: Filter) -> list[tuple[str, BitMap]]:
@@ -233,8 +253,13 @@ def _has_text(clause: Clause) -> bool:
     return any(term.kind == "text" for term in clause.terms)
 
 
+def _may_be_a_merges_own(clause: Clause) -> bool:
+    """A merge can add or remove what none of its commits does."""
+    return not clause.negated and all(term.kind in ("added", "removed", "line") for term in clause.terms)
+
+
 def _takes_merges(clauses: Filter) -> bool:
-    return any(
+    return any(map(_may_be_a_merges_own, clauses)) or any(
         term.kind in ("area", "path", "owner", "commit") or term in (("flag", "unrouted"), ("flag", "merge"))
         for clause in clauses
         if not clause.negated

@@ -9,7 +9,7 @@ from bot.config import Config, Repo
 from bot.core.areas.branches import takes_branch
 from bot.core.errors import CommitcastError, SourceError, StoreError
 from bot.services.context import Context
-from bot.services.intake import branch_files, renames, rereading, tags
+from bot.services.intake import branch_files, code, renames, rereading, tags
 from bot.services.intake.branches import Advance
 from bot.services.intake.reading import Reading, last_on_mainline
 from bot.sources.source import ReadAgainError, Refs, Source, Tag
@@ -21,6 +21,8 @@ from bot.store.facts.repos import Ref
 _SKEW_SECONDS = 60
 # A walk pays for each tip that it is told of. Past so many, it is cheaper to read a few stored commits again.
 _KNOWN_BRANCHES = 50
+# The diffs of a small push are read before it is announced. Any other's posts get their functions by an edit.
+_FEW_COMMITS, _SECONDS_FOR_CODE = 100, 1.5
 
 
 def open_source(config: Config, repo: Repo) -> Source:
@@ -112,6 +114,7 @@ class _Read:
                 if name not in self._tips or self._tips[name].sha != tip:
                     self._read_branch(name, tip, refs)
             trouble, too_large = self._read_files(refs, branches)
+            code.read_briefly(self._context, self._repo, self._source, _FEW_COMMITS, _SECONDS_FOR_CODE)
         with self._writing() as writer:
             if has_changed:
                 news_branches = [name for name in branches if self._is_news(name, refs)]

@@ -9,6 +9,7 @@ from pyroaring import BitMap
 from bot.core.index.postings import NOTHING, repo_label, union
 from bot.core.links.link import LINKS
 from bot.core.links.story import Web
+from bot.core.reports.entry import UNREAD
 from bot.services.history.entries import load_entries
 from bot.services.history.scope import Scope
 from bot.services.subscriptions.filters import filters_of, own_branches
@@ -67,7 +68,9 @@ def changed_marks(scope: Scope, rows: Sequence[Heard]) -> dict[Heard, str]:
         alike = [row for row in rows if row.branch == branch and row.commit_id in in_sight]
         branches = {row.commit_id: branch for row in alike}
         marks = {entry.commit.id: entry.marks for entry in load_entries(scope, branches, False, branches)}
-        found |= {row: marks[row.commit_id] for row in alike if marks[row.commit_id] != (row.marks or "")}
+        # Code that is read again, or for the first time after an upgrade, makes no old post untrue.
+        fitting = {number: (true, true.removesuffix(UNREAD)) for number, true in marks.items()}
+        found |= {row: marks[row.commit_id] for row in alike if (row.marks or "") not in fitting[row.commit_id]}
     return found
 
 
@@ -110,6 +113,7 @@ class Checker:
         lines |= {
             (repo, name): ids for repo, each in scope.repos.items() for name, ids in each.on_branches("*").items()
         }
+        lines |= {(repo, "", "unread"): scope.history.lags.unread_code(repo) for repo in scope.repos}
         pairs = ((lines.get(key, NOTHING), self._lines.get(key, NOTHING)) for key in lines.keys() | self._lines.keys())
         told = [self._told.popleft() for _ in range(len(self._told))]
         changed = union([*told, *(now ^ then for now, then in pairs if now is not then)])
@@ -122,9 +126,10 @@ class Checker:
             links = [link for kind in LINKS if kind != "mentions" for link in findings().links_of_kind(kind)]
         elif changed:
             self._moved |= changed
-            links, changed = list(Web(changed, findings().links).links), BitMap()
+            links = list(Web(changed, findings().links).links)
         else:
             return
         self._lines, self._derivations = lines, derivations
-        if ends := changed | BitMap([end for link in links for end in (link.source, link.target)]):
-            self._linked.update([row.commit_id for rows in heard.of_commits(connection, ends).values() for row in rows])
+        linked = BitMap([end for link in links for end in (link.source, link.target)])
+        told_of = (row for rows in heard.of_commits(connection, changed | linked).values() for row in rows)
+        self._linked.update([row.commit_id for row in told_of if row.marks or row.commit_id in linked])

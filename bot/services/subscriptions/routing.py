@@ -11,6 +11,7 @@ from pyroaring import BitMap
 from sqlalchemy import Connection
 
 from bot.core.index.subscriptions import Subscription, Subscriptions
+from bot.core.query.query import CODE_KINDS, goes_by_code
 from bot.render.blocks import Json
 from bot.services.context import Context
 from bot.services.subscriptions import moves
@@ -20,7 +21,7 @@ from bot.services.subscriptions.undone_moves import Turn
 from bot.store.delivery import feeds, heard, news, outbox
 from bot.store.delivery.channels import Addresses
 from bot.store.delivery.feeds import Feed, FeedKey
-from bot.store.delivery.news import Arrival, News
+from bot.store.delivery.news import Arrival, News, Wait
 from bot.store.derived.index import History
 
 
@@ -42,30 +43,49 @@ def is_derived(history: History, repo: str) -> bool:
 def waits_for_a_rebuild(subscription: Subscription) -> bool:
     """Unknown is not "no". Other terms can only come to match more, and they are tried again after the rebuild."""
     return any(
-        term.kind == "flag" or (negated and term.kind in ("area", "path"))
+        term.kind == "flag" or (negated and term.kind in ("area", "path", *CODE_KINDS))
         for terms, negated in subscription.filter
         for term in terms
     )
 
 
+def _is_decided(subscription: Subscription, wait: Wait | None) -> bool:
+    if wait == "code":
+        return not goes_by_code(tuple(clause for clause in subscription.filter if clause.negated))
+    return not wait or not waits_for_a_rebuild(subscription)
+
+
 def route(context: Context, history: History, repo: str, waiting: Sequence[Arrival]) -> None:
     """`waiting` must have been read before the history was opened, so that it knows their commits."""
-    is_final = is_derived(history, repo)
-    if not (arrivals := [each for each in waiting if is_final or each.waits_for == "routing"]):
-        return
-    routed = _Routed(context, history, repo, arrivals, is_final)
-    with context.database.write() as connection:
-        if news.mark(connection, repo, arrivals, None if is_final else "rebuild"):
-            routed.save(connection)
-        else:
-            connection.rollback()
+    is_known, unread = is_derived(history, repo), history.lags.unread_code(repo)
+
+    def next_wait(arrival: Arrival) -> Wait | None:
+        return "rebuild" if not is_known else "code" if unread.intersect(arrival.commits) else None
+
+    alike: dict[tuple[bool, Wait | None], list[Arrival]] = defaultdict(list)
+    for each in waiting:
+        if (wait := next_wait(each)) != each.waits_for and (each.waits_for, wait) != ("code", "rebuild"):
+            alike[each.waits_for == "code", wait].append(each)
+    for (is_for_code, wait), arrivals in alike.items():
+        routed = _Routed(context, history, repo, arrivals, wait, is_for_code)
+        with context.database.write() as connection:
+            if news.mark(connection, repo, arrivals, wait):
+                routed.save(connection)
+            else:
+                connection.rollback()
 
 
 class _Routed:
-    """What some arrivals add to the feeds of one repository."""
+    """What some arrivals add to the feeds of one repository. `is_for_code`: only their diffs are new."""
 
     def __init__(
-        self, context: Context, history: History, repo: str, arrivals: Sequence[Arrival], is_final: bool
+        self,
+        context: Context,
+        history: History,
+        repo: str,
+        arrivals: Sequence[Arrival],
+        wait: Wait | None,
+        is_for_code: bool,
     ) -> None:
         self._repo, self._connection = repo, history.connection
         self._since = cache(self._load_since)
@@ -83,8 +103,10 @@ class _Routed:
 
         whole = after(first - 1)
         for subscription in whole.worth_trying(subscriptions):
-            if is_final or not waits_for_a_rebuild(subscription):
+            if _is_decided(subscription, wait) and (not is_for_code or goes_by_code(subscription.filter)):
                 self._owe(subscription, scope_of(subscription).owed_to(subscription))
+        if is_for_code:
+            return
         for move in moves.followed(whole, subscriptions.all, lambda each: scope_of(each).news_to(each)):
             missed = [self._owe(s, moves.missed(whole, s, some, self._since(s))) for s, some in move.places.items()]
             self._notices.append((move, moves.notice(whole, move, any(missed))))

@@ -20,6 +20,11 @@ def commit_data(scope: Scope, entry: Entry, zone: ZoneInfo) -> Json:
     if not entry.commit.paths:  # a list is loaded without them
         (entry.commit,) = commits.by_id(scope.connection, [entry.commit.id])
     commit, related = entry.commit, entry.related
+    names = [
+        {"name": n, "event": event, "replaced_by": other if event == "removed" else None}
+        for n, event, other in entry.names
+    ]
+    breaks = [each._asdict() for each in entry.code.breaks] if entry.code else []
     return {
         "sha": commit.sha,
         "repo": commit.repo,
@@ -33,4 +38,6 @@ def commit_data(scope: Scope, entry: Entry, zone: ZoneInfo) -> Json:
         "release": first_release(scope, entry),
         "links": [{"kind": k.kind, "from": related[k.source].sha, "to": related[k.target].sha} for k in entry.links],
         "standing": entry.is_standing,
+        "names": names,
+        "breaks": breaks,
     } | ({"in_release": entry.shipping.has_it} if entry.shipping else {})

@@ -7,18 +7,19 @@ from pyroaring import BitMap
 
 from bot.core.errors import QuestionError
 from bot.core.language.verb_words import Usage, VerbWords
-from bot.core.query.query import Filter, Order, Query
+from bot.core.query.query import Filter, Order, Query, terms_of
 from bot.core.query.timespans import Window
 from bot.core.reports.entry import Entry
 from bot.core.reports.results import Listing
 from bot.render import answers
 from bot.render.blocks import Json
 from bot.render.wording import Wording
-from bot.services.asking import corrections
+from bot.services.asking import code_remarks, corrections
 from bot.services.asking.closest import closest
 from bot.services.asking.question import Question
-from bot.services.history.entries import load_entries
+from bot.services.history.entries import add_code, load_entries
 from bot.services.history.scope import Scope
+from bot.services.history.shipping import first_release
 from bot.services.verbs.commit_data import commit_data
 from bot.services.verbs.verb import Answer, ReadingVerb
 from bot.store.facts import batches, commits
@@ -45,7 +46,11 @@ def page(
 ) -> Listing:
     scope, skip = question.scope, question.typed.skip
     shown = _first(scope, found, min(skip + limit, count or len(found)), order)[skip:]
-    entries = load_entries(scope, shown, with_paths=False)
+    is_of_names = any(terms_of(clauses, "added") or terms_of(clauses, "removed") for clauses in filters)
+    entries = load_entries(scope, shown, with_paths=is_of_names)
+    add_code(scope, entries if is_of_names else [], filters)
+    for entry in entries if is_of_names else ():
+        entry.release = first_release(scope, entry)
     return Listing(question.typed, question.restated(filters, window), len(found), entries, count=count, order=order)
 
 
@@ -67,6 +72,7 @@ def nothing(question: Question, filters: list[Filter], window: Window, limit: in
     scope = question.scope
     listing = Listing(question.typed, question.restated(filters, window), 0, [])
     listing.unmatched = tuple(clause for clauses in filters for clause in corrections.unmatched(scope, clauses))
+    listing.of_names = [said for clauses in filters for said in code_remarks.on_finding_nothing(scope, clauses)]
     if listing.unmatched:
         listing.suggestion = corrections.correction(question, listing.unmatched)
     elif ever := scope.find(filters, scope.commits):
@@ -106,6 +112,8 @@ _USAGE = (
     Usage(("{folder}", "/docs", "*.md"), "a file or folder anywhere, from the root, or by pattern"),
     Usage(("crash", '"out of memory"'), "a word or phrase of the message or of a path"),
     Usage(("{area} since last release", "v1.0.0..v1.1.0"), "a range, by ancestry"),
+    Usage(("code:NAME", "added:NAME", "removed:--old-*"), "a name on changed lines, or when it came or went"),
+    Usage(("who last changed main.c:12", "breaking since last release"), "one line, and what the diffs break"),
     Usage(("mine", "by ada", "by @someone"), "an author"),
     Usage(("reverts", "no bots", "no nfc", "no bumps", "not test/"), "kinds of commit, and what to leave out"),
     Usage(("last 5", "oldest 3", "largest 10 in may"), "only so many"),

@@ -2,14 +2,16 @@
 
 from bot.core.errors import QuestionError
 from bot.core.language.verb_words import Usage, VerbWords
-from bot.core.reports.status_report import Status
+from bot.core.reports.status_report import CodeStatus, Status
 from bot.render.blocks import Json
 from bot.render.status import status
 from bot.services.asking.question import Question
+from bot.services.history.scope import Scope
 from bot.services.history.stale_rules import stale_rules
 from bot.services.posting.status import current_status
 from bot.services.verbs.verb import ReadingVerb
 from bot.store.delivery import troubles
+from bot.store.derived.derivations import CODE
 from bot.store.derived.index import History
 from bot.store.derived.parts import PARTS
 
@@ -19,6 +21,8 @@ def answer(question: Question, *_: object) -> Status:
     for repo in () if found.is_for_guests else question.scope.repos:
         if notes := _deriving(question.scope.history, repo):
             found.deriving[repo] = notes
+        if question.scope.context.repos[repo].has_code:
+            found.code[repo] = _code(question.scope, repo)
         try:
             if stopped := [rule for rule in stale_rules(question.scope, repo) if rule.is_worrying]:
                 found.stale_rules[repo] = [f"area {rule.area}: {rule}" for rule in stopped]
@@ -34,11 +38,20 @@ def _deriving(history: History, repo: str) -> list[str]:
     return list(filter(None, [failure, *progress, *(each.problem for each in wanted)]))
 
 
+def _code(scope: Scope, repo: str) -> CodeStatus:
+    history, total = scope.history, len(scope.history.commits_of(repo))
+    problem, skipped = history.lags.wanted(CODE, repo).problem, history.code_progress(repo).skipped
+    return CodeStatus(
+        0 if problem else total - len(history.lags.unread_code(repo)), total, dict(skipped.items()), problem
+    )
+
+
 def data(question: Question, *_: object) -> Json:
     found = answer(question)
     sources, channels = ([row._asdict() for row in rows] for rows in (found.sources, found.channels))
     warnings = {name: getattr(found, name) for name in ("paused", "refused_reload", "stale_rules", "deriving")}
-    return {"sources": sources, "channels": channels} | warnings
+    code = {repo: each._asdict() for repo, each in found.code.items()}
+    return {"sources": sources, "channels": channels, "code": code} | warnings
 
 
 VERB = ReadingVerb(

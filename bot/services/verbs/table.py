@@ -6,6 +6,7 @@ from bot.core.errors import QuestionError
 from bot.core.query.query import Query
 from bot.render.blocks import Json
 from bot.services.asking.question import Question
+from bot.services.asking.remarks import on_the_code
 from bot.services.verbs import (
     areas,
     card,
@@ -58,4 +59,4 @@ def data(question: Question, query: Query, limit: int) -> Json:
     """What `query --json` prints."""
     found = reading_verb_of(query).data(question, query, limit)
     reading = {"understood": question.understood(query), "loose": list(query.loose), "set_aside": list(query.set_aside)}
-    return found | reading
+    return found | reading | ({"of_code": said} if (said := on_the_code(question, query)) else {})

@@ -29,6 +29,8 @@ def refuse_the_impossible(question: Question, query: Query) -> None:
         raise QuestionError(
             "A subscription follows what lands from now on, so it takes no time or range, and leaves out no one commit."
         )
+    if has_kind(query.filter, "line"):
+        raise QuestionError("A line's number does not last. Follow its function, as in function:NAME.")
     if any(term.kind == "flag" and KINDS[term.value].is_hindsight for clause in query.filter for term in clause.terms):
         raise QuestionError("No commit is reverted yet when it lands. Follow “reverts” instead.", "subscribe reverts")
 
@@ -84,7 +86,7 @@ def _rules_itself_out(scope: Scope, clauses: Filter) -> bool:
 
 def _never_met(scope: Scope, clauses: Filter) -> bool:
     """Each clause has matched commits, but never the same one. An area may simply have had no revert yet."""
-    lasting = tuple(clause for clause in clauses if clause.terms[0].kind != "flag")
+    lasting = tuple(clause for clause in clauses if clause.terms[0].kind not in ("flag", "added", "removed"))
     has_each_matched = len(lasting) > 1 and all(scope.select((each,), scope.commits) for each in lasting)
     return has_each_matched and not scope.select(lasting, scope.commits)
 

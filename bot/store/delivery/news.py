@@ -14,7 +14,8 @@ from bot.store.database.statements import among, fetch, fetch_value, insert_rows
 from bot.store.schema.delivery import news
 
 # "rebuild": it has been routed, but not to the subscriptions whose terms are being worked out.
-Wait = Literal["routing", "rebuild"]
+# "code": only its diffs are yet to be read.
+Wait = Literal["routing", "rebuild", "code"]
 
 _ROWS = select(news.c.id, news.c.repo, news.c.branch, news.c.commits, news.c.at, news.c.waits_for)
 _WAITING = _ROWS.where(news.c.waits_for.is_not(None))

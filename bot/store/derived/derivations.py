@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
@@ -17,6 +17,8 @@ from bot.store.schema.facts import commits, state
 
 # The index of words and paths is the one part that all repositories share.
 WORDS = "words"
+# What is read from diffs needs the source, so no reader can work it out, and it is no row of `PARTS`.
+CODE = "code"
 # A reader works out so many of the latest commits in memory. More than that is a rebuild.
 SMALL_LAG = 4000
 # A reader may be in the middle of a derivation that has just been retired.
@@ -73,6 +75,7 @@ class Recipe(NamedTuple):
     areas: Mapping[str, Areas]
     link_settings: Mapping[str, LinkSettings]
     host_kinds: Mapping[str, HostKind]
+    with_code: Collection[str] = ()
 
     def with_areas(self, other: "Recipe") -> "Recipe":
         """One that finds the same stored parts as this, and matches the other's rules."""
@@ -129,6 +132,11 @@ def retire_others(connection: Connection, kept: Derivation, newer_too: bool = Fa
     begun_at = connection.scalar(select(derivations.c.begun_at).filter_by(id=kept.id))
     retired = others if newer_too else others.where(derivations.c.begun_at <= begun_at)
     connection.execute(retired.values(retired_at=time.time()))
+
+
+def retire(connection: Connection, unwanted: Derivation) -> None:
+    connection.execute(update(derivations).filter_by(id=unwanted.id).values(retired_at=time.time()))
+    connection.execute(_NEW_VERSION)
 
 
 def outdate(connection: Connection, repo: str) -> None:

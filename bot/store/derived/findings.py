@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, select, union_all
 
 from bot.core.commits.commit import Commit
 from bot.core.commits.kinds import Habits, kinds_of
-from bot.core.index.postings import union
+from bot.core.index.postings import NOTHING, union
 from bot.core.links.examine import examine
 from bot.core.links.ledger import Found, clue
 from bot.core.links.link import Link, LinkKind
@@ -39,6 +39,7 @@ class Findings:
     """Those of some repositories, with `unstored` for their latest commits. It is the `Past` of the finders.
 
     `unexamined` has the commits of each other repository. They have no links, and the kinds that they show themselves.
+    `breaking` has those whose diffs show them to be so.
     """
 
     def __init__(
@@ -47,7 +48,9 @@ class Findings:
         stored: Sequence[Derivation],
         unstored: Sequence[Found] = (),
         unexamined: Sequence[tuple[BitMap, Habits]] = (),
+        breaking: BitMap = NOTHING,
     ) -> None:
+        self._by_code = {"breaking": breaking}
         self._connection, self._unstored, self._unexamined = connection, unstored, unexamined
         self._ids = [each.id for each in stored if each.done_to]
 
@@ -88,17 +91,19 @@ class Findings:
         wanted, rows = BitMap(ids), self._rows(_KINDS_IN, blocks={number >> _BLOCK_BITS for number in ids})
         stored = [(kind, BitMap.deserialize(members)) for _, kind, members in rows]
         unstored = [(kind, BitMap(members)) for each in self._unstored for kind, members in each.kinds.items()]
-        for kind, members in stored + unstored:
-            for number in members & wanted:
-                found[number].add(kind)
         for members, habits in self._unexamined:
             for batch in batches.by_id(self._connection, members & wanted):
                 found |= {commit.id: set(kinds_of(commit, habits)) for commit in batch}
+        for kind, members in (*stored, *unstored, *self._by_code.items()):
+            for number in members & wanted:
+                found[number].add(kind)
         return found
 
     def of_kind(self, kind: str) -> BitMap:
         stored = (BitMap.deserialize(members) for _, _, members in self._rows(_KIND, kind=kind))
-        return union([*stored, *(BitMap(found.kinds.get(kind)) for found in self._unstored)])
+        return union(
+            [*stored, self._by_code.get(kind, NOTHING), *(BitMap(found.kinds.get(kind)) for found in self._unstored)]
+        )
 
     def waiting_since(self, moment: int) -> list[int]:
         return [number for (number,) in self._rows(_WAITING, since=moment)]

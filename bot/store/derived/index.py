@@ -15,6 +15,7 @@ from bot.core.areas.lineage import Lineage
 from bot.core.areas.moves import Move, in_force
 from bot.core.areas.rules import AreaRule, Areas
 from bot.core.areas.tree import Tree
+from bot.core.code.reader import Progress
 from bot.core.commits.paths import PathPattern, has_wildcard, longest_literal
 from bot.core.commits.people import People
 from bot.core.commits.words import Phrase, has_part
@@ -31,6 +32,7 @@ from bot.core.links.ledger import Found
 from bot.store.derived import segments
 from bot.store.derived.area_members import NewRules
 from bot.store.derived.cache import Caches, cached, cached_while
+from bot.store.derived.code import StoredCode
 from bot.store.derived.derivations import Derivation
 from bot.store.derived.findings import Findings
 from bot.store.derived.lags import CaughtUp, Lags
@@ -116,7 +118,17 @@ class History:
             if needed:
                 raise self.lags.unfinished(self.lags.wanted(LINKS.name, needed[0]))
         unexamined = [(self.commits_of(repo), self._recipe.link_settings[repo].habits) for repo in unknown]
-        return Findings(self.connection, stored, unstored, unexamined)
+        breaking = union([self.code_progress(repo).breaking for repo in self._recipe.with_code])
+        return Findings(self.connection, stored, unstored, unexamined, breaking)
+
+    def code(self, repo: str) -> StoredCode:
+        """As far as it has been read, which may be not at all."""
+        derivation = self.lags.of_code(repo)
+        return StoredCode(self.connection, derivation.id if derivation else 0)
+
+    @cached_while(lambda self, repo: self.lags.of_code(repo))
+    def code_progress(self, repo: str) -> Progress:
+        return self.code(repo).progress()
 
     @cached
     def _links_in_use(self) -> tuple[list[Derivation], list[Found], list[str]]:
@@ -202,6 +214,14 @@ class History:
             return self.label(extension_label(extension))
         found = self._sealed(History._touching, pattern, among) | self._snapshot.tail.path(pattern, self.check_time)
         return found | self.label(IN_A_PATH + word) if (word := pattern.shortcut("*{}*")) else found
+
+    def paths_matching(self, pattern: PathPattern) -> set[str]:
+        """Every path that there has been, in lower case. Its last segment has no wildcard."""
+        rows = (
+            row for each in self._snapshot.segments for row in segments.named(self.connection, each.id, [pattern.name])
+        )
+        latest = (path for path in self._snapshot.tail.paths if path.endswith(pattern.name))
+        return set(filter(pattern.matches, {*(path for path, _ in rows), *latest}))
 
     def at(self, place: str) -> BitMap:
         """The commits that touch one file or folder, given from the root and in lower case."""

@@ -9,12 +9,14 @@ from pyroaring import BitMap
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
+from bot.core.code import reader
 from bot.core.commits.commit import Commit
 from bot.core.commits.size import in_portions
 from bot.core.errors import RebuildingError, StoreError
+from bot.core.index.postings import NOTHING
 from bot.store.derived import derivations
 from bot.store.derived.cache import Caches, cached
-from bot.store.derived.derivations import Derivation, Recipe
+from bot.store.derived.derivations import CODE, Derivation, Recipe
 from bot.store.derived.parts import PARTS
 from bot.store.facts import batches
 
@@ -51,7 +53,7 @@ class Lags:
     @cached
     def wanted(self, part: str, repo: str) -> Derivation:
         """The one of this process's code and settings."""
-        new = Derivation(part, repo, PARTS[part].version(self._recipe, repo))
+        new = Derivation(part, repo, str(reader.VERSION) if part == CODE else PARTS[part].version(self._recipe, repo))
         return next((each for each in self._stored().get((part, repo), ()) if each.version == new.version), new)
 
     @cached
@@ -59,6 +61,17 @@ class Lags:
         """Those of the wanted ones that have commits to do, the nearest to its end first."""
         wanted = (self.wanted(part, repo) for repo in self._recipe.areas for part in PARTS)
         return sorted(filter(self.lag, wanted), key=lambda each: len(self.lag(each)))
+
+    @cached
+    def of_code(self, repo: str) -> Derivation | None:
+        """None if its diffs are not to be read, or it has turned out to have no contents."""
+        wanted = self.wanted(CODE, repo) if repo in self._recipe.with_code else None
+        return None if wanted and wanted.problem else wanted
+
+    @cached
+    def unread_code(self, repo: str) -> BitMap:
+        """The commits whose diffs are yet to be read."""
+        return self.lag(wanted) if (wanted := self.of_code(repo)) else NOTHING
 
     def lag(self, derivation: Derivation) -> BitMap:
         own = self._commits_of(derivation.repo)

@@ -11,7 +11,7 @@ from bot.core.areas import moves as move_finder
 from bot.core.commits.commit import Commit
 from bot.core.links import examine
 from bot.store.derived import findings, moves
-from bot.store.derived.derivations import Derivation, Recipe
+from bot.store.derived.derivations import CODE, Derivation, Recipe
 from bot.store.schema import derived as tables
 
 _Found = TypeVar("_Found")
@@ -47,3 +47,6 @@ MOVES = Part(
     (tables.moves, tables.folders),
 )  # fmt: skip
 PARTS: dict[str, Part[Any]] = {part.name: part for part in (MOVES, LINKS)}
+TABLES = {name: part.tables for name, part in PARTS.items()} | {
+    CODE: (tables.code_pages, tables.code_segments, tables.code_summaries, tables.code_sums, tables.code_progress)
+}

@@ -18,13 +18,13 @@ from bot.core.areas.rules import AreaRule, Areas
 from bot.core.commits.commit import Commit
 from bot.core.index.pairs import pairs_of
 from bot.store.database.connections import Database
-from bot.store.derived import derivations, segments, writer
+from bot.store.derived import code_steps, derivations, segments, writer
 from bot.store.derived.area_members import NewRules
 from bot.store.derived.derivations import WORDS, Derivation, Recipe, Versions
 from bot.store.derived.index import History
 from bot.store.derived.lags import DATABASE_ERRORS, Lags
 from bot.store.derived.memory import IndexCache
-from bot.store.derived.parts import PARTS
+from bot.store.derived.parts import PARTS, TABLES
 from bot.store.derived.segments import Segment
 from bot.store.derived.writer import CommitWriter
 from bot.store.facts import commits
@@ -50,24 +50,26 @@ def catch_up(database: Database, cache: IndexCache) -> None:
     """Does all that answers need, for the commits that are stored now: a running bot may go on adding more."""
     with database.read() as connection:
         derive = partial(derive_step, up_to=cache.recipe.versions(connection).last_commit)
-    for step in (words_step, derive, areas_step, clear_step):
+    for step in (words_step, derive, areas_step, clear_step, join_step):
         while step(database, cache):
             pass
 
 
 def any_step(database: Database, cache: IndexCache) -> bool:
     """The most urgent."""
-    return any(step(database, cache) for step in (words_step, derive_step, areas_step, clear_step, pairs_step))
+    steps = words_step, derive_step, areas_step, clear_step, join_step, pairs_step
+    return any(step(database, cache) for step in steps)
 
 
 def has_chores(database: Database, cache: IndexCache) -> bool:
-    """Whether there are rules to apply, words to pair or rows to clear. No post waits for those."""
+    """Whether there are rules to apply, words to pair, or rows to clear or join. No post waits for those."""
     with database.read() as connection:
         now = cache.recipe.versions(connection)
         return bool(
             _rules_missing(connection, cache.recipe, now)
             or segments.unpaired(connection, now.words.id)
             or derivations.first_to_clear(connection)
+            or code_steps.to_join(connection)
         )
 
 
@@ -191,6 +193,10 @@ def pairs_step(database: Database, cache: IndexCache) -> bool:
     return True
 
 
+def join_step(database: Database, _: IndexCache) -> bool:
+    return code_steps.join_segments(database)
+
+
 def clear_step(database: Database, _: IndexCache) -> bool:
     """Deletes some rows of a retired derivation, and its own row last."""
     with database.read() as connection:
@@ -200,7 +206,7 @@ def clear_step(database: Database, _: IndexCache) -> bool:
         if retired.part == WORDS:
             had_any = segments.clear_one(connection, retired.id)
         else:
-            had_any = any(_clear_some(connection, table, retired.id) for table in PARTS[retired.part].tables)
+            had_any = any(_clear_some(connection, table, retired.id) for table in TABLES[retired.part])
         if not had_any:
             derivations.forget(connection, retired)
     return True

@@ -109,3 +109,38 @@ area_postings = Table(
 )
 # The last segment of every path as written, for patterns.
 names = Table("names", metadata, key("name", Key), sqlite_with_rowid=False)
+
+# How far a repository's diffs have been read: the fields of `Progress`.
+code_progress = Table(
+    "code_progress",
+    metadata,
+    key("derivation", Integer),
+    *(required(name, LargeBinary) for name in ("on_lines", "main_line", "summed", "breaking", "incomplete")),
+    required("skipped", Text),
+)
+code_summaries = Table(
+    "code_summaries",
+    metadata,
+    key("derivation", Integer),
+    key("commit_id", Integer),
+    Column("base", Integer),  # set for a commit on a first-parent line
+    required("summary", LargeBinary),
+)
+# The uses of each name on the default branch, in buckets by its hash.
+code_sums = Table(
+    "code_sums", metadata, key("derivation", Integer), key("bucket", Integer), required("sums", LargeBinary)
+)
+# Each has the pages of the commits after the one before it, up to `last`.
+code_segments = Table(
+    "code_segments", metadata, key("derivation", Integer), key("last", Integer), required("size", Integer)
+)
+code_pages = Table(
+    "code_pages",
+    metadata,
+    key("derivation", Integer),
+    key("segment", Integer),
+    key("kind", Key),
+    key("last_name", Key),
+    required("names", LargeBinary),
+    required("numbers", LargeBinary),
+)

@@ -94,6 +94,7 @@ def test_the_mirror_is_repacked_as_pushes_add_up(repo, server, mirror):
     for title in "abcd":
         repo.commit(title, title)
         source.refs()
+    source.tidy()
     assert len(list(mirror.glob("objects/pack/*.pack"))) <= 2
     assert titles(source) == ["Start", *"abcd"]
 

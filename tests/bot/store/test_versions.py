@@ -3,16 +3,22 @@
 import hashlib
 import importlib
 import json
+from contextlib import closing
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from sqlalchemy import select
 
+from bot.config import build_config
 from bot.core.areas.rules import AreaRule, Areas
+from bot.core.code.pages import Index
 from bot.core.index.pairs import pairs_of
 from bot.core.index.postings import Postings, area_members
 from bot.services.context import Context
+from bot.services.intake import code, sync
 from bot.store import schema
+from handlers.preview.sample import write_sample
 from tests.support.bot import make_config
 from tests.support.varied_history import varied_history
 
@@ -20,6 +26,7 @@ from tests.support.varied_history import varied_history
 PINNED = {
     "bot.core.areas.moves": (8, "8a25798a4cd5"),
     "bot.core.areas.rules": (3, "8c917e73d593"),
+    "bot.core.code.reader": (1, "2c1b1d458ea3"),
     "bot.core.index.pairs": (1, "bd16de65e614"),
     "bot.core.index.postings": (1, "9dfd0a422186"),
     "bot.core.links.examine": (3, "985525654b57"),
@@ -34,6 +41,20 @@ RULES = [
 
 def as_sets(ids_by_label):
     return {label: sorted(set(ids)) for label, ids in ids_by_label.items()}
+
+
+def read_from_the_sample(folder):
+    """The preview's made-up history has code, and the generated one has none."""
+    write_sample(folder / "quill.git", 1_780_000_000)
+    config = build_config({"repos": [{"name": "quill", "git": "quill.git"}]}, folder, {})
+    with Context.open(config) as context, closing(sync.open_source(config, config.repos[0])) as source:
+        sync.sync(context, config.repos[0], source, 0)
+        assert sum(code.steps(context, config.repos[0], source)) > 100
+        with context.reading() as history:
+            stored = history.code("quill")
+            pages = {index: list(stored.pages(index, "", "~")) for index in get_args(Index)}
+            named = [(i, n.decode(), list(ids)) for i in pages for page in pages[i] for n, ids in page.having(bool)]
+            return [sorted(named), sorted((n, repr(each)) for n, each in stored.summaries(range(10_000)).items())]
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +74,7 @@ def results(tmp_path_factory):
         return {
             "bot.core.areas.moves": history.atlas("quill").lineage.moves,
             "bot.core.areas.rules": [members[rule.key] for rule in RULES],
+            "bot.core.code.reader": read_from_the_sample(tmp_path_factory.mktemp("code")),
             "bot.core.index.pairs": as_sets(pairs_of({each.id: each.message for each in commits}, postings.label)),
             "bot.core.index.postings": [as_sets(postings.labels), as_sets(postings.paths), sorted(postings.names)],
             "bot.core.links.examine": [findings.links(ids), kinds, rows(schema.derived.clues)],

@@ -1,0 +1,45 @@
+"""The index of names, as compressed pages in the order of the alphabet. One page answers for a name or a prefix."""
+
+import hashlib
+import zlib
+from array import array
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import accumulate, chain, compress
+from typing import Literal, NamedTuple
+
+from bot.core.commits.paths import folded
+
+# What a commit did with a name: had it on a changed line, brought it in, took it out, or changed its function.
+# "base" has the changes between a commit's base and its first parent, and "file" its paths by their `file_key`.
+Index = Literal["code", "added", "removed", "function", "base", "file"]
+# For each commit in turn: its id, and by how much it changed the name's uses in source files.
+Postings = Sequence[int]
+
+_NAMES_ON_A_PAGE = 128
+
+
+def file_key(path: str) -> bytes:
+    return hashlib.blake2b(folded(path).encode(), digest_size=6).hexdigest().encode()
+
+
+class Page(NamedTuple):
+    names: bytes
+    numbers: bytes
+
+    def having(self, wanted: Callable[[bytes], object]) -> Iterator[tuple[bytes, Postings]]:
+        names = zlib.decompress(self.names).split()
+        if places := list(compress(range(len(names)), map(wanted, names))):
+            numbers = array("i", zlib.decompress(self.numbers))
+            starts = list(accumulate(numbers[: len(names)], initial=len(names)))
+            yield from ((names[place], numbers[starts[place] : starts[place + 1]]) for place in places)
+
+
+def pages_of(postings: Mapping[bytes, Postings]) -> Iterator[tuple[str, Page]]:
+    """Each with a key that no name on it sorts after, in lower case."""
+    names = sorted(postings, key=bytes.lower)
+    for start in range(0, len(names), _NAMES_ON_A_PAGE):
+        some = names[start : start + _NAMES_ON_A_PAGE]
+        lists = list(map(postings.__getitem__, some))
+        numbers = array("i", [*map(len, lists), *chain.from_iterable(lists)])
+        key = f"{some[-1].lower().decode()} {start:09}"
+        yield key, Page(zlib.compress(b" ".join(some), 3), zlib.compress(numbers, 3))

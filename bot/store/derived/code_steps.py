@@ -1,0 +1,130 @@
+"""Stores the steps of a read of diffs, and gives each what the earlier ones found."""
+
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import accumulate
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, select
+
+from bot.core.code.pages import Index, Page, Postings, pages_of
+from bot.core.code.reader import Reader
+from bot.store.database.bitmaps import packed
+from bot.store.database.connections import Database
+from bot.store.database.statements import fetch, fetch_value, insert_rows, upsert
+from bot.store.derived import derivations
+from bot.store.derived.code import StoredCode
+from bot.store.derived.derivations import CODE, Derivation
+from bot.store.schema.derived import code_pages, code_progress, code_segments, code_summaries, code_sums
+
+# In postings. It bounds the memory of a step, and what a kill loses.
+LARGEST_SEGMENT = 600_000
+_BUCKETS = 4096
+# Each push adds a segment, and a question looks in each.
+_JOINED_FROM = 32
+
+_SUMS = select(code_sums.c.sums).where(
+    code_sums.c.derivation == bindparam("of"), code_sums.c.bucket == bindparam("bucket")
+)
+_SEGMENTS = (
+    select(code_segments.c.last, code_segments.c.size)
+    .where(code_segments.c.derivation == bindparam("of"))
+    .order_by(code_segments.c.last.desc())
+)
+
+
+class Step:
+    """Reads on from where a derivation stands. It is the reader's `Past`."""
+
+    def __init__(self, connection: Connection, derivation: Derivation) -> None:
+        self._connection, self._derivation, self._stored = connection, derivation, StoredCode(connection, derivation.id)
+        self._buckets: dict[int, bytes] = {}
+        self.base_of = self._stored.base_of
+        self.reader = Reader(self, self._stored.progress())
+
+    def _bucket(self, number: int) -> bytes:
+        """A line for each name, with its sum. It is searched as it is, which takes a fifth of a dict's memory."""
+        if number not in self._buckets:
+            self._buckets[number] = fetch_value(self._connection, _SUMS, of=self._derivation.id, bucket=number) or b"\n"
+        return self._buckets[number]
+
+    def sum_of(self, name: bytes) -> int:
+        bucket = self._bucket(zlib.crc32(name) % _BUCKETS)
+        start = bucket.find(b"\n%s " % name)
+        return 0 if start < 0 else int(bucket[start + len(name) + 2 : bucket.index(b"\n", start + 1)])
+
+    def postings(self, name: bytes, since: int) -> Iterable[Postings]:
+        low = name.decode().lower()
+        pages = (page for index in ("code", "base") for page in self._stored.pages(index, low, low + "!", since))
+        return [postings for page in pages for _, postings in page.having(name.__eq__)]
+
+    def _changed_buckets(self) -> Iterable[tuple[int, bytes]]:
+        changes: dict[int, list[tuple[bytes, int]]] = defaultdict(list)
+        for name, change in self.reader.sums.items():
+            if change:
+                changes[zlib.crc32(name) % _BUCKETS].append((name, change))
+        for number, some in changes.items():
+            words = self._bucket(number).split()
+            sums = dict(zip(words[::2], words[1::2], strict=True))
+            for name, change in some:
+                sums[name] = b"%d" % (int(sums.get(name, 0)) + change)
+            yield number, b"\n".join([b"", *(b" ".join(each) for each in sums.items() if each[1] != b"0"), b""])
+
+    def store(self, database: Database) -> Derivation | None:
+        """None if another process has got there first."""
+        reader, of, last = self.reader, self._derivation.id, max(self.reader.summaries)
+        pages = _page_rows(of, last, reader.postings)
+        summaries = [(of, n, reader.bases.get(n), each.pack()) for n, each in reader.summaries.items()]
+        sums = [{"derivation": of, "bucket": number, "sums": text} for number, text in self._changed_buckets()]
+        progress = {name: packed(ids) for name, ids in vars(reader.progress).items() if name != "skipped"}
+        with database.write() as connection:
+            if not derivations.advance(connection, self._derivation._replace(problem=None), last):
+                return None
+            insert_rows(connection, code_segments, [(of, last, reader.size)])
+            insert_rows(connection, code_pages, pages)
+            insert_rows(connection, code_summaries, summaries)
+            upsert(connection, code_sums, sums)
+            upsert(
+                connection,
+                code_progress,
+                [{"derivation": of, "skipped": json.dumps(reader.progress.skipped), **progress}],
+            )
+        return self._derivation._replace(done_to=last, problem=None)
+
+
+def _page_rows(derivation: int, last: int, postings: Mapping[Index, Mapping[bytes, Postings]]) -> list[tuple[Any, ...]]:
+    return [(derivation, last, index, key, *page) for index in postings for key, page in pages_of(postings[index])]
+
+
+def to_join(connection: Connection) -> tuple[int, dict[int, int]] | None:
+    """A derivation, and the size of each of its latest segments, if there are many that would fit in one."""
+    for derivation in (each.id for each in derivations.live(connection) if each.part == CODE):
+        latest = list(fetch(connection, _SEGMENTS, of=derivation))
+        fitting = sum(total <= LARGEST_SEGMENT for total in accumulate(size for _, size in latest))
+        if fitting >= _JOINED_FROM:
+            return derivation, dict(latest[:fitting])
+    return None
+
+
+def join_segments(database: Database) -> bool:
+    with database.read() as connection:
+        if not (found := to_join(connection)):
+            return False
+        derivation, sizes = found
+        postings: dict[Index, dict[bytes, list[int]]] = defaultdict(lambda: defaultdict(list))
+        are_theirs = code_pages.c.derivation == derivation, code_pages.c.segment.in_(sizes)
+        for row in connection.execute(select(code_pages).where(*are_theirs).order_by(code_pages.c.segment)):
+            for name, some in Page(row.names, row.numbers).having(bool):
+                postings[row.kind][name] += some
+    pages = _page_rows(derivation, max(sizes), postings)
+    with database.write() as connection:
+        if dict(fetch(connection, _SEGMENTS, of=derivation)).items() >= sizes.items():
+            connection.execute(delete(code_pages).where(*are_theirs))
+            connection.execute(
+                delete(code_segments).filter_by(derivation=derivation).where(code_segments.c.last.in_(sizes))
+            )
+            insert_rows(connection, code_segments, [(derivation, max(sizes), sum(sizes.values()))])
+            insert_rows(connection, code_pages, pages)
+    return True
