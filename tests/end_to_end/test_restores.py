@@ -164,3 +164,31 @@ async def test_a_digest_that_the_backup_did_not_know_has_what_is_pushed_again_at
         await until(lambda: heard(workspace, "cpu"))
         queue_due(bot.running.context, time.time() + WEEK)
         assert "Old work" in reading(*await until(lambda: workspace.posts("cpu", "commitcast_digest")))
+
+
+@pytest.mark.parametrize("what", ["revert", "move"])
+async def test_what_came_and_went_before_a_restore_is_told_when_it_returns(workspace, tmp_path, source, what):
+    work = source.commit("Work", "dsp/a", "dsp/b", "dsp/c")
+
+    def told():
+        return [each.text for each in workspace.posts("general", "commitcast_notice")][1:]
+
+    async with running_bot(workspace, tmp_path, repo=POLLED) as bot:
+        await has_read(bot, work)
+        await workspace.command(f"subscribe {work if what == 'revert' else 'dsp/'}", "general")
+        await bot.settled()
+        await back_up(bot, tmp_path)
+        if what == "move":
+            source.git("mv", "dsp", "signal")
+        sequel = source.commit("Undo", "docs/a", body=f"This reverts commit {work}.")
+        await until(told)
+        source.git("reset", "--hard", work)
+        await until(lambda: any("no longer" in each or "undone" in each for each in told()))
+        await bot.settled()
+    await restore(bot, tmp_path)
+    source.git("reset", "--hard", sequel)
+    async with running_bot(workspace, tmp_path, repo=POLLED) as bot:
+        await until(lambda: len([each for each in told() if "push" not in each]) == 3, 10)
+        await bot.settled()
+    came, _, back = (each for each in told() if "push" not in each)
+    assert back == (came if what == "revert" else f"The folder move in {sequel[:7]} is back")

@@ -8,7 +8,6 @@ weekly:SLOT:LAST    that digest, too long to name them, has the commits up to th
 a hash              of what any other notice is about
 """
 
-import hashlib
 from collections.abc import Iterable
 
 from pyroaring import BitMap
@@ -21,11 +20,6 @@ from bot.store.facts import commits
 _SHA_LENGTH = 12
 # Slack does not say how large metadata may be.
 MOST_NAMED = 50
-
-
-def of_words(*parts: str) -> str:
-    """It gives nothing away, since anyone in the workspace can read metadata."""
-    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
 
 
 def of_commit(commit: Commit) -> str:

@@ -83,7 +83,7 @@ class Composer:
 
     def _notices(self) -> Iterator[Draft]:
         for notice in self._queue.notices:
-            token = metadata.of_words(notice.topic) if notice.topic else ""
+            token = recalled.token_of(notice.topic) if notice.topic else ""
             turn = undone_moves.turn_of(self._everything, notice)
             told = ToldNotice(notice.id, turn.receipt if turn else None)
             if token in self._queue.recalled:
@@ -130,7 +130,7 @@ class Composer:
         moved, told = commits.by_id(self._connection, branches, False), ToldForcePush(list(branches), are_removed)
         if len(moved) <= metadata.MOST_NAMED:
             token = metadata.of_each("gone" if are_removed else "back", moved)
-        elif (token := metadata.of_words(str(are_removed), *sorted(c.sha for c in moved))) in self._queue.recalled:
+        elif (token := recalled.token_of(str(are_removed), *sorted(c.sha for c in moved))) in self._queue.recalled:
             self._changes.append(partial(recalled.remove, channel=self._channel, tokens=[token]))
             return self._settle(told)
         where = ", ".join(dict.fromkeys(filter(None, branches.values())))

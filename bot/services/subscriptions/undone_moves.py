@@ -4,6 +4,7 @@ The notices about one move are numbered. Even turns say that it stands, and odd 
 """
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from bot.core.commits.commit import Commit
@@ -11,7 +12,7 @@ from bot.core.index.postings import union
 from bot.render import moves
 from bot.services.history.scope import Scope
 from bot.services.subscriptions.filters import known_to
-from bot.store.delivery import outbox, watches
+from bot.store.delivery import outbox, recalled, watches
 from bot.store.delivery.channels import Addresses
 from bot.store.delivery.outbox import Notice
 from bot.store.facts import commits, repos
@@ -51,13 +52,32 @@ def _is_untrue(scope: Scope, commit_id: int, turn: int) -> bool:
     return (commit_id in scope.stored) == bool(turn % 2)
 
 
-def untold(scope: Scope) -> list[tuple[str, Turn]]:
-    """What has yet to be queued, with its channel. A deleted branch is no force push, and takes nothing back."""
-    known, last = watches.known(scope.connection, "move "), dict[tuple[str, int], int]()
+def _last_heard(known: Mapping[str, set[str]]) -> dict[tuple[str, int], int]:
+    """The turn, by channel and commit."""
+    last: dict[tuple[str, int], int] = {}
     for channel, topics in known.items():
         for parts in filter(None, map(_RECEIPT.fullmatch, topics)):
             key = channel, int(parts[1])
             last[key] = max(last.get(key, 0), int(parts[2]))
+    return last
+
+
+def _recall(scope: Scope) -> None:
+    """Notes each next turn that a channel has had, and that a restored database has forgotten."""
+    if not (tokens := recalled.load(scope.connection)):
+        return
+    for (channel, number), heard in _last_heard(watches.known(scope.connection, "move ")).items():
+        for commit in commits.by_id(scope.connection, [number], with_paths=False) if channel in tokens else ():
+            turn = Turn(commit, heard + 1)
+            if (token := recalled.token_of(turn.topic)) in tokens[channel] and is_untrue(scope, turn):
+                with scope.context.database.write() as connection:
+                    watches.take_as_known(connection, channel, [turn.topic, turn.receipt])
+                    recalled.remove(connection, channel, [token])
+
+
+def untold(scope: Scope) -> list[tuple[str, Turn]]:
+    """What has yet to be queued, with its channel. A deleted branch is no force push, and takes nothing back."""
+    last = _last_heard(known := watches.known(scope.connection, "move "))
     if not (untrue := {key: turn for key, turn in last.items() if _is_untrue(scope, key[1], turn)}):
         return []
     dropped = union(ids for repo in scope.repos for ids in repos.load_dropped(scope.connection, repo).values())
@@ -71,6 +91,7 @@ def untold(scope: Scope) -> list[tuple[str, Turn]]:
 
 
 def tell(scope: Scope) -> None:
+    _recall(scope)
     for channel, turn in untold(scope):
         own = scope.context.subscriptions(scope.history).of(Addresses(scope.connection).of(channel))
         wording = known_to(scope.context, own, turn.commit.repo).wording

@@ -1,5 +1,6 @@
 """What messages that Slack has, and that the database had forgotten, say that they told."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
@@ -12,6 +13,11 @@ from bot.store.schema.delivery import recalled
 UNREAD = "?"
 
 _ALL = select(recalled)
+
+
+def token_of(*parts: str) -> str:
+    """It gives nothing away, since anyone in the workspace can read metadata."""
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
 
 
 def load(connection: Connection) -> dict[str, dict[str, str]]:
