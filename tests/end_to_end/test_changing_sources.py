@@ -17,7 +17,7 @@ from bot.services.history.scope import Scope
 from bot.services.history.stale_rules import stale_rules
 from bot.services.intake import inboxes, pacing, renames, rereading, sync
 from bot.sources.git import GitSource
-from bot.store.delivery import subscriptions
+from bot.store.delivery import outbox, subscriptions
 from bot.store.facts import commits
 from bot.store.schema import facts, sources
 from tests.support.bot import running_bot, until
@@ -322,3 +322,18 @@ def test_no_rule_is_called_stale_for_files_that_the_older_format_did_not_keep(re
     assert stale() == []
     repo.configure(git=None)
     assert stale() == []
+
+
+async def test_a_rename_reaches_waiting_notices_and_what_subscriptions_had_in_sight(repo, workspace):
+    repo.read()
+    general = workspace.channel("general").id
+    with repo.context.database.write() as connection:
+        subscriptions.add(
+            connection, Subscription(general, (only("path", "a"),), "live", in_sight=frozenset(["quill"]))
+        )
+        outbox.tell(connection, general, {"text": "Queued", "blocks": []}, ["quill"])
+    repo.configure(name="plume")
+    await repo.tell()
+    with repo.context.database.read() as connection:
+        assert [each.in_sight for each in subscriptions.load(connection)] == [{"plume"}]
+    assert [each.text for each in repo.notices("general")] == ["Queued"]

@@ -64,10 +64,10 @@ def _new_names(connection: Connection, wanted: Mapping[str, str | None]) -> dict
 
 def _rename(writer: CommitWriter, new_names: Mapping[str, str], wanted: Mapping[str, str | None]) -> None:
     """By way of names that no configuration can have, since two repositories may have swapped theirs."""
-    for old in new_names:
-        _move(writer, old, f"{old} (renaming)")
+    for old in new_names:  # with no space, since lists of names are stored with spaces between them
+        _move(writer, old, f"({old})")
     for old, new in new_names.items():
-        _move(writer, f"{old} (renaming)", new)
+        _move(writer, f"({old})", new)
         if old not in wanted:
             problem = "a newer configuration has renamed it; restart this process with that configuration"
             repos.save(writer.connection, old, source=wanted[new], renamed_to=new, problem=problem)
