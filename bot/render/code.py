@@ -50,12 +50,14 @@ def _event(event: NameEvent) -> Inline:
 
 
 def _break(found: Break) -> Inline:
-    name = text(found.name, code=True)
+    name, place = text(found.name, code=True), text(f" in {found.file}" if found.file else "")
     match found.kind:
         case "removed":
-            return _arrow(found.name, found.now) if found.now else text("removed ") + name
+            return (_arrow(found.name, found.now) if found.now else text("removed ") + name) + place
+        case "feature":
+            return text("feature ") + _arrow(found.name, found.now) if found.now else text("removed feature ") + name
         case "signature":
-            return text("new signature of ") + name
+            return text("new signature of ") + name + place
         case "minimum":
             return name + text(f" is now {found.now}")
 

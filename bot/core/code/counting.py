@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from bot.core.code.breaks import made_public
 from bot.core.code.functions import functions_of
 from bot.core.code.names import names_of, tokens
 from bot.core.code.patches import FileDiff, Skip
 from bot.core.code.roles import role_of
 from bot.core.code.summary import FileSummary, Summary
+from bot.core.code.surface import made_public
 
 # These bound the memory that one commit takes. Files past the first limit are skipped.
 MOST_TOKENS = 400_000

@@ -18,6 +18,7 @@ from bot.core.code.pages import Index, Postings, file_key
 from bot.core.code.patches import FileDiff, Skip
 from bot.core.code.renames import renames
 from bot.core.code.summary import Summary
+from bot.core.code.surface import inherited
 
 # Raise it with any change to what is found. Every database then reads its code again.
 VERSION = 1
@@ -175,9 +176,11 @@ class Reader:
         replaced = renames(counted.sources, gone, new) if gone else {}
         for old, now in replaced.items():
             self.summaries[took_out[old]].renames[old.decode()] = now.decode()
-        for name, found in breaks(counted.sources, gone, replaced, self._is_public).items():
-            author = took_out.get(name) or max(self._authors(name, 0), default=number)
+        for name, path, found in breaks(counted.sources, gone, replaced, self._is_public):
+            there = [each for each in self._brought if self.summaries[each].of(path)]
+            author = took_out.get(name) or max({*self._authors(name, 0)}.intersection(there) or there or [number])
             self.summaries[author].breaks.append(found)
+            self.sums.update({_PUBLIC + mark: 1 for mark in inherited(found)})
             self.progress.breaking.add(author)
 
     def _authors(self, name: bytes, sign: int) -> Iterator[int]:

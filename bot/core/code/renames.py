@@ -1,52 +1,64 @@
 """What has replaced the names that a diff takes out of the code."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from bot.core.code.names import looks_like_code, names_of, tokens
 from bot.core.code.patches import FileDiff, Hunk
 
-_MOST_LINES = 400
-# How alike two names must be if the new one was in the code already, or stands on no line like the old one's.
-_ALIKE, _VERY_ALIKE = 0.5, 0.8
-_MOST_COMPARED = 400
+_MOST_LINES = _MOST_COMPARED = 400
+# How alike two names must be if several lines show the change; if one does; and if none does.
+_RELATED, _ALIKE, _VERY_ALIKE = 0.3, 0.6, 0.75
+_PARTS = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
 def renames(files: Sequence[FileDiff], gone: Set[bytes], new: Set[bytes]) -> dict[bytes, bytes]:
-    """The evidence is a line that is the same but for the name, or else a new name that is nearly the old one."""
+    """The evidence is lines that are the same but for the name, or else the one new name nearby that is like it."""
     votes: dict[bytes, Counter[bytes]] = defaultdict(Counter)
-    nearby: dict[bytes, Set[bytes]] = {}
-    for hunk in (hunk for file in files for hunk in file.hunks or ()):
-        if min(hunk.old_count, hunk.new_count) > 0 and (here := gone & _names(hunk.removed)):
+    nearby: dict[bytes, set[bytes]] = defaultdict(set)
+    uses: Counter[bytes] = Counter()
+    spellings = {dashes + name for name in gone for dashes in (b"", b"--")}
+    for hunk in (hunk for file in files if file.blobs[1] for hunk in file.hunks or ()):
+        if hunk.old_count and hunk.new_count and not spellings.isdisjoint(found := tokens(hunk.removed)):
+            uses.update(here := [token.strip(b"-") for token in found if token in spellings])
             for old, now in _swaps(hunk, gone, new) if hunk.old_count + hunk.new_count <= _MOST_LINES else ():
                 votes[old][now] += 1
-            if len(here) * len(born := new & _names(hunk.added)) <= _MOST_COMPARED:
-                nearby |= {old: born for old in here if born}
-    found = {}
-    for old, counts in votes.items():
-        ((now, count),) = counts.most_common(1)
-        is_of_code = looks_like_code(old) or looks_like_code(now)
-        if (
-            2 * count > counts.total()
-            and names_of(now)
-            and ((now in new and is_of_code) or _likeness(old, now) >= _ALIKE)
-        ):
-            found[old] = now
-    taken = set(found.values())
-    for old in filter(looks_like_code, sorted(nearby.keys() - votes.keys())):
-        likeness, now = max(((_likeness(old, each), each) for each in nearby[old] - taken), default=(0, b""))
-        if likeness >= _VERY_ALIKE:
-            taken.add(found.setdefault(old, now))
-    return found
+            if len(set(here)) * len(born := new & set(_words(hunk.added))) <= _MOST_COMPARED:
+                for old in here:
+                    nearby[old] |= born
+    sure = {old: heir for old, counts in votes.items() if (heir := _by_many_lines(old, counts, uses[old], new))}
+    taken = set(sure.values())
+    likely = {old: _by_likeness(old, votes.get(old), nearby[old] - taken) for old in uses.keys() - sure.keys()}
+    claims = Counter(likely.values())
+    return dict(sorted((sure | {old: now for old, now in likely.items() if now and claims[now] == 1}).items()))
+
+
+def _by_many_lines(old: bytes, votes: Counter[bytes], uses: int, new: Set[bytes]) -> bytes | None:
+    ((now, count),) = votes.most_common(1)
+    if count < 2 or 3 * count < 2 * votes.total() or not names_of(now):
+        return None
+    if now not in new:
+        return now if _likeness(old, now) >= _ALIKE else None
+    is_everywhere = count > 2 and 2 * count > uses and looks_like_code(old)
+    return now if is_everywhere or _likeness(old, now) >= _RELATED else None
+
+
+def _by_likeness(old: bytes, votes: Counter[bytes] | None, born: Set[bytes]) -> bytes | None:
+    """A line that is the same may be a neighbour's, as in a list. So no other new name may be as like it."""
+    ranked = sorted(((_likeness(old, each), each) for each in born), reverse=True)
+    if not ranked or (ranked[1:] and ranked[0][0] == ranked[1][0]):
+        return None
+    likeness, now = ranked[0]
+    if votes:
+        return now if now in votes and likeness >= _ALIKE else None
+    return now if looks_like_code(old) and likeness >= _VERY_ALIKE else None
 
 
 def _words(line: bytes) -> list[bytes]:
     return [token.strip(b"-") for token in tokens(line)]
-
-
-def _names(lines: bytes) -> set[bytes]:
-    return {token.strip(b"-") for token in set(tokens(lines))}
 
 
 def _swaps(hunk: Hunk, gone: Set[bytes], new: Set[bytes]) -> Iterator[tuple[bytes, bytes]]:
@@ -67,4 +79,14 @@ def _swaps(hunk: Hunk, gone: Set[bytes], new: Set[bytes]) -> Iterator[tuple[byte
 
 
 def _likeness(one: bytes, other: bytes) -> float:
-    return SequenceMatcher(None, one.lower(), other.lower()).ratio()
+    """The share of their words that they have in common, or of their letters if each is one word."""
+    ones, others = _parts(one), _parts(other)
+    if len(ones) <= 1 >= len(others):
+        ratio = SequenceMatcher(None, one.lower(), other.lower()).ratio()
+        return ratio if ratio >= _VERY_ALIKE else 0
+    return 2 * len(ones & others) / (len(ones) + len(others))
+
+
+@lru_cache(1 << 10)
+def _parts(name: bytes) -> frozenset[bytes]:
+    return frozenset(part.lower().removesuffix(b"s") for part in _PARTS.findall(name))

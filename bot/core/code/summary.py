@@ -13,11 +13,13 @@ from bot.core.commits.paths import folded
 class Break(NamedTuple):
     """What a commit does that those who upgrade must know of."""
 
-    kind: Literal["removed", "signature", "minimum"]
+    kind: Literal["removed", "feature", "signature", "minimum"]
     # As users write it, so a flag has its dashes.
     name: str
     # What has taken a removed name's place, or the new minimum.
     now: str | None = None
+    # Where a name such as `new` was declared, since it says little alone.
+    file: str | None = None
 
 
 class FileSummary(NamedTuple):

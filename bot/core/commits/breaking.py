@@ -28,6 +28,7 @@ _HINTS = (
     "retir",
     "phas",
     " min",
+    "msrv",
 )
 _RELAND = re.compile(r"^re-?(?:apply|land):? [\"']?", re.IGNORECASE)
 # Work that no user meets, by its tag or type, and by its words.
@@ -59,6 +60,7 @@ _WORDINGS: tuple[tuple[Breakage, str], ...] = (
         "requirement",
         r"^(?:bump|rais|increas|updat)\w* (?:the )?min(?:imum|imal)? (?:\S+ ){0,3}?(?:version|requirement)",
     ),
+    ("requirement", r"^(?:bump|rais|increas|updat|upgrad)\w* (?:the |our )?msrv(?: to | from |\.?$)"),
     ("rename", rf"{_START}renam(?:e[sd]?|ing) {_THING}{_SWITCH}{_ENDS}"),
     ("deprecation", rf"{_START}deprecat(?:es?|ing)\b|^deprecated [`\w]+[.`]|^mark\w* .{{1,80}} deprecated\b"),
     ("default", rf"{_START}{_CHOOSE} .{{1,100}} by default\b"),

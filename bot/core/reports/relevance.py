@@ -59,7 +59,7 @@ def relevance(
     is_named = bool(tag) or any(_names(commit.title, rule) for rule in here)
 
     routine: Routine | None = None
-    if not tag and "revert" not in kinds and "reland" not in kinds:
+    if not tag and {"revert", "reland", "breaking"}.isdisjoint(kinds):
         is_wide = len(commit.paths) >= _SWEEP_FILES or sum(not rule.shared for rule in everywhere) >= _SWEEP_AREAS
         if "bump" in kinds:
             routine = "bump"

@@ -17,7 +17,7 @@ from bot.core.query.timespans import DAY, Window
 from bot.core.query.typed_question import TypedQuestion
 from bot.core.reports.digest import Change, Digest, Release, Reversal, breaking_group, busiest_folders, sort_out
 from bot.core.reports.results import Restatement
-from bot.services.history.entries import load_entries, relevances
+from bot.services.history.entries import keep_felt_breaks, load_entries, relevances
 from bot.services.history.scope import Scope
 from bot.services.history.spelling import written_by
 from bot.store.facts import commits
@@ -109,6 +109,7 @@ def load_changes(scope: Scope, filters: Sequence[Filter], found: BitMap) -> list
 def _changes(scope: Scope, filters: Sequence[Filter], ids: list[int]) -> list[Change]:
     scope.check_time()
     entries = load_entries(scope, ids)
+    keep_felt_breaks(scope, entries, filters)
     found_relevant = relevances(scope, [entry.commit for entry in entries], filters)
     return [
         Change(entry, relevance, scope.context.muting[entry.commit.repo].mutes(entry.commit))

@@ -9,6 +9,7 @@ from pyroaring import BitMap
 
 from bot.core.commits.commit import NO_FILE, Commit
 from bot.core.errors import RebuildingError
+from bot.core.index.postings import union
 from bot.core.links.story import Web
 from bot.core.query.query import Filter, terms_of
 from bot.core.reports.entry import Announcement, Entry, NameEvent, Upstream
@@ -76,6 +77,14 @@ def add_code(scope: Scope, entries: Sequence[Entry], filters: Iterable[Filter] =
             own[number].names = [each._replace(other=others[each.event].get(each.name)) for each in names]
 
 
+def keep_felt_breaks(scope: Scope, entries: Sequence[Entry], filters: Iterable[Filter]) -> None:
+    """In a range, they show only what matters between its ends."""
+    for repo, upgrade in scope.upgrades(filters).items():
+        for entry in entries:
+            if entry.commit.repo == repo and entry.code and entry.code.breaks:
+                entry.code.breaks = list(upgrade.felt(entry.commit.id))
+
+
 def _undone_fixes(scope: Scope, web: Web) -> set[int]:
     if not (fixes := {link.source for link in web.links if link.kind == "fixes"}):
         return fixes
@@ -127,6 +136,8 @@ def relevances(scope: Scope, listed: Sequence[Commit], filters: Sequence[Filter]
     ids = BitMap([commit.id for commit in listed])
     matches = [(clauses, scope.select(clauses, ids)) for clauses in filters]
     kinds, found = scope.history.findings(ids).kinds_of(list(ids)), []
+    for number in union([each.harmless(ids) for each in scope.upgrades(filters).values()]):
+        kinds[number].discard("breaking")
     for commit in listed:
         scope.check_time()
         matched = [clauses for clauses, members in matches if commit.id in members]

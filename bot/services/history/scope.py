@@ -28,6 +28,7 @@ from bot.services.history.area_commits import AreaCommits
 from bot.services.history.code import Code
 from bot.services.history.references import lookup
 from bot.services.history.revisions import Revisions, unknown_range
+from bot.services.history.upgrades import Upgrade
 from bot.store.derived.cache import cached
 from bot.store.derived.index import History
 
@@ -167,6 +168,8 @@ class Scope:
                 return union(self.in_area(rule, among) for rule in self.rules(value))
             case "flag" if value == "unrouted":
                 return among - union(self.in_area(rule, among) for rule in self.rules())
+            case "flag" if value == "breaking":
+                return self.of_kind(value) - union([each.harmless(among) for each in self.upgrades([clauses]).values()])
             case "flag":
                 return self.of_kind(value)
             case "author":
@@ -195,6 +198,15 @@ class Scope:
     def codes(self) -> list[Code]:
         """Of the repositories whose diffs are read."""
         return [Code(self.history, repo) for repo in self.repos if self.history.lags.of_code(repo)]
+
+    def upgrades(self, filters: Iterable[Filter]) -> dict[str, Upgrade]:
+        """By repository, if the filters ask about a range that has a start."""
+        spans = (
+            span for clauses in filters for text in terms_of(clauses, "range") for span in self.spans(text, clauses)
+        )
+        ids = union([ids for label, ids in spans if not label.startswith("..")])
+        own = {code.repo: ids & self.with_label(repo_label(code.repo)) for code in self.codes} if ids else {}
+        return {repo: Upgrade(self.history, repo, span) for repo, span in own.items() if span}
 
     def _end_of(self, repo: str, clauses: Filter) -> BitMap:
         """The commits of the range or branch that is asked about, or else of the default branch."""

@@ -17,7 +17,7 @@ from bot.render.wording import Wording
 from bot.services.asking import code_remarks, corrections
 from bot.services.asking.closest import closest
 from bot.services.asking.question import Question
-from bot.services.history.entries import add_code, load_entries
+from bot.services.history.entries import add_code, keep_felt_breaks, load_entries
 from bot.services.history.scope import Scope
 from bot.services.history.shipping import first_release
 from bot.services.verbs.commit_data import commit_data
@@ -49,6 +49,7 @@ def page(
     is_of_names = any(terms_of(clauses, "added") or terms_of(clauses, "removed") for clauses in filters)
     entries = load_entries(scope, shown, with_paths=is_of_names)
     add_code(scope, entries if is_of_names else [], filters)
+    keep_felt_breaks(scope, entries, filters)
     for entry in entries if is_of_names else ():
         entry.release = first_release(scope, entry)
     return Listing(question.typed, question.restated(filters, window), len(found), entries, count=count, order=order)

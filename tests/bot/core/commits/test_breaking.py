@@ -20,6 +20,8 @@ TITLES = {
     "Change the default margin to 2 cm": "default",
     "Make vellum the default paper": "default",
     "Raise the minimum Python version to 3.12": "requirement",
+    "Bump MSRV to 1.95.0": "requirement",
+    "Update the MSRV job's cache": None,
     'Revert "Enable drying by default"': None,
     "Fix a deprecation warning": None,
     "Replace deprecated calls to blot": None,
