@@ -27,13 +27,16 @@ _RAW = "--raw -z --no-abbrev --no-renames"
 SETTINGS = {
     "core.attributesFile": str(Path(__file__).with_name("diff_attributes")),
     "core.bigFileThreshold": str(LARGEST_FILE),
+    "core.deltaBaseCacheLimit": "64m",
+    "core.packedGitLimit": "96m",
+    "core.packedGitWindowSize": "16m",
     "core.quotePath": "false",
 }
 _EMPTY_TREES = {
     40: "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     64: "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
 }
-_IN_A_RUN, _RUNS_AHEAD = 500, 2
+_IN_A_RUN, _RUNS_AHEAD = 500, 1
 _READ_AT_ONCE = 1 << 21
 _MOST_LEFT_OUT = 200
 # As far as git looks for a NUL.

@@ -40,10 +40,12 @@ class Counted:
         self.in_doubt = {name for token in self._in_doubt for name in names[token]}
         # Every name on a changed line, with the change in its uses in source files.
         self.changes = changes = {name: 0 for token in self._in_documents for name in names[token]}
-        for counts, sign in ((self._added, 1), (self._removed, -1)):
-            for token, count in counts.items():
-                for name in names[token]:
-                    changes[name] = changes.get(name, 0) + sign * count
+        net: dict[bytes, int] = self._added
+        for token, count in self._removed.items():
+            net[token] = net.get(token, 0) - count
+        for token, change in net.items():
+            for name in names[token]:
+                changes[name] = changes[name] + change if name in changes else change
 
     def _read(self, file: FileDiff) -> None:
         role, old_role = role_of(file.path), role_of(file.old_path)

@@ -42,10 +42,15 @@ def tokens(text: bytes) -> list[bytes]:
 def names_of(token: bytes) -> tuple[bytes, ...]:
     """A dash may be a minus, so `row_count-1` is also a use of `row_count`."""
     name = token.strip(b"-")
-    if len(name) > LONGEST or may_be_secret(name):
+    if b"-" not in name:
+        return (name,) if _is_a_name(name) else ()
+    if may_be_secret(name):
         return ()
-    found = [name, *filter(_JOINED.search, name.split(b"-"))] if b"-" in name else [name]
-    return tuple([each for each in found if len(each) >= SHORTEST and not each[:1].isdigit()])
+    return tuple(filter(_is_a_name, [name, *filter(_JOINED.search, name.split(b"-"))]))
+
+
+def _is_a_name(text: bytes) -> bool:
+    return SHORTEST <= len(text) <= LONGEST and not text[:1].isdigit() and not may_be_secret(text)
 
 
 def may_be_secret(name: bytes) -> bool:

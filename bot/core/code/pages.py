@@ -1,11 +1,12 @@
 """The index of names, as compressed pages in the order of the alphabet. One page answers for a name or a prefix."""
 
 import hashlib
+import struct
 import zlib
 from array import array
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import accumulate, chain, compress
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from itertools import accumulate, compress
+from typing import Literal, NamedTuple, TypeAlias
 
 from bot.core.commits.paths import folded
 
@@ -13,9 +14,15 @@ from bot.core.commits.paths import folded
 # "base" has the changes between a commit's base and its first parent, and "file" its paths by their `file_key`.
 Index = Literal["code", "added", "removed", "function", "base", "file"]
 # For each commit in turn: its id, and by how much it changed the name's uses in source files.
-Postings = Sequence[int]
+Postings: TypeAlias = "array[int]"
 
 _NAMES_ON_A_PAGE = 128
+_INTEGER = array("i").itemsize
+pack_posting = struct.Struct("ii").pack
+
+
+def unpacked(postings: bytes | bytearray) -> Postings:
+    return array("i", postings)
 
 
 def file_key(path: str) -> bytes:
@@ -29,17 +36,18 @@ class Page(NamedTuple):
     def having(self, wanted: Callable[[bytes], object]) -> Iterator[tuple[bytes, Postings]]:
         names = zlib.decompress(self.names).split()
         if places := list(compress(range(len(names)), map(wanted, names))):
-            numbers = array("i", zlib.decompress(self.numbers))
-            starts = list(accumulate(numbers[: len(names)], initial=len(names)))
-            yield from ((names[place], numbers[starts[place] : starts[place + 1]]) for place in places)
+            numbers = zlib.decompress(self.numbers)
+            first = len(names) * _INTEGER
+            starts = list(accumulate(array("i", numbers[:first]), initial=first))
+            yield from ((names[at], unpacked(numbers[starts[at] : starts[at + 1]])) for at in places)
 
 
-def pages_of(postings: Mapping[bytes, Postings]) -> Iterator[tuple[str, Page]]:
-    """Each with a key that no name on it sorts after, in lower case."""
+def pages_of(postings: Mapping[bytes, bytearray]) -> Iterator[tuple[str, Page]]:
+    """From packed postings. Each has a key that no name on it sorts after, in lower case."""
     names = sorted(postings, key=bytes.lower)
     for start in range(0, len(names), _NAMES_ON_A_PAGE):
         some = names[start : start + _NAMES_ON_A_PAGE]
-        lists = list(map(postings.__getitem__, some))
-        numbers = array("i", [*map(len, lists), *chain.from_iterable(lists)])
+        packed = list(map(postings.__getitem__, some))
+        numbers = b"".join([array("i", map(len, packed)), *packed])
         key = f"{some[-1].lower().decode()} {start:09}"
-        yield key, Page(zlib.compress(b" ".join(some), 3), zlib.compress(numbers, 3))
+        yield key, Page(zlib.compress(b" ".join(some), 1), zlib.compress(numbers, 1))

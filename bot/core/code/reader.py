@@ -5,7 +5,7 @@ are kept added up. On any other line, or after a force push, the sum is put righ
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import NamedTuple, Protocol
@@ -14,7 +14,7 @@ from pyroaring import BitMap
 
 from bot.core.code.breaks import breaks
 from bot.core.code.counting import Counted, NamesByToken
-from bot.core.code.pages import Index, Postings, file_key
+from bot.core.code.pages import Index, Postings, file_key, pack_posting, unpacked
 from bot.core.code.patches import FileDiff, Skip
 from bot.core.code.renames import renames
 from bot.core.code.summary import Summary
@@ -75,7 +75,7 @@ class Reader:
 
     def __init__(self, past: Past, progress: Progress) -> None:
         self._past, self.progress, self._names = past, progress, NamesByToken()
-        self.postings: dict[Index, dict[bytes, list[int]]] = defaultdict(lambda: defaultdict(list))
+        self.postings: dict[Index, dict[bytes, bytearray]] = defaultdict(lambda: defaultdict(bytearray))
         self.summaries: dict[int, Summary] = {}
         self.bases: dict[int, int] = {}
         self.sums: dict[bytes, int] = defaultdict(int)
@@ -98,9 +98,7 @@ class Reader:
         self.summaries[number] = counted.summary
         self.progress.skipped += counted.skipped
         self.sums.update({_PUBLIC + name: 1 for name in counted.public | unexplained.public})
-        if place.is_lost or any(
-            each.skipped["missing"] or each.skipped["too large"] for each in (counted, unexplained)
-        ):
+        if place.is_lost or not {"missing", "too large"}.isdisjoint(counted.skipped + unexplained.skipped):
             self.progress.incomplete.add(number)
         if place.base is None:
             self._brought.add(number)
@@ -117,7 +115,7 @@ class Reader:
     def _post(self, index: Index, number: int, changes: Mapping[bytes, int]) -> None:
         postings = self.postings[index]
         for name, change in changes.items():
-            postings[name] += number, change
+            postings[name] += pack_posting(number, change)
         self.size += len(changes)
 
     def _go_to(self, base: int) -> None:
@@ -160,7 +158,7 @@ class Reader:
         found = self._past.sum_of(name) + self.sums.get(name, 0)
         if self._unsummed or self._foreign:
             since = min(some.min() for some in (self._unsummed, self._foreign) if some)
-            unstored = (self.postings[index].get(name, ()) for index in ("code", "base"))
+            unstored = (self._unstored(index, name) for index in ("code", "base"))
             for each in (*self._past.postings(name, since), *unstored):
                 found += _sum_among(each, self._unsummed) - _sum_among(each, self._foreign)
         return found
@@ -168,10 +166,10 @@ class Reader:
     def _note_events(self, number: int, counted: Counted, new: set[bytes], gone: set[bytes]) -> None:
         new, gone = new - counted.in_doubt, gone - counted.in_doubt
         for name in new:
-            self.postings["added"][name] += next(self._authors(name, 1), number), 0
+            self.postings["added"][name] += pack_posting(min(self._authors(name, 1), default=number), 0)
         took_out = {name: max(self._authors(name, -1), default=number) for name in gone}
         for name, author in took_out.items():
-            self.postings["removed"][name] += author, 0
+            self.postings["removed"][name] += pack_posting(author, 0)
         self.size += len(new) + len(gone)
         replaced = renames(counted.sources, gone, new) if gone else {}
         for old, now in replaced.items():
@@ -183,11 +181,16 @@ class Reader:
             self.sums.update({_PUBLIC + mark: 1 for mark in inherited(found)})
             self.progress.breaking.add(author)
 
-    def _authors(self, name: bytes, sign: int) -> Iterator[int]:
+    def _authors(self, name: bytes, sign: int) -> list[int]:
         """Of the commits that a merge brings, those that have changed the name's uses that way, or at all."""
-        postings = self.postings["code"].get(name, ()) if self._brought else ()
+        if not self._brought:
+            return []
+        postings = self._unstored("code", name)[-2 * len(self._brought) :]
         changes = zip(postings[::2], postings[1::2], strict=True)
-        return (number for number, change in changes if number in self._brought and (change * sign > 0 or not sign))
+        return [number for number, change in changes if number in self._brought and (change * sign > 0 or not sign)]
+
+    def _unstored(self, index: Index, name: bytes) -> Postings:
+        return unpacked(self.postings[index].get(name, b""))
 
     def _is_public(self, name: bytes) -> bool:
         return _PUBLIC + name in self.sums or self._past.sum_of(_PUBLIC + name) > 0

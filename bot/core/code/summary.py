@@ -62,8 +62,8 @@ class Summary:
     breaks: list[Break] = field(default_factory=list)
 
     def pack(self) -> bytes:
-        parts = self.added, self.removed, self.files, self.is_abridged, self.renames, self.breaks
-        return zlib.compress(to_json(parts), 3)
+        parts = self.added, self.removed, list(map(tuple, self.files)), self.is_abridged, self.renames, self.breaks
+        return zlib.compress(to_json(parts), 1)
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:

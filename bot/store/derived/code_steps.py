@@ -94,7 +94,9 @@ class Step:
         return self._derivation._replace(done_to=last, problem=None)
 
 
-def _page_rows(derivation: int, last: int, postings: Mapping[Index, Mapping[bytes, Postings]]) -> list[tuple[Any, ...]]:
+def _page_rows(
+    derivation: int, last: int, postings: Mapping[Index, Mapping[bytes, bytearray]]
+) -> list[tuple[Any, ...]]:
     return [(derivation, last, index, key, *page) for index in postings for key, page in pages_of(postings[index])]
 
 
@@ -113,11 +115,11 @@ def join_segments(database: Database) -> bool:
         if not (found := to_join(connection)):
             return False
         derivation, sizes = found
-        postings: dict[Index, dict[bytes, list[int]]] = defaultdict(lambda: defaultdict(list))
+        postings: dict[Index, dict[bytes, bytearray]] = defaultdict(lambda: defaultdict(bytearray))
         are_theirs = code_pages.c.derivation == derivation, code_pages.c.segment.in_(sizes)
         for row in connection.execute(select(code_pages).where(*are_theirs).order_by(code_pages.c.segment)):
             for name, some in Page(row.names, row.numbers).having(bool):
-                postings[row.kind][name] += some
+                postings[row.kind][name] += some.tobytes()
     pages = _page_rows(derivation, max(sizes), postings)
     with database.write() as connection:
         if dict(fetch(connection, _SEGMENTS, of=derivation)).items() >= sizes.items():
