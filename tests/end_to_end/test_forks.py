@@ -163,3 +163,12 @@ async def test_no_watch_is_promised_to_someone_whom_only_an_event_places_in_the_
             await finished()
     answer, refusal = map(reading, direct.messages)
     assert ("Open fix" in answer, "not public" in refusal) == (True, True)
+
+
+async def test_a_name_that_only_the_fork_has_brings_no_commit_of_upstream(workspace, tmp_path, bystander):
+    direct = workspace.direct(bystander)
+    async with running_bot(workspace, tmp_path, repos=[UPSTREAM, EMBARGOED]) as bot:
+        await land(bot, private_record(), repo="aviary")
+        await workspace.command("subscribe by starling", direct, bystander)
+        await land(bot, record("Open fix", "docs/a.md", author="Sam Other <sam@example.org>"))
+    assert direct.messages == []

@@ -360,3 +360,16 @@ async def test_a_subscriptions_digest_has_what_a_new_repository_got_before_the_w
             queue_due(context, moment)
         await post_all(context)
     assert "Late work" in reading(*workspace.posts("general", "commitcast_digest"))
+
+
+@pytest.mark.parametrize("reads_between", [False, True])
+@pytest.mark.parametrize("first", ["main", "release/1"])
+async def test_the_fallback_hears_of_what_is_in_no_area_on_the_default_branch(repo, workspace, first, reads_between):
+    repo.configure(branches=["*"], areas=[STABLE], fallback_channel="#amd")
+    repo.git("switch", first)
+    work = repo.commit("Work", "cpu/a")
+    if reads_between:
+        await repo.tell()
+    repo.git("branch", "-f", "release/1" if first == "main" else "main", work)
+    await repo.tell()
+    assert heard(workspace, "amd") == heard(workspace, "general") == short(work)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from pyroaring import BitMap
 
+from bot.core.areas.branches import takes_branch
 from bot.core.areas.rules import AreaRule
 from bot.core.commits.commit import Commit
 from bot.core.commits.paths import PathPattern
@@ -16,7 +17,7 @@ from bot.core.query.query import Clause, Filter, Term, names_branch, terms_of
 from bot.services.context import Context
 from bot.services.history.area_commits import on_branches
 from bot.services.history.scope import Scope
-from bot.services.subscriptions.filters import is_of_branches, keeps_to_branches, own_branches
+from bot.services.subscriptions.filters import is_of_branches, keeps_to_branches, known_to, own_branches
 from bot.store.delivery.news import News
 from bot.store.derived.index import History
 from bot.store.facts import batches, commits
@@ -31,7 +32,7 @@ class Arrivals(Scope):
 
     def __init__(self, context: Context, history: History, repo: str, news: News) -> None:
         super().__init__(context.whole.showing([repo]), history)
-        self.repo, self.news = repo, news
+        self.repo, self.news, self._named_in = repo, news, context.whole
         self.ids = news.commits - self.with_label(EMPTY_MERGE)
         self._kinds = history.findings().kinds_of(list(self.ids))
         self._areas: dict[AreaRule, BitMap] = {}
@@ -51,12 +52,24 @@ class Arrivals(Scope):
             return NOTHING
         among = self.news_to(subscription) & self.ids
         is_muting = subscription.is_configured and subscription.cadence == "live"
-        found = self.find(self.following([subscription.filter]), among - self.muted if is_muting else among)
+        muted = self.muted if is_muting else NOTHING
+        self._named_in = known_to(self.context, [subscription], self.repo)
+        found = self.find(self.following([subscription.filter]), among - muted)
         if promoted := found - self.news.fresh:  # these are news only to the terms that name a branch
             terms = (term for some, negated in subscription.filter if not negated for term in some)
             of_branches = Clause(tuple(term for term in terms if is_of_branches(self.context, term, self.repo)))
-            return found - (promoted - self.select((of_branches,), promoted))
+            found = found - (promoted - self.select((of_branches,), promoted))
+        if subscription.is_configured and "unrouted" in terms_of(subscription.filter, "flag"):
+            return found | (self._in_areas_only_elsewhere() - muted)
         return found
+
+    def _in_areas_only_elsewhere(self) -> BitMap:
+        """What has reached the default branch, and is in no area there, whatever other branch has it too."""
+        default = self.repos[self.repo].state.default_branch or ""
+        arrived = self.news.by_branch.get(default, NOTHING) & self.ids
+        others = [rule for rule in self.rules() if not takes_branch(rule.branches, default)]
+        found = arrived & union(self.area_commits(self.repo).on_any_branch(rule, arrived) for rule in others)
+        return found and found - union(self.in_area(rule, found) for rule in self.rules() if rule not in others)
 
     def worth_trying(self, subscriptions: Subscriptions) -> list[Subscription]:
         """The live ones that could match. There may be thousands."""
@@ -77,8 +90,8 @@ class Arrivals(Scope):
 
     @property
     def people(self) -> People:
-        """A name that only a private repository has must not find a public repository's commits."""
-        return Scope(self.context.whole, self.history).people_of(self.repo)
+        """A name finds commits only if the subscription's channel has been shown a repository that has it."""
+        return Scope(self._named_in, self.history).people_of(self.repo)
 
     def of_kind(self, kind: str) -> BitMap:
         return BitMap([number for number, kinds in self._kinds.items() if kind in kinds])
