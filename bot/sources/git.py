@@ -132,7 +132,7 @@ class GitSource:
             self.refs()
         self._git_folder = self._git_folder or Path(self._git.run("rev-parse", "--absolute-git-dir").rstrip("\n"))
         with self._git.hurried(seconds):
-            git = self._git.within(self._git_folder, git_diffs.SETTINGS)
+            git = self._git.within(self._git_folder, git_diffs.SETTINGS, **git_diffs.VARIABLES)
             yield Diffs(git, self._mirror.fetch_blobs if self._mirror else None)
 
     def tidy(self) -> None:

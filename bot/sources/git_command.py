@@ -76,11 +76,11 @@ class Git:
             self._env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         self._env |= variables | {"GIT_CONFIG_COUNT": str(self._users_settings + len(self._settings))}
 
-    def within(self, folder: Path, settings: dict[str, str]) -> "Git":
+    def within(self, folder: Path, settings: dict[str, str], **variables: str) -> "Git":
         """One with further settings, for a folder of the same repository. It stops and hurries with this one."""
         other = copy.copy(self)
         other._folder, other._env, other._settings, other._parent = folder, dict(self._env), dict(self._settings), self
-        other.configure(settings)
+        other.configure(settings, **variables)
         return other
 
     @contextmanager

@@ -24,8 +24,12 @@ _PATCH = (
     " --diff-algorithm=myers --indent-heuristic"
 )
 _RAW = "--raw -z --no-abbrev --no-renames"
+_ATTRIBUTES = Path(__file__).with_name("diff_attributes")
+# Git would also take attributes from the index, and some versions from HEAD.
+VARIABLES = {"GIT_INDEX_FILE": f"{_ATTRIBUTES}.no-index"}
 SETTINGS = {
-    "core.attributesFile": str(Path(__file__).with_name("diff_attributes")),
+    "attr.tree": "refs/no-attributes",
+    "core.attributesFile": str(_ATTRIBUTES),
     "core.bigFileThreshold": str(LARGEST_FILE),
     "core.deltaBaseCacheLimit": "64m",
     "core.packedGitLimit": "96m",

@@ -51,6 +51,8 @@ class Progress:
 class Past(Protocol):
     """What earlier steps have stored."""
 
+    def progress(self) -> Progress: ...
+
     def sum_of(self, name: bytes) -> int: ...
 
     def postings(self, name: bytes, since: int) -> Iterable[Postings]:
@@ -73,8 +75,8 @@ class Place(NamedTuple):
 class Reader:
     """One step of a read. Its fields are what the step has found."""
 
-    def __init__(self, past: Past, progress: Progress) -> None:
-        self._past, self.progress, self._names = past, progress, NamesByToken()
+    def __init__(self, past: Past) -> None:
+        self._past, self.progress, self._names = past, past.progress(), NamesByToken()
         self.postings: dict[Index, dict[bytes, bytearray]] = defaultdict(lambda: defaultdict(bytearray))
         self.summaries: dict[int, Summary] = {}
         self.bases: dict[int, int] = {}

@@ -105,14 +105,14 @@ def _read(context: Context, derivation: Derivation, ids: BitMap, diffs: Diffs, d
 
         while plan:
             with context.database.read() as connection:
-                step = Step(connection, derivation)
-                while plan and not _is_full(step.reader):
+                reader = Reader(step := Step(connection, derivation))
+                while plan and not _is_full(reader):
                     place, gap, own = plan.popleft()
-                    step.reader.read(place, files(gap), files(own))
-                if not (advanced := step.store(context.database)):
+                    reader.read(place, files(gap), files(own))
+                if not (advanced := step.store(context.database, reader)):
                     return
             derivation = advanced
-            yield len(step.reader.summaries)
+            yield len(reader.summaries)
 
 
 def _is_full(reader: Reader) -> bool:

@@ -36,13 +36,12 @@ _SEGMENTS = (
 
 
 class Step:
-    """Reads on from where a derivation stands. It is the reader's `Past`."""
+    """Reads on from where a derivation stands. It is the `Past` of one reader."""
 
     def __init__(self, connection: Connection, derivation: Derivation) -> None:
         self._connection, self._derivation, self._stored = connection, derivation, StoredCode(connection, derivation.id)
         self._buckets: dict[int, bytes] = {}
-        self.base_of = self._stored.base_of
-        self.reader = Reader(self, self._stored.progress())
+        self.base_of, self.progress = self._stored.base_of, self._stored.progress
 
     def _bucket(self, number: int) -> bytes:
         """A line for each name, with its sum. It is searched as it is, which takes a fifth of a dict's memory."""
@@ -60,25 +59,26 @@ class Step:
         pages = (page for index in ("code", "base") for page in self._stored.pages(index, low, low + "!", since))
         return [postings for page in pages for _, postings in page.having(name.__eq__)]
 
-    def _changed_buckets(self) -> Iterable[tuple[int, bytes]]:
+    def _changed_buckets(self, sums: Mapping[bytes, int]) -> Iterable[tuple[int, bytes]]:
         changes: dict[int, list[tuple[bytes, int]]] = defaultdict(list)
-        for name, change in self.reader.sums.items():
+        for name, change in sums.items():
             if change:
                 changes[zlib.crc32(name) % _BUCKETS].append((name, change))
         for number, some in changes.items():
             words = self._bucket(number).split()
-            sums = dict(zip(words[::2], words[1::2], strict=True))
+            lines = dict(zip(words[::2], words[1::2], strict=True))
             for name, change in some:
-                sums[name] = b"%d" % (int(sums.get(name, 0)) + change)
-            yield number, b"\n".join([b"", *(b" ".join(each) for each in sums.items() if each[1] != b"0"), b""])
+                lines[name] = b"%d" % (int(lines.get(name, 0)) + change)
+            yield number, b"\n".join([b"", *(b" ".join(each) for each in lines.items() if each[1] != b"0"), b""])
 
-    def store(self, database: Database) -> Derivation | None:
+    def store(self, database: Database, reader: Reader) -> Derivation | None:
         """None if another process has got there first."""
-        reader, of, last = self.reader, self._derivation.id, max(self.reader.summaries)
+        of, last = self._derivation.id, max(reader.summaries)
         pages = _page_rows(of, last, reader.postings)
         summaries = [(of, n, reader.bases.get(n), each.pack()) for n, each in reader.summaries.items()]
-        sums = [{"derivation": of, "bucket": number, "sums": text} for number, text in self._changed_buckets()]
-        progress = {name: packed(ids) for name, ids in vars(reader.progress).items() if name != "skipped"}
+        sums = [{"derivation": of, "bucket": n, "sums": text} for n, text in self._changed_buckets(reader.sums)]
+        progress: dict[str, object] = {"derivation": of, "skipped": json.dumps(reader.progress.skipped)}
+        progress |= {name: packed(ids) for name, ids in vars(reader.progress).items() if name != "skipped"}
         with database.write() as connection:
             if not derivations.advance(connection, self._derivation._replace(problem=None), last):
                 return None
