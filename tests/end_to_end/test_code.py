@@ -134,18 +134,18 @@ def test_functions_and_lines(repo):
 
 
 def test_a_merges_commits_are_told_apart(repo):
-    repo.write("Start", {"cpu/sum.c": SUM.format("old_step")})
+    repo.write("Start", {"cpu/sum.c": SUM.format("old_row_step")})
     repo.git("switch", "-c", "topic")
-    renamed = repo.write("Rename", {"cpu/sum.c": SUM.format("new_step") + "int passing_name;\n"})
-    shown = repo.write("Show", {"cpu/sum.c": SUM.format("new_step") + SHOW.format(1)})
+    renamed = repo.write("Rename", {"cpu/sum.c": SUM.format("new_row_step") + "int passing_name;\n"})
+    shown = repo.write("Show", {"cpu/sum.c": SUM.format("new_row_step") + SHOW.format(1)})
     repo.git("switch", "main")
     repo.git("merge", "--no-ff", "--no-commit", "topic")
-    merge = repo.write("Merge topic", {"cpu/sum.c": SUM.format("new_step") + SHOW.format(1)})
+    merge = repo.write("Merge topic", {"cpu/sum.c": SUM.format("new_row_step") + SHOW.format(1)})
     read_all(repo)
-    assert "old_step → new_step" in said(repo, "removed:old_step")
-    assert repo.found("removed:old_step").keys() == {renamed} and not repo.found("added:passing_name")
+    assert "old_row_step → new_row_step" in said(repo, "removed:old_row_step")
+    assert repo.found("removed:old_row_step").keys() == {renamed} and not repo.found("added:passing_name")
     assert [list(repo.found(f"line:sum.c:{line}")) for line in (3, 8)] == [[renamed], [shown]]
-    assert merge not in repo.found("code:new_step")
+    assert merge not in repo.found("code:new_row_step")
 
 
 async def test_a_push_is_posted_once_with_its_functions(each_store, workspace):
