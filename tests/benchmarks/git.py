@@ -36,9 +36,9 @@ def write_commit_graph(repo):
     git(repo, "commit-graph", "write", "--reachable", "--changed-paths", "--no-progress")
 
 
-def add_commit(repo, path, title):
+def add_commit(repo, path, title, text=None):
     """It needs no file contents, so it works in a blobless repository too."""
-    data = f"data {len(title.encode())}\n{title}\n"
+    message, data = (f"data {len(each.encode())}\n{each}\n" for each in (title, text or title))
     header = "commit refs/heads/main\ncommitter Ada Quill <ada@example.org> now\n"
-    stream = f"{header}{data}from refs/heads/main^0\nM 100644 inline {path}\n{data}"
+    stream = f"{header}{message}from refs/heads/main^0\nM 100644 inline {path}\n{data}"
     git(repo, "fast-import", "--quiet", "--date-format=now", feed=stream)

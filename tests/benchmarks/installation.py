@@ -54,7 +54,9 @@ class Installation:
         self.process_options = {"cwd": folder, "env": environment}
 
     def configure(self, areas, **settings):
-        repo = {"name": REPO, "git": str(self.repo), "url": f"https://github.com/example/{REPO}", **settings}
+        """Only the section on code reads any."""
+        repo = {"name": REPO, "git": str(self.repo), "url": f"https://github.com/example/{REPO}", "code": False}
+        repo |= settings
         tables = [_table("repos", repo), *(_table("repos.areas", area) for area in areas + PROBE_AREAS)]
         (self.folder / "commitcast.toml").write_text("".join(tables))
 

@@ -1,10 +1,23 @@
 """Each section takes a `Bench` and yields rows of the report."""
 
-from tests.benchmarks.sections import answers, busy, commands, features, idle, index, intake, jobs, routing, steady
+from tests.benchmarks.sections import (
+    answers,
+    busy,
+    code,
+    commands,
+    features,
+    idle,
+    index,
+    intake,
+    jobs,
+    routing,
+    steady,
+)
 
 SECTIONS = {
     "index": index.measure,
     "questions": answers.measure,
+    "code": code.measure,
     "features": features.measure,
     "jobs": jobs.measure,
     "latency": intake.measure_latency,
