@@ -128,12 +128,12 @@ class GitSource:
 
     @contextmanager
     def diffs(self, seconds: float = math.inf) -> Iterator[Diffs]:
-        if self._mirror and not self._listing:  # another process has read it, perhaps on another machine
+        if self._mirror and not self._listing:  # that makes it, and signs in
             self.refs()
         self._git_folder = self._git_folder or Path(self._git.run("rev-parse", "--absolute-git-dir").rstrip("\n"))
         with self._git.hurried(seconds):
             git = self._git.within(self._git_folder, git_diffs.SETTINGS, **git_diffs.VARIABLES)
-            yield Diffs(git, self._mirror.fetch_blobs if self._mirror else None)
+            yield Diffs(git, self.refs, self._mirror.fetch_blobs) if self._mirror else Diffs(git, None, None)
 
     def tidy(self) -> None:
         if self._mirror and (self._folder / "HEAD").exists():

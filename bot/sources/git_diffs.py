@@ -40,7 +40,7 @@ _EMPTY_TREES = {
     40: "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     64: "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
 }
-_IN_A_RUN, _RUNS_AHEAD = 500, 1
+_IN_A_RUN, _RUNS_AHEAD, _RUNS_JUDGED = 500, 1, 2
 _READ_AT_ONCE = 1 << 21
 _MOST_LEFT_OUT = 200
 # As far as git looks for a NUL.
@@ -59,30 +59,54 @@ class Pair(NamedTuple):
 
 
 class Diffs:
-    """`git` runs outside any checkout, whose attributes would apply. `fetch` brings blobs, if any can be brought."""
+    """`git` runs outside any checkout, whose attributes would apply. A local repository has nothing to fetch with."""
 
-    def __init__(self, git: Git, fetch: Callable[[Collection[str]], object] | None) -> None:
-        self._git, self._fetch, self.present = git, fetch, git.present
+    def __init__(
+        self, git: Git, fetch_refs: Callable[[], object] | None, fetch_blobs: Callable[[Collection[str]], object] | None
+    ) -> None:
+        self._git, self._fetch_refs, self._fetch_blobs = git, fetch_refs, fetch_blobs
+
+    def present(self, shas: set[str]) -> set[str]:
+        """Of commits. Another process may have read them, into a mirror on another machine."""
+        if (missing := self._missing(shas)) and self._fetch_refs:
+            self._fetch_refs()
+            missing = self._missing(missing)
+        return shas - missing
 
     def of(self, pairs: Sequence[Pair], is_first: bool) -> Generator[Iterator[FileDiff]]:
         """The files of each pair, to be read before the next. Git works ahead meanwhile.
 
-        `is_first`: raises `NoContentsError` if most blobs are missing.
+        `is_first`: raises `NoContentsError` if most blobs are missing at the start.
         """
-        runs, fetched = deque(_in_runs(pairs)), False
+        runs, is_filled = list(_in_runs(pairs)), False
         with ExitStack() as cleanup:
-            started: deque[GitRun] = deque()
-            while runs:
-                more = islice(runs, len(started), 1 + _RUNS_AHEAD)
-                started += [cleanup.enter_context(self._start(some, _PATCH)) for some in more]
-                some, run = runs.popleft(), started.popleft()
+            started: dict[int, GitRun] = {}
+
+            def run_at(place: int) -> GitRun:
+                for each in range(place, min(place + 1 + _RUNS_AHEAD, len(runs))):
+                    started[each] = started.get(each) or cleanup.enter_context(self._start(runs[each], _PATCH))
+                return started.pop(place)
+
+            for place, some in enumerate(runs):
+                # Git stops at the first blob that it lacks.
+                if not (run := run_at(place)).has_succeeded() and not is_filled:
+                    self._fill(runs[place:], must_have_most=is_first and place < _RUNS_JUDGED)
+                    started.clear()
+                    run, is_filled = run_at(place), True
                 with run:
-                    if run.has_succeeded():
-                        yield from self._read(some, run)
-                    else:
-                        yield from self._read_with_gaps(some, () if fetched else runs, is_first)
-                        fetched = True
-                is_first = is_first and len(some) == 1
+                    yield from self._read(some, run) if run.has_succeeded() else self._read_with_gaps(some)
+
+    def _fill(self, runs: Sequence[Sequence[Pair]], must_have_most: bool) -> None:
+        """Fetches what it can. The first runs go first, so that a remote with no contents is not asked for all."""
+        for some in filter(None, (runs[:_RUNS_JUDGED], runs[_RUNS_JUDGED:])):
+            if not (must_have_most or self._fetch_blobs):
+                return
+            needed = {blob for pairs in some for blob in _blobs(self._changes(pairs))}
+            if (missing := self._missing(needed)) and self._fetch_blobs:
+                self._fetch_blobs(missing)
+            if must_have_most and 2 * len(self._missing(missing)) > len(needed):
+                raise NoContentsError("its git repository lacks the contents of its files")
+            must_have_most = False
 
     def _start(self, pairs: Sequence[Pair], form: str, left_out: Iterable[str] = ()) -> GitRun:
         command, paths = [*_DIFF.split(), *form.split()], [f":(exclude,literal){path}" for path in left_out]
@@ -100,19 +124,8 @@ class Diffs:
             yield files
             deque(files, 0)
 
-    def _read_with_gaps(
-        self, pairs: Sequence[Pair], later: Iterable[Sequence[Pair]], is_first: bool
-    ) -> Iterator[Iterator[FileDiff]]:
-        """Git stops at the first blob that it lacks."""
-        changes = self._changes(pairs)
-        missing = self._missing(needed := _blobs(changes))
-        if missing and self._fetch:
-            self._fetch(missing)
-            missing = self._missing(missing)
-        if is_first and 2 * len(missing) > len(needed):
-            raise NoContentsError("its git repository lacks the contents of its files")
-        if self._fetch and (wanted := self._missing({each for some in later for each in _blobs(self._changes(some))})):
-            self._fetch(wanted)
+    def _read_with_gaps(self, pairs: Sequence[Pair]) -> Iterator[Iterator[FileDiff]]:
+        missing = self._missing(_blobs(changes := self._changes(pairs)))
         lost = [[file for file in files if not missing.isdisjoint(file.blobs)] for files in changes]
         for has_gaps, group in groupby(zip(pairs, changes, lost, strict=True), lambda each: bool(each[2])):
             if has_gaps:
@@ -141,8 +154,8 @@ class Diffs:
                 found[-1].append(FileDiff(path, path, None, (blob_id(old), blob_id(new))))
         return found
 
-    def _missing(self, blobs: set[str]) -> set[str]:
-        return blobs and blobs - self.present(blobs)
+    def _missing(self, ids: set[str]) -> set[str]:
+        return ids and ids - self._git.present(ids)
 
     def _with_sides(self, pair: Pair, files: Iterable[FileDiff]) -> Iterator[FileDiff]:
         """A file that has no hunks, or that a rename has given another role, is read whole."""

@@ -65,6 +65,8 @@ async def stage_sample(workspace: Workspace) -> tuple[list[Json], list[Stop]]:
     return [failure, mention], [
         Stop("A mention in a thread", rocdl.id, thread=failure["ts"]),
         Stop("Suspects for a failure", rocdl.id, symptom=failure["ts"]),
+        Stop("A flag that was renamed", general.id, command="what happened to --rocdl-chip"),
+        Stop("What an upgrade breaks", general.id, command="what will break if I upgrade from 1.0.0 to 1.1.0"),
         Stop("Release notes", general.id, command="notes ROCDL in v1.1.0"),
         Stop("A folder that moved", spirv.id, words="has moved"),
     ]

@@ -1,6 +1,7 @@
 """Questions about code, and posts that say what a commit did. All code here is made up."""
 
 import random
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -9,6 +10,7 @@ from bot.core.code import counting
 from bot.core.errors import QuestionError
 from bot.core.index.subscriptions import Subscription
 from bot.core.query.query import only
+from bot.core.query.timespans import WEEK
 from bot.render.blocks import as_text
 from bot.services.intake import code, sync
 from bot.sources import git_diffs
@@ -18,9 +20,10 @@ from handlers.preview.fake_slack import reading
 from tests.support.bot import running_bot, until
 from tests.support.followed import Followed, on_a_pair
 from tests.support.git_server import GitServer
-from tests.support.history import asked, reply_to
+from tests.support.history import asked, reply_to, store
 from tests.support.observing import heard, short
-from tests.support.posting import post_all
+from tests.support.posting import post_all, queue_due
+from tests.support.records import record
 
 FLAG = 'static Option width("{}");\n'
 SUM = "int add_rows(int rows) {{\n  int total = rows;\n  total += {};\n  return total;\n}}\n"
@@ -301,3 +304,47 @@ def test_settings_of_a_user_or_a_checkout_change_nothing_and_run_nothing(repo, t
     read_all(repo)
     assert repo.found("function:add").keys() == {first, inside} and list(repo.found("line:a.c:1")) == [first]
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_record_that_comes_before_its_commit_is_read_when_that_does(repo, tmp_path):
+    repo.git("clone", "--bare", repo.folder, clone := tmp_path / "lagging")
+    repo.configure(git=str(clone))
+    read_all(repo)
+    work = repo.write("Work", {"cpu/a.c": "row_count\n"})
+    store(repo.context, record("Work", "cpu/a.c", sha=work, parents=[repo.root]))
+    assert repo.read_code() == [] and not code.behind(repo.context)
+    repo.git("push", clone, "main")
+    repo.read()
+    assert repo.found("added:row_count").keys() == {work}
+
+
+def test_a_first_commit_whose_only_file_is_lost_is_no_lack_of_contents(repo):
+    work = repo.write("Work", {"cpu/a": None, "cpu/b.c": "row_count\n", "cpu/c.c": "row_width\n"})
+    lose(repo, f"{repo.root}:cpu/a")
+    read_all(repo)
+    assert repo.found("added:row_count").keys() == {work}
+
+
+async def test_a_fault_in_reading_code_stops_no_post(repo, workspace, monkeypatch):
+    read_all(repo)
+    monkeypatch.setattr(counting, "tokens", None)
+    work = repo.write("Work", {"cpu/a.c": "row_count\n"})
+    await repo.tell()
+    assert heard(workspace, "cpu") == short(work) and code.behind(repo.context)
+
+
+async def test_a_digest_of_removals_waits_for_the_code(repo, workspace, monkeypatch):
+    repo.write("Start", {"cpu/a.c": "row_count\n"})
+    read_all(repo)
+    monkeypatch.setattr(sync, "_FEW_COMMITS", 0)
+    with repo.context.database.write() as connection:
+        subscriptions.add(connection, Subscription("#general", (only("removed", "row_*"),), "weekly"))
+    queue_due(repo.context, now := time.time(), send=False)
+    repo.write("Tidy the rows", {"cpu/a.c": "\n"})
+    repo.read()
+    queue_due(repo.context, now + WEEK)
+    await post_all(repo.context)
+    assert workspace.posts("cpu", "commitcast_digest") and not workspace.posts("general", "commitcast_digest")
+    repo.read_code()
+    await post_all(repo.context)
+    assert "Tidy the rows" in reading(*workspace.posts("general", "commitcast_digest"))

@@ -1,10 +1,11 @@
 """Reads the diffs of stored commits from their source."""
 
+import logging
 import math
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import NamedTuple
 
 from pyroaring import BitMap
@@ -14,7 +15,7 @@ from bot.config import Repo
 from bot.core.code.patches import FileDiff
 from bot.core.code.reader import Place, Reader
 from bot.core.commits.commit import Commit
-from bot.core.errors import RebuildingError, SourceError
+from bot.core.errors import SourceError
 from bot.services.context import Context
 from bot.sources.git import GitSource
 from bot.sources.git_diffs import Diffs, NoContentsError, Pair
@@ -30,6 +31,8 @@ from bot.store.facts import ancestry, commits, repos
 _PLANNED_AT_ONCE = 25_000
 _MOST_SUMMARIES = 10_000
 
+log = logging.getLogger(__name__)
+
 
 class _Planned(NamedTuple):
     place: Place
@@ -41,8 +44,8 @@ class _Planned(NamedTuple):
 def behind(context: Context) -> list[Repo]:
     """Those with diffs to read, the nearest to its end first."""
     with context.reading() as history:
-        lags = {name: len(history.lags.unread_code(name)) for name in context.repos if _is_ready(history, name)}
-    return [context.repos[name] for name in sorted(lags, key=lags.__getitem__) if lags[name]]
+        names = [name for name in context.repos if history.is_code_behind(name) and _is_ready(history, name)]
+        return [context.repos[name] for name in sorted(names, key=lambda name: len(history.lags.unread_code(name)))]
 
 
 def _is_ready(history: History, repo: str) -> bool:
@@ -53,10 +56,12 @@ def _is_ready(history: History, repo: str) -> bool:
 
 def read_briefly(context: Context, repo: Repo, source: Source, most_commits: int, seconds: float) -> None:
     """If no more than so many are unread. What this leaves, for whatever reason, the second process reads."""
-    with suppress(SourceError, RebuildingError):
+    try:
         with context.reading() as history:
             is_short = 0 < len(history.lags.unread_code(repo.name)) <= most_commits
         deque(steps(context, repo, source, seconds) if is_short else (), 0)
+    except Exception as error:  # no post may wait for it
+        log.info("the code of %s is left for later: %s", repo.name, type(error).__name__)
 
 
 def retire_unwanted(context: Context) -> None:
@@ -78,22 +83,30 @@ def steps(context: Context, repo: Repo, source: Source, seconds: float = math.in
             derivation = history.lags.wanted(CODE, repo.name)
             if not (_is_ready(history, repo.name) and (lag := history.lags.lag(derivation))):
                 return
+            # Those after it are records, which the clone may yet get.
+            last_read = history.last_from_the_source(repo.name)
         if not derivation.id:
             with context.database.write() as connection:
                 derivations.begin(connection, derivation)
             continue
         try:
             with source.diffs(deadline - time.monotonic()) as diffs:
-                yield from _read(context, derivation, lag[:_PLANNED_AT_ONCE], diffs, deadline)
+                with context.database.read() as connection:
+                    plan = deque(_Planner(connection, derivation, lag[:_PLANNED_AT_ONCE], diffs).plan())
+                while plan and plan[-1].place.is_lost and plan[-1].place.id > last_read:
+                    plan.pop()
+                if not plan:
+                    return
+                yield from _read(context, derivation, plan, diffs, deadline)
         except NoContentsError as error:
             with context.database.write() as connection:
                 derivations.advance(connection, derivation, derivation.done_to, str(error))
             return
 
 
-def _read(context: Context, derivation: Derivation, ids: BitMap, diffs: Diffs, deadline: float) -> Iterator[int]:
-    with context.database.read() as connection:
-        plan = deque(_Planner(connection, derivation, ids, diffs).plan())
+def _read(
+    context: Context, derivation: Derivation, plan: deque[_Planned], diffs: Diffs, deadline: float
+) -> Iterator[int]:
     pairs = [pair for each in plan for pair in (each.gap, each.own) if pair]
     with closing(diffs.of(pairs, is_first=not derivation.done_to)) as read:
 
@@ -158,7 +171,7 @@ class _Planner:
     def _base(self, sha: str | None) -> tuple[int, str | None]:
         while sha and (node := self._earlier.get(sha) or self._stored(sha)):
             if node.id in self._on_lines:  # a shallow clone may have dropped it
-                return (node.id, sha) if sha in self._present or self._diffs.present([sha]) else (0, None)
+                return (node.id, sha) if sha in self._present or self._diffs.present({sha}) else (0, None)
             sha = next(iter(node.parents), None)
         return 0, None
 

@@ -10,7 +10,7 @@ from bot.core.errors import InputError
 from bot.services.context import Context
 from bot.services.history.scope import Scope
 from bot.services.subscriptions import owed, undone_moves
-from bot.services.subscriptions.routing import is_derived
+from bot.services.subscriptions.routing import can_be_digested
 from bot.store.delivery import channels, feeds, heard, holds, news, outbox
 from bot.store.delivery.channels import Addresses
 
@@ -66,10 +66,9 @@ def _of_feeds(scope: Scope, addresses: Addresses) -> Iterator[Waiting]:
                 yield Waiting(channel, "commits", repo, len(due - held), since)
             if held:
                 yield Waiting(channel, "commits", repo, len(held), since, "rebuild")
-        elif not is_known or any(subscriptions.behind(*feed.key) for feed in owing):
-            yield Waiting(
-                channel, "digest", repo, 1, since, None if is_known and is_derived(scope.history, repo) else "rebuild"
-            )
+        elif (behind := list(filter(None, (subscriptions.behind(*feed.key) for feed in owing)))) or not is_known:
+            is_ready = is_known and any(can_be_digested(scope.history, repo, each) for each in behind)
+            yield Waiting(channel, "digest", repo, 1, since, None if is_ready else "rebuild")
 
 
 def retry(context: Context) -> int:

@@ -21,7 +21,7 @@ from bot.services.posting.lists import Lists
 from bot.services.posting.queue import Queue
 from bot.services.subscriptions import owed, undone_moves
 from bot.services.subscriptions.filters import is_promised, repos_followed
-from bot.services.subscriptions.routing import is_derived
+from bot.services.subscriptions.routing import can_be_digested
 from bot.slack.ids import is_direct
 from bot.store.database.bitmaps import unpacked
 from bot.store.delivery import channels, feeds, heard, messages, recalled
@@ -184,8 +184,8 @@ class Composer:
 
     def _digests(self) -> Iterator[Draft]:
         for cadence in ("weekly", "daily"):
-            due = [f for f in self._feeds if f.cadence == cadence and self._all_subscriptions.behind(*f.key)]
-            due = [feed for feed in due if is_derived(self._scope.history, feed.repo)]
+            behind = ((f, self._all_subscriptions.behind(*f.key)) for f in self._feeds if f.cadence == cadence)
+            due = [feed for feed, its in behind if its and can_be_digested(self._scope.history, feed.repo, its)]
             for feed in (feed for feed in due if feed.repo not in self._scope.repos):
                 private = self._digest(self._everything, [feed])
                 if private.found and self._waits_for_consent(feed):

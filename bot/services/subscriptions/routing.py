@@ -40,6 +40,11 @@ def is_derived(history: History, repo: str) -> bool:
     return None not in (history.derivation_in_use("links", repo), history.derivation_in_use("moves", repo))
 
 
+def can_be_digested(history: History, repo: str, subscription: Subscription) -> bool:
+    """A digest is made once, so it waits for all that its terms go by."""
+    return is_derived(history, repo) and not (goes_by_code(subscription.filter) and history.is_code_behind(repo))
+
+
 def waits_for_a_rebuild(subscription: Subscription) -> bool:
     """Unknown is not "no". Other terms can only come to match more, and they are tried again after the rebuild."""
     return any(

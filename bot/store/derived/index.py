@@ -24,6 +24,7 @@ from bot.core.index.file_names import Names
 from bot.core.index.postings import (
     IN_A_PATH,
     NOTHING,
+    OFF_BRANCH,
     extension_label,
     repo_label,
     union,
@@ -125,6 +126,15 @@ class History:
         """As far as it has been read, which may be not at all."""
         derivation = self.lags.of_code(repo)
         return StoredCode(self.connection, derivation.id if derivation else 0)
+
+    def last_from_the_source(self, repo: str) -> int:
+        """The last commit that its source is known to have had."""
+        had = self.repo_state(repo).seen | (self.commits_of(repo) & self.label(OFF_BRANCH))
+        return had.max() if had else 0
+
+    def is_code_behind(self, repo: str) -> bool:
+        """Whether there are diffs that can be read now."""
+        return bool(unread := self.lags.unread_code(repo)) and unread.min() <= self.last_from_the_source(repo)
 
     @cached_while(lambda self, repo: self.lags.of_code(repo))
     def code_progress(self, repo: str) -> Progress:
