@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -190,9 +190,10 @@ class Diffs:
 
 
 def _in_runs(pairs: Sequence[Pair]) -> Iterator[Sequence[Pair]]:
-    """A pair with no old commit goes alone."""
+    """A pair with no old commit goes alone. The first run is short, since nothing can be done before it ends."""
+    sizes = chain([_IN_A_RUN // 4], repeat(_IN_A_RUN))
     for has_old, group in groupby(pairs, lambda pair: pair.old is not None):
-        while some := list(islice(group, _IN_A_RUN if has_old else 1)):
+        while some := list(islice(group, next(sizes) if has_old else 1)):
             yield some
 
 
