@@ -68,7 +68,7 @@ def _files(entry: Entry) -> list[Json]:
 
     files = list(map(file, paths[:_FILES_SHOWN]))
     files.append(b.text(f"and {len(paths) - _FILES_SHOWN:,} more") if len(paths) > _FILES_SHOWN else [])
-    heading = dotted(count(len(paths), "file"), code.lines(diff))
+    heading = dotted(count(len(paths), "file"), code.lines(diff) if paths[1:] else "")
     return b.rich(b.line(b.joined([b.text(heading, bold=True), *files], "\n")))
 
 

@@ -86,7 +86,9 @@ def test_a_names_life(each_store):
 def test_a_name_in_its_own_case_stands_alone(repo):
     upper, lower = repo.write("A", {"cpu/a.c": "Target\n"}), repo.write("B", {"cpu/b.c": "target\n"})
     read_all(repo)
-    assert [repo.found(f"added:{name}").keys() for name in ("Target", "TARGET")] == [{upper}, {upper, lower}]
+    assert [repo.found(f"added:{name}").keys() for name in ("Target", "Tar*")] == [{upper}] * 2
+    assert [repo.found(f"added:{name}").keys() for name in ("TARGET", "tar*")] == [{upper, lower}] * 2
+    assert "I left out “Machine::”" in said(repo, "code:Machine::Target")
 
 
 @pytest.mark.parametrize(
@@ -105,6 +107,8 @@ def test_a_name_in_its_own_case_stands_alone(repo):
         ("--row-*", "code:row-*"),
         ("subscribe removed:--row-*", "subscribe removed:row-*"),
         ("what will break if I upgrade from 1.0.0 to 1.1.0", "breaking 1.0.0..1.1.0"),
+        ("is add_rows still there?", "added:add_rows or removed:add_rows"),
+        ("when was the function main added", "function:main oldest 1"),
         ("add_rows", '"add_rows"'),
         ("remove add_rows", '"remove" "add_rows"'),
         ("when was total added", '"total"'),
@@ -113,6 +117,7 @@ def test_a_name_in_its_own_case_stands_alone(repo):
 def test_asking_in_other_words(repo, text, meaning):
     repo.git("tag", "v1.0.0")
     repo.write("Remove a total from add_rows", {"cpu/sum.c": SUM.format(1) + SHOW.format(2) + FLAG.format("row-width")})
+    repo.write("Begin at the top", {"cpu/top.c": "int main() {\n}\n"})
     repo.git("tag", "v1.1.0")
     read_all(repo)
     assert understood(repo, text) == meaning == understood(repo, meaning)

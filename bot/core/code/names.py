@@ -80,10 +80,11 @@ def as_typed(text: str) -> str | None:
 
 
 class NamePattern:
-    """A name in any case, in which `*` stands for anything."""
+    """A name in which `*` stands for anything."""
 
     def __init__(self, text: str) -> None:
         self.matches = re.compile(translate(text).encode(), re.IGNORECASE).match
+        self.matches_its_case = re.compile(translate(text).encode()).match if "*" in text else text.encode().__eq__
         start, star, _ = text.lower().partition("*")
         # Every match sorts between these, in lower case.
         self.low, self.high = start, start + ("~" if star else "!")

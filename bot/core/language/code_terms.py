@@ -17,7 +17,7 @@ _CHANGING = word_set("changed change touched touch modified modify edited edit u
 _ASKING: dict[tuple[CodeKind, ...], frozenset[str]] = {
     ("removed",): word_set("removed remove deleted delete dropped drop disappear disappeared gone replaced replaces"),
     ("added",): word_set("added add introduced introduce created create appear appeared"),
-    ("added", "removed"): word_set("happened became renamed rename"),
+    ("added", "removed"): word_set("happened became renamed rename exist exists still"),
     ("code",): _CHANGING,
 }
 _OF_THE_QUESTION = _NOUNS.union(*_ASKING.values(), ["who", "away", "first", "last", "code", "codebase", "get", "got"])
@@ -34,7 +34,14 @@ def read_prefixed(sentence: Sentence, at: int) -> bool:
         return sentence.mark_term(at, end, Term(kind, text))
     if not (name := as_typed(text)):
         raise QuestionError(f"“{text}” is no name: one has 2 to 100 ASCII letters, digits, “_”, “-” and “*”.")
+    _note_the_qualifier(sentence, text, name)
     return sentence.mark_term(at, end, Term(kind, name))
+
+
+def _note_the_qualifier(sentence: Sentence, text: str, name: str) -> None:
+    """`Reader::open` finds every `open`."""
+    if qualifier := text.rpartition(name)[0].lstrip("-"):
+        sentence.note(set_aside=(*sentence.query.set_aside, qualifier))
 
 
 def read_name(sentence: Sentence, at: int) -> bool:
@@ -55,6 +62,9 @@ def read_name(sentence: Sentence, at: int) -> bool:
     if asked == ("code",):
         is_certain = is_certain and bool(beside & _NOUNS)
         asked = ("function",) if vocabulary.is_function(name) else asked
+    elif asked == ("added",) and name.isalpha() and name.islower() and vocabulary.is_function(name):
+        asked = ("function",)  # some comment has had the plain word for longer
+        sentence.note(count=1, order="oldest")
     return (is_certain or vocabulary.is_in_code(name)) and _mark_name(sentence, at, name, asked)
 
 
@@ -67,10 +77,11 @@ def _what_is_asked(sentence: Sentence, is_of_a_function: bool) -> tuple[CodeKind
 
 
 def _mark_name(sentence: Sentence, at: int, name: str, kinds: tuple[CodeKind, ...]) -> bool:
-    is_of_a_change = kinds[0] in ("added", "removed")
+    is_of_a_change = kinds[0] in ("added", "removed") or sentence.query.order == "oldest"
     for place, key in enumerate(sentence.keys):
         if key in _NOUNS or (is_of_a_change and key in _OF_THE_QUESTION) or key == "blame":
             sentence.mark(place, place + 1, "CHAT")
+    _note_the_qualifier(sentence, sentence.text(at), name)
     for kind in kinds[1:]:
         sentence.insert(at + 1, Term(kind, name))
         sentence.insert(at + 1, "or")
@@ -105,6 +116,7 @@ def settle_loose_words(sentence: Sentence) -> None:
     """A word that no message has, but the code does, is looked for there."""
     vocabulary = sentence.vocabulary
     for token in () if sentence.verb.takes_cadence else sentence.tokens:
-        name = as_typed(token.text) if token.is_loose else None
+        name = as_typed(token.text) if token.is_loose and "." not in token.text else None
         if name and ("*" in name or not vocabulary.is_in_messages(token.text)) and vocabulary.is_in_code(name):
             token.term, token.is_loose = Term("code", name), False
+            _note_the_qualifier(sentence, token.text, name)

@@ -52,9 +52,10 @@ class Code:
         return found
 
     def named(self, index: Index, text: str, since: int = 0) -> Iterator[tuple[bytes, Sequence[int]]]:
-        """Each name that matches, with some of its commits. One that the code has as it is typed stands alone."""
+        """Each name that matches, with some of its commits. Case counts if the code has it as it is typed."""
         pattern = NamePattern(text)
-        wanted = text.encode().__eq__ if "*" not in text and self._has_exactly(text) else pattern.matches
+        is_exact = ("*" not in text or text != text.lower()) and self._has_exactly(text)
+        wanted = pattern.matches_its_case if is_exact else pattern.matches
         for page in self._history.in_time(self.stored.pages(index, pattern.low, pattern.high, since)):
             yield from ((name, list(postings[::2])) for name, postings in page.having(wanted))
 
@@ -62,7 +63,7 @@ class Code:
     def _has_exactly(self, text: str) -> bool:
         pattern = NamePattern(text)
         with closing(self.stored.pages("code", pattern.low, pattern.high)) as pages:
-            return any(any(page.having(text.encode().__eq__)) for page in pages)
+            return any(any(page.having(pattern.matches_its_case)) for page in self._history.in_time(pages))
 
     def last_to_change(self, place: str, reach: BitMap) -> BitMap:
         """The commit that wrote `PATH:NUMBER`, as the latest commit of `reach` has that file."""
