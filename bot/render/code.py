@@ -9,6 +9,7 @@ from bot.core.reports.entry import Entry, NameEvent
 from bot.render.blocks import Inline, joined, text
 
 _NAMES_WIDTH = 70
+_VERBS = {"removed": "removed ", "feature": "removed feature ", "signature": "new signature of "}
 
 
 def lines(code: Summary, paths: Collection[str] | None = None) -> str:
@@ -38,7 +39,7 @@ def names(entry: Entry, most: int = 3) -> Inline:
     # What was renamed says most.
     events.sort(key=lambda each: not each.other)
     breaks = entry.code.breaks if entry.code and not events else []
-    parts = [*map(_event, events[:most]), *map(_break, breaks[:most])]
+    parts = [*map(_event, events[:most]), *map(_break, breaks[:most], [None, *breaks])]
     more = len(events) + len(breaks) - len(parts)
     return joined(parts, ", ") + text(f" and {more:,} more" if more else "")
 
@@ -49,17 +50,15 @@ def _event(event: NameEvent) -> Inline:
     return _arrow(*((event.name, event.other) if event.event == "removed" else (event.other, event.name)))
 
 
-def _break(found: Break) -> Inline:
+def _break(found: Break, before: Break | None) -> Inline:
+    """A verb serves all the names that follow it."""
+    verb = text("" if before and (before.kind, before.now) == (found.kind, None) else _VERBS.get(found.kind, ""))
     name, place = text(found.name, code=True), text(f" in {found.file}" if found.file else "")
-    match found.kind:
-        case "removed":
-            return (_arrow(found.name, found.now) if found.now else text("removed ") + name) + place
-        case "feature":
-            return text("feature ") + _arrow(found.name, found.now) if found.now else text("removed feature ") + name
-        case "signature":
-            return text("new signature of ") + name + place
-        case "minimum":
-            return name + text(f" is now {found.now}")
+    if found.kind == "minimum":
+        return name + text(f" is now {found.now}")
+    if found.now:
+        return text("feature " if found.kind == "feature" else "") + _arrow(found.name, found.now) + place
+    return verb + name + place
 
 
 def _arrow(old: str, new: str) -> Inline:

@@ -166,6 +166,26 @@ def test_a_move_breaks_nothing(repo):
     assert listed(repo) == {}
 
 
+@pytest.mark.parametrize("in_steps", [False, True])
+def test_a_crate_is_published_and_a_module_closed(repo, in_steps):
+    def write(title, files):
+        repo.write(title, files)
+        return listed(repo) if in_steps else None
+
+    def paper(*names):
+        return {"ink/src/paper.rs": "".join(f"pub fn {name}() {{}}\n" for name in names)}
+
+    manifest = {"ink/Cargo.toml": "[package]\npublish = false\n"}
+    write("Start", CRATE | manifest | paper("cut_it", "fold_it", "roll_it", "tear_it"))
+    write("Too early", paper("fold_it", "roll_it", "tear_it"))
+    write("Publish", {"ink/Cargo.toml": "[package]\n"})
+    write("Tidy up", paper("tear_it"))
+    write("Close", {"ink/src/lib.rs": CRATE["ink/src/lib.rs"].replace("pub mod", "mod")})
+    write("Too late", paper())
+    assert listed(repo) == {"Tidy up": ["removed fold_it", "removed roll_it"]}
+    assert json.dumps(reply_to(repo.context, "breaking", now=None)).count("removed ") == 1
+
+
 def test_the_commit_of_a_merge_that_did_it(repo):
     repo.write("Start", {"go.mod": "go 1.23\n"})
     repo.git("checkout", "-qb", "side")

@@ -49,7 +49,13 @@ def breaks(
 
 
 def _rank(found: Break) -> tuple[bool, bool, bool, bool, str]:
-    return found.kind != "minimum", not found.name.startswith("-"), not found.now, found.kind == "signature", found.name
+    return (
+        found.kind != "minimum",
+        not found.name.startswith("-"),
+        not found.now,
+        found.kind != "removed",
+        found.kind + found.name,
+    )
 
 
 class _Diff:
@@ -76,6 +82,10 @@ class _Diff:
         if self._known:
             yield from self._known_to_users(removed)
         style, is_manifest = style_of(path), manifests.is_manifest(path)
+        if is_manifest:  # a workspace that is not published sets the minimums of members that are
+            for key, version in manifests.raised_minimums(file):
+                if "/" not in path or not Surface(path, self._is_noted).is_private:
+                    yield key, Break("minimum", key.decode(), version.decode())
         if not (style or is_manifest) or (place := Surface(path, self._is_noted)).is_private:
             return
         if is_manifest:
@@ -115,8 +125,6 @@ class _Diff:
                 yield self._removal(name)
 
     def _of_a_manifest(self, file: FileDiff) -> Iterator[tuple[bytes, Break]]:
-        for key, version in manifests.raised_minimums(file):
-            yield key, Break("minimum", key.decode(), version.decode())
         if file.blobs[1]:
             for name in manifests.features(file.path, file.removed) - manifests.features(file.path, file.added):
                 yield name, self._removal(name)[1]._replace(kind="feature")

@@ -18,11 +18,11 @@ from bot.core.code.pages import Index, Postings, file_key, pack_posting, unpacke
 from bot.core.code.patches import FileDiff, Skip
 from bot.core.code.renames import renames
 from bot.core.code.summary import Summary
-from bot.core.code.surface import inherited
+from bot.core.code.surface import inherited, withdrawn
 
 # Raise it with any change to what is found. Every database then reads its code again.
 VERSION = 1
-# Before a name, among the sums: it has been public.
+# Among the sums, before the evidence of what is public.
 _PUBLIC = b"!"
 
 
@@ -107,7 +107,7 @@ class Reader:
         else:
             self._go_to(place.base)
             self._count(unexplained.changes, place)
-            self._note_events(number, counted, *self._count(counted.changes, place))
+            self._note_events(place, counted, *self._count(counted.changes, place))
             self._post("file", number, dict.fromkeys(map(file_key, counted.paths | unexplained.paths), 0))
             self._join_the_line(place, place.base)
         self._post("base", number, unexplained.changes)
@@ -165,8 +165,8 @@ class Reader:
                 found += _sum_among(each, self._unsummed) - _sum_among(each, self._foreign)
         return found
 
-    def _note_events(self, number: int, counted: Counted, new: set[bytes], gone: set[bytes]) -> None:
-        new, gone = new - counted.in_doubt, gone - counted.in_doubt
+    def _note_events(self, place: Place, counted: Counted, new: set[bytes], gone: set[bytes]) -> None:
+        number, new, gone = place.id, new - counted.in_doubt, gone - counted.in_doubt
         for name in new:
             self.postings["added"][name] += pack_posting(min(self._authors(name, 1), default=number), 0)
         took_out = {name: max(self._authors(name, -1), default=number) for name in gone}
@@ -182,6 +182,8 @@ class Reader:
             self.summaries[author].breaks.append(found)
             self.sums.update({_PUBLIC + mark: 1 for mark in inherited(found)})
             self.progress.breaking.add(author)
+        for mark in withdrawn(counted.sources) if place.is_on_the_default_branch else ():
+            self.sums[_PUBLIC + mark] = -self._past.sum_of(_PUBLIC + mark)
 
     def _authors(self, name: bytes, sign: int) -> list[int]:
         """Of the commits that a merge brings, those that have changed the name's uses that way, or at all."""
@@ -195,7 +197,7 @@ class Reader:
         return unpacked(self.postings[index].get(name, b""))
 
     def _is_public(self, name: bytes) -> bool:
-        return _PUBLIC + name in self.sums or self._past.sum_of(_PUBLIC + name) > 0
+        return self.sums.get(_PUBLIC + name, 0) + self._past.sum_of(_PUBLIC + name) > 0
 
 
 def _sum_among(postings: Postings, ids: BitMap) -> int:

@@ -1,4 +1,4 @@
-"""The evidence that a name is public. It is noted as lines are added, and holds for good."""
+"""The evidence that a name is public. It is noted as lines are added, and most of it holds for good."""
 
 import re
 import zlib
@@ -8,6 +8,7 @@ from functools import lru_cache
 from bot.core.code.audience import audience_of
 from bot.core.code.manifests import is_manifest, is_unpublished
 from bot.core.code.names import looks_like_code, names_of, tokens
+from bot.core.code.patches import FileDiff
 from bot.core.code.summary import Break
 
 # Before a name: someone passes it with dashes; an option's definition has it; a guide has it, or bindings give it to
@@ -55,12 +56,11 @@ def made_public(path: str, added: bytes) -> Iterator[bytes]:
         yield from (_key(_INCLUDED, header.decode()) for header in _INCLUDE.findall(added))
     elif audience == "shipped":
         yield from _marked(DEFINED, defined_flags(added))
+        yield from _standing(path, added)
         if path.endswith(".rs"):
             yield from _of_a_crate(path, added)
         elif is_a_face(path):
             yield from _marked(_key(_EXPORTS, _module_of(path)), [*exports(path, added), *_listed(added)])
-        elif is_manifest(path) and is_unpublished(added):
-            yield _key(_PRIVATE, _package_of(path))
         elif "bind" in path:
             yield from _marked(DOCUMENTED, _BOUND.findall(added))
     elif path.endswith(".rs") and "/tests/" in f"/{path}" and "/src/" not in f"/{path}":
@@ -72,10 +72,23 @@ def _of_a_crate(path: str, added: bytes) -> Iterator[bytes]:
         names = _EXPORTED_NAME.findall(rest)
         yield from _marked(_key(_HANDS_UP, f"{_module_of(path)}/{child.decode()}"), names)
         yield from _marked(_key(_EXPORTS, _module_of(path)), names)
-    for name in map(b"".join, _OPENED.findall(added)):
-        yield _key(_OPEN, f"{_module_of(path)}/{name.decode()}")
-    if path.endswith("lib.rs") and _SAYS_INTERNAL.search(added):
-        yield _key(_PRIVATE, _package_of(path))
+
+
+def withdrawn(files: Iterable[FileDiff]) -> Iterator[bytes]:
+    """A package can come to be published, and a module to be closed."""
+    for file in files:
+        if file.old_path.endswith(".rs") or is_manifest(file.old_path):
+            before = _standing(file.old_path, file.removed)
+            yield from before and before - _standing(file.path, file.added)
+
+
+def _standing(path: str, lines: bytes) -> set[bytes]:
+    if not path.endswith(".rs"):
+        return {_key(_PRIVATE, _package_of(path))} if is_manifest(path) and is_unpublished(lines) else set()
+    found = {_key(_OPEN, f"{_module_of(path)}/{(own or other).decode()}") for own, other in _OPENED.findall(lines)}
+    if path.endswith("lib.rs") and _SAYS_INTERNAL.search(lines):
+        found.add(_key(_PRIVATE, _package_of(path)))
+    return found
 
 
 def _listed(lines: bytes) -> list[bytes]:
