@@ -103,6 +103,18 @@ def test_a_name_in_its_own_case_stands_alone(repo):
         ("who changed sum.c:3", "line:sum.c:3"),
         ("blame cpu/sum.c#L3", "line:cpu/sum.c:3"),
         ("who wrote line 3 of sum.c", "line:sum.c:3"),
+        ("who introduced sum.c:3", "line:sum.c:3"),
+        ("who changed lines 3-4 of sum.c", "line:sum.c:3"),
+        ("who changed sum.c:3 and top.c:1", "line:sum.c:3 or line:top.c:1"),
+        ("who changed Makefile:1", "line:Makefile:1"),
+        ("who changed /Makefile:1", "line:/Makefile:1"),
+        ("who wrote line 1 of Makefile", "line:Makefile:1"),
+        ("which release added --row-width", "added:row-width"),
+        ("in what version was add_rows removed", "removed:add_rows"),
+        ("when were add_rows and show_rows removed", "removed:add_rows or removed:show_rows"),
+        ("when was gizmo removed", "removed:gizmo"),
+        ("who renamed gizmo", "added:gizmo or removed:gizmo"),
+        ("what happened to gizmo", '"gizmo"'),
         ("show_rows", "code:show_rows"),
         ("--row-*", "code:row-*"),
         ("subscribe removed:--row-*", "subscribe removed:row-*"),
@@ -117,7 +129,8 @@ def test_a_name_in_its_own_case_stands_alone(repo):
 def test_asking_in_other_words(repo, text, meaning):
     repo.git("tag", "v1.0.0")
     repo.write("Remove a total from add_rows", {"cpu/sum.c": SUM.format(1) + SHOW.format(2) + FLAG.format("row-width")})
-    repo.write("Begin at the top", {"cpu/top.c": "int main() {\n}\n"})
+    repo.write("Use gizmo", {"Makefile": "gizmo\n"})
+    repo.write("Begin at the top", {"cpu/top.c": "int main() {\n}\n", "Makefile": "all\n"})
     repo.git("tag", "v1.1.0")
     read_all(repo)
     assert understood(repo, text) == meaning == understood(repo, meaning)
@@ -139,6 +152,36 @@ def test_functions_and_lines(repo):
     with pytest.raises(QuestionError, match=r"cpu/sum\.c or gpu/sum\.c"):
         repo.found("who last changed sum.c:1")
     assert "cpu/sum.c +1 −1 · add_rows" in said(repo, inside)
+
+
+def test_a_line_is_that_of_the_file_and_the_release_that_are_named(repo):
+    first = repo.write("Start", {"notes.c": "top\n", "cpu/notes.c": "one\n", "old/a.c": "a\nb\n", "gpu/a.c": "c\n"})
+    repo.git("tag", "v1.0.0")
+    repo.write("Move", {"old/a.c": None, "new/a.c": "a\nb\n"})
+    repo.git("tag", "v1.1.0")
+    (repo.folder / "cpu/notes.c").unlink()
+    (repo.folder / "cpu/notes.c").symlink_to("a")
+    linked = repo.write("Link", {})
+    read_all(repo)
+    assert list(repo.found("who changed notes.c:1")) == list(repo.found("who changed a.c:2 in v1.1.0")) == [first]
+    assert list(repo.found("who changed cpu/notes.c:1")) == [linked] and not repo.found("line:cpu/notes.c:0")
+    assert "I left out “-2”" in said(repo, "who changed new/a.c:1-2")
+    with pytest.raises(QuestionError, match=r"gpu/a\.c or new/a\.c"):
+        repo.found("who changed a.c:1")
+
+
+def test_a_sha_that_ends_in_its_only_letter_is_no_number_of_days(repo):
+    store(repo.context, record("Work", "cpu/a.c", sha="082245d" + "a" * 33))
+    assert understood(repo, "082245d") == understood(repo, "show 082245d") == "082245d"
+    assert understood(repo, "082245d..") == "082245d.."
+    assert "082245d" in understood(repo, "since 082245d")
+
+
+def test_a_file_of_settings_is_not_read(repo):
+    repo.write("Start", {"prod.env": "in_one\n", ".env.prod.local": "in_two\n"})
+    kept = repo.write("Work", {"vite.env.ts": "in_three\n"})
+    read_all(repo)
+    assert repo.found("code:in_*").keys() == {kept}
 
 
 def test_a_merges_commits_are_told_apart(repo):
@@ -332,7 +375,7 @@ def test_a_first_commit_whose_only_file_is_lost_is_no_lack_of_contents(repo):
 
 async def test_a_fault_in_reading_code_stops_no_post(repo, workspace, monkeypatch):
     read_all(repo)
-    monkeypatch.setattr(counting, "tokens", None)
+    monkeypatch.setattr(counting, "all_tokens", None)
     work = repo.write("Work", {"cpu/a.c": "row_count\n"})
     await repo.tell()
     assert heard(workspace, "cpu") == short(work) and code.behind(repo.context)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from bot.core.code.functions import functions_of
-from bot.core.code.names import names_of, tokens
+from bot.core.code.names import all_tokens, names_of
 from bot.core.code.patches import FileDiff, Skip
 from bot.core.code.roles import role_of
 from bot.core.code.summary import FileSummary, Summary
@@ -56,10 +56,10 @@ class Counted:
         removed, added = file.sides or (file.removed, file.added)
         for text, its_role, counts in ((removed, old_role, self._removed), (added, role, self._added)):
             if text and its_role == "source":
-                counts.update(found := tokens(text))
+                counts.update(found := all_tokens(text))
                 self._in_doubt.update(found if skipped else ())
             elif text and its_role != "generated":
-                self._in_documents.update(tokens(text))
+                self._in_documents.update(all_tokens(text))
         if added and not skipped:
             self.public.update(made_public(file.path, added))
         if old_role == "source" and self._held < _MOST_BYTES_HELD:

@@ -11,13 +11,14 @@ SHORTEST, LONGEST = 2, 100
 _OF_A_NAME = (string.ascii_letters + string.digits + "_-").encode()
 _SPACED = bytes(byte if byte in _OF_A_NAME else ord(" ") for byte in range(256))
 _JOINED = re.compile(rb"[a-z\d][_A-Z]|[A-Z]_")
+_AFTER_AN_ESCAPE = re.compile(rb"\\[nt]([\w-]+)")
 _AS_TYPED = re.compile(r"[A-Za-z_*][\w*-]*", re.ASCII)
 
 # A password has no shape of its own, but what it is given to has a name. RE2 scans several times faster than `re`.
+_OF_A_SECRET = rb"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[_-]?key)"
 _GIVEN_SECRET = re2.compile(
-    rb"""(?i)(pass(?:word|wd|phrase)|secret|token|(?:api|access|private)[_-]?key)["']?"""
-    rb"""(?: *[:=]+ *| +)["'`][^"'`\s]{6,}["'`]|(://)[^\s:/@]+:[^\s/@]+@"""
-    rb"""|(?m:(pass(?:word|wd)|secret)(?:: +|=)[\w!@#%^&*+/-]*\d[\w!@#%^&*+/=-]*\r?$)"""
+    rb"""(?i)(%b["']?\]?(?:: *[&\w]+ )?)(?: *[:=]+>? *| +)[bru]?["'`][^"'`\s]{6,}["'`]|(://)[^\s:/@]+:[^\s/@]+@"""
+    rb"""|(?m:(%b)(?:: +|=| = )[\w!@#%%^&*+/-]*\d[\w!@#%%^&*+/=-]*(?: +#|\r?$))""" % (_OF_A_SECRET, _OF_A_SECRET)
 )
 _ISSUED = re.compile(
     rb"(?:xox[a-z]|xapp|glpat|sk|gh[pousr]|github_pat|[sr]k_(?:live|test))[_-][\w-]*\d|A[KS]IA[A-Z\d]{16}"
@@ -38,6 +39,11 @@ def without_secrets(text: bytes) -> bytes:
 def tokens(text: bytes) -> list[bytes]:
     """All that could be names. This is several times quicker than a pattern, and each is judged only once."""
     return text.translate(_SPACED).split()
+
+
+def all_tokens(text: bytes) -> list[bytes]:
+    r"""In no order. The `t` of `"\t--verbose"` is no part of a name, but that of `C:\temp_dir` is, so both count."""
+    return tokens(text) + _AFTER_AN_ESCAPE.findall(text)
 
 
 def names_of(token: bytes) -> tuple[bytes, ...]:

@@ -8,9 +8,9 @@ from typing import Literal
 Role = Literal["source", "manual", "changelog", "generated"]
 
 _GENERATED = re.compile(
-    r"[.-]lock(?:\.json|\.ya?ml|\.hcl|b|file)?$|(?:^|/)(?:npm-shrinkwrap\.json|go\.sum|\.env(?:\.\w+)?|id_[a-z\d]+)$"
+    r"[.-]lock(?:\.json|\.ya?ml|\.hcl|b|file)?$|(?:^|/)(?:npm-shrinkwrap\.json|go\.sum|\.env(?:\.\w+)*|id_[a-z\d]+)$"
     r"|[._-](?:min|pb|pb2|generated)\.\w+$|(?:^|/)(?:node_modules|__generated__)/"
-    r"|\.(?:map|svg|snap|ipynb|csv|tsv|dat|pot?|eps|pem|key|crt|png|jpe?g|gif|ico|pdf|wasm|bin|zip|gz|jar|ttf|woff2?)$"
+    r"|\.(?:map|svg|snap|ipynb|csv|tsv|dat|pot?|eps|env|pem|key|crt|png|jpe?g|gif|ico|pdf|wasm|bin|zip|gz|jar|ttf|woff2?)$"
 )
 _CHANGELOG = re.compile(
     r"(?:^|/)(?:change[-_]?log|changes|news|history|releases|release[-_]?notes)(?:[-_.][\d.]+)?(?:\.(?:md|rst|txt))?$"

@@ -72,6 +72,6 @@ class Summary:
         return cls(added, removed, files, is_abridged, renames, breaks)
 
     def of(self, path: str) -> FileSummary | None:
-        """In any case, if no file is written just so."""
-        alike = [file for file in self.files if folded(file.path) == folded(path)]
+        """In any case, if no file is written just so. One that became a link is there twice, the new one last."""
+        alike = [file for file in reversed(self.files) if folded(file.path) == folded(path)]
         return next((file for file in alike if file.path == path), alike[0] if alike else None)

@@ -29,10 +29,8 @@ class Vocabulary(Protocol):
     def is_tag(self, name: str) -> bool:
         """Also true of a release's bare version, and of whatever else can end a range."""
 
-    def is_in_code(self, name: str) -> bool:
-        """Whether a changed line has ever had it. False for as long as the code has not been read."""
-
-    def is_function(self, name: str) -> bool: ...
+    def code_has(self, term: Term) -> bool:
+        """Whether any commit matches this term of the code. False for as long as the code has not been read."""
 
     def is_in_messages(self, word: str) -> bool: ...
 

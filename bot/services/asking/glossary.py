@@ -51,13 +51,7 @@ class Glossary:
     def is_tag(self, name: str) -> bool:
         return any(repo.resolve(name) for repo in self._scope.repos.values())
 
-    def is_in_code(self, name: str) -> bool:
-        return self._code_has(Term("code", name))
-
-    def is_function(self, name: str) -> bool:
-        return self._code_has(Term("function", name))
-
-    def _code_has(self, term: Term) -> bool:
+    def code_has(self, term: Term) -> bool:
         commits = self._scope.commits
         return any(code.is_usable and code.matching(term, commits).intersect(commits) for code in self._scope.codes)
 

@@ -8,7 +8,7 @@ from pyroaring import BitMap
 from bot.core.code.names import NamePattern
 from bot.core.code.pages import Index, file_key
 from bot.core.code.summary import FileSummary
-from bot.core.commits.paths import path_pattern
+from bot.core.commits.paths import folded, path_pattern
 from bot.core.errors import QuestionError
 from bot.core.index.postings import NOTHING, union
 from bot.core.query.query import Term
@@ -72,10 +72,11 @@ class Code:
         if not (tips := reach & progress.on_lines):
             return NOTHING
         line, found = progress.line_to(tips.max(), self.stored.base_of), {}
-        for each in sorted(self._history.paths_matching(path_pattern(path))):
+        whole = folded(path)  # no more of such a path could be given
+        for each in sorted(self._history.paths_matching(path_pattern(path)), key=lambda each: (each != whole, each)):
             if hit := self._trace(each, int(number), line):
-                found[hit[1].path] = self._within_a_merge(*hit)
-            if len(found) >= _FILES_NAMED:
+                found[hit[1].path if folded(hit[1].path) == each else each] = self._within_a_merge(*hit)
+            if len(found) >= _FILES_NAMED or (hit and each == whole):
                 break
         if len(found) > 1:
             raise QuestionError(f"That could be {' or '.join(found)}. Give more of its path.")
@@ -90,7 +91,7 @@ class Code:
                 raise QuestionError(f"I cannot tell: I could not read all that has changed in {path}.", path)
             if not file:  # it was renamed to something else
                 return None
-            if not (before := file.line_before(line)):
+            if (before := file.line_before(line)) is None:
                 return number, file, line
             line = before
             if file.old_path:

@@ -86,11 +86,7 @@ class Step:
             insert_rows(connection, code_pages, pages)
             insert_rows(connection, code_summaries, summaries)
             upsert(connection, code_sums, sums)
-            upsert(
-                connection,
-                code_progress,
-                [{"derivation": of, "skipped": json.dumps(reader.progress.skipped), **progress}],
-            )
+            upsert(connection, code_progress, [progress])
         return self._derivation._replace(done_to=last, problem=None)
 
 

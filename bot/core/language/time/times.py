@@ -24,6 +24,8 @@ def read_time(sentence: Sentence, at: int) -> bool:
     if not found:
         return False
     window, end = found
+    if re.fullmatch(r"\d{6,}d", sentence.keys[end - 1]):  # a short SHA
+        return False
     last = sentence.keys[end - 1]
     is_bare = end == at + 1 and (last in MONTH_NUMBERS or last == "weekend")
     is_a_size = _DIMENSIONS.fullmatch(last) and sentence.keys[end - 2] not in ("last", "past", "since", "within")

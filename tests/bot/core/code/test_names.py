@@ -7,12 +7,12 @@ import uuid
 
 import pytest
 
-from bot.core.code.names import NamePattern, as_typed, names_of, tokens, without_secrets
+from bot.core.code.names import NamePattern, all_tokens, as_typed, names_of, without_secrets
 from bot.core.code.pages import pack_posting, pages_of
 
 
 def names(text):
-    return [name.decode() for token in tokens(without_secrets(text.encode())) for name in names_of(token)]
+    return [name.decode() for token in all_tokens(without_secrets(text.encode())) for name in names_of(token)]
 
 
 @pytest.mark.parametrize(
@@ -23,6 +23,14 @@ def names(text):
         ("Vec<FilePerms>::new()\r", ["Vec", "FilePerms", "new"]),
         ('db_password = "correct-horse"', ["db_password"]),
         ("PASSWORD=hunter2", ["PASSWORD"]),
+        ('SECRET_KEY = b"correct-horse"', ["SECRET_KEY"]),
+        ('const PASSWORD: &str = "correct-horse";', ["const", "PASSWORD", "str"]),
+        ('env["DB_PASSWORD"] = "correct-horse"', ["env", "DB_PASSWORD"]),
+        ("'password' => 'correct-horse',", ["password"]),
+        ("api_key: hunter2 # ours", ["api_key", "ours"]),
+        ("token = hunter2\r", ["token"]),
+        ("password: String", ["password", "String"]),
+        (r'puts("\n\t--tile-size");', ["puts", "t--tile-size", "tile-size"]),
         ("https://ada:swordfish@example.org", ["https", "example", "org"]),
         ("let token = next_token(lexer);", ["let", "token", "next_token", "lexer"]),
     ],
