@@ -83,6 +83,21 @@ def test_a_names_life(each_store):
     assert "No changed line has had row_tile" in said(repo, "added:row_tile")
 
 
+def test_a_manual_helps_to_tell_a_rename(repo):
+    for flag in ("row-chip", "row-target"):
+        repo.write("Work", {"cpu/flags.cc": FLAG.format(flag), "docs/flags.md": f"Pass `--{flag}` to choose.\n"})
+    read_all(repo)
+    assert "row-chip → row-target" in said(repo, "removed:row-chip")
+
+
+def test_a_name_that_came_back_is_not_said_to_be_gone(repo):
+    for name in ("row_count", "row_width", "row_count"):
+        repo.write("Work", {"cpu/a.c": name})
+    read_all(repo)
+    assert "row_count has since come back" in said(repo, "when was row_count removed")
+    assert "come back" not in said(repo, "removed:row_width") + said(repo, "what happened to row_count")
+
+
 def test_a_name_in_its_own_case_stands_alone(repo):
     upper, lower = repo.write("A", {"cpu/a.c": "Target\n"}), repo.write("B", {"cpu/b.c": "target\n"})
     read_all(repo)

@@ -124,6 +124,9 @@ async def test_the_sample_in_a_browser(preview, width):
         assert await page.evaluate("document.documentElement.scrollWidth") == width
         assert (await last.locator(".blocks").bounding_box())["width"] > 300
 
+        await choose("A flag that was renamed")
+        await expect(last).to_contain_text("rocdl-chip → rocdl-target")
+
         await choose("A mention in a thread")
         await expect(thread).to_contain_text("Reapply")
         await expect(last).to_be_in_viewport()

@@ -30,8 +30,9 @@ class Counted:
         self.summary, self.skipped = Summary(), Counter[Skip]()
         self.functions, self.public = set[bytes](), set[bytes]()
         self.paths = set[str]()
-        # The first of its source files, with their lines.
+        # The first of its source files and manuals, with their lines.
         self.sources: list[FileDiff] = []
+        self.manuals: list[FileDiff] = []
         self._removed, self._added, self._held = Counter[bytes](), Counter[bytes](), 0
         self._in_documents, self._in_doubt = set[bytes](), set[bytes]()
         for file in files:
@@ -62,8 +63,8 @@ class Counted:
                 self._in_documents.update(all_tokens(text))
         if added and not skipped:
             self.public.update(made_public(file.path, added))
-        if old_role == "source" and self._held < _MOST_BYTES_HELD:
-            self.sources.append(file)
+        if old_role in ("source", "manual") and self._held < _MOST_BYTES_HELD:
+            (self.sources if old_role == "source" else self.manuals).append(file)
             self._held += len(removed) + len(added) + 500
         self._summarise(file, functions_of(file) if role == "source" else {})
 

@@ -173,7 +173,7 @@ class Reader:
         for name, author in took_out.items():
             self.postings["removed"][name] += pack_posting(author, 0)
         self.size += len(new) + len(gone)
-        replaced = renames(counted.sources, gone, new) if gone else {}
+        replaced = renames(counted.sources + counted.manuals, gone, new) if gone else {}
         for old, now in replaced.items():
             self.summaries[took_out[old]].renames[old.decode()] = now.decode()
         for name, path, found in breaks(counted.sources, gone, replaced, self._is_public):

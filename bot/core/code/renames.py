@@ -48,10 +48,11 @@ def _by_many_lines(old: bytes, votes: Counter[bytes], uses: int, new: Set[bytes]
 
 def _by_likeness(old: bytes, votes: Counter[bytes] | None, born: Set[bytes]) -> bytes | None:
     """A line that is the same may be a neighbour's, as in a list. So no other new name may be as like it."""
-    ranked = sorted(((_likeness(old, each), each) for each in born), reverse=True)
-    if not ranked or (ranked[1:] and ranked[0][0] == ranked[1][0]):
+    # A flag and its variable have the same words, and each is replaced by its own kind.
+    ranked = sorted(((_likeness(old, each), (b"-" in each) == (b"-" in old), each) for each in born), reverse=True)
+    if not ranked or (ranked[1:] and ranked[0][:2] == ranked[1][:2]):
         return None
-    likeness, now = ranked[0]
+    likeness, _, now = ranked[0]
     if votes:
         return now if now in votes and likeness >= _ALIKE else None
     return now if looks_like_code(old) and likeness >= _VERY_ALIKE else None

@@ -63,7 +63,17 @@ def on_the_code(scope: Scope, query: Query, candidates: Callable[[Filter], BitMa
             lacks.append(f"I have yet to read the code of {count(len(unread), 'new commit')}.")
         if (skipped := skipped & asked) and goes_by_code(query.filter):
             lacks.append(f"In {count(len(skipped), 'commit')} I could not read a file that is missing or too large.")
-    return lacks[-5:]
+    return (lacks + [said for code in usable for said in _comebacks(scope, code, query.filter)])[-5:]
+
+
+def _comebacks(scope: Scope, code: Code, clauses: Filter) -> Iterator[str]:
+    """A removal alone would suggest that the name is gone."""
+    for name in terms_of(clauses, "removed"):
+        if "*" not in name and name not in terms_of(clauses, "added"):
+            line = scope.repos[code.repo].main_line & scope.commits
+            added, removed = (code.matching(Term(kind, name), line) & line for kind in ("added", "removed"))
+            if added and removed and added.max() > removed.max():
+                yield f"{name} has since come back into the code of {code.repo}."
 
 
 def on_finding_nothing(scope: Scope, clauses: Filter) -> Iterator[str]:

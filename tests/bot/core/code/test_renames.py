@@ -12,6 +12,8 @@ from bot.core.code.renames import renames
         ("colour = 1", "color = 1", {"colour": "color"}),
         ("a(wet_ink)\nb(wet_ink)\nc(wet_ink)", "a(Dye)\nb(Dye)\nc(Dye)", {"wet_ink": "Dye"}),
         ("int ink_well_depth;", "long a;\nlong ink_well_max_depth(b);", {"ink_well_depth": "ink_well_max_depth"}),
+        ('opt ink_dry_at("ink-dry-at");', 'opt ink_set_at("ink-set-at");',
+         {"ink_dry_at": "ink_set_at", "ink-dry-at": "ink-set-at"}),
         # One line in the same place is no evidence, and nor is one of two that are as like it.
         ("int wet_ink;", "int paper_size;", {}),
         ("flag(ink_log_file)", "flag(ink_log_count)\nflag(ink_log_output, a)", {}),
@@ -19,7 +21,7 @@ from bot.core.code.renames import renames
         # It was in the code already, as a neighbour.
         ("case INK_CODE_POLL:", "case INK_CODE_KEPT:", {}),
     ],
-)
+)  # fmt: skip
 def test_what_replaced_a_name(removed, added, expected):
     old, new = (b"\n" + text.encode() for text in (removed, added))
     hunk = Hunk(1, old.count(b"\n"), 1, new.count(b"\n"), b"", old, new)
