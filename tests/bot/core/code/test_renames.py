@@ -12,7 +12,7 @@ from bot.core.code.renames import renames
         ("colour = 1", "color = 1", {"colour": "color"}),
         ("a(wet_ink)\nb(wet_ink)\nc(wet_ink)", "a(Dye)\nb(Dye)\nc(Dye)", {"wet_ink": "Dye"}),
         ("int ink_well_depth;", "long a;\nlong ink_well_max_depth(b);", {"ink_well_depth": "ink_well_max_depth"}),
-        ('opt ink_dry_at("ink-dry-at");', 'opt ink_set_at("ink-set-at");',
+        ('static opt ink_dry_at("ink-dry-at");', 'static opt ink_set_at("ink-set-at");',
          {"ink_dry_at": "ink_set_at", "ink-dry-at": "ink-set-at"}),
         # One line in the same place is no evidence, and nor is one of two that are as like it.
         ("int wet_ink;", "int paper_size;", {}),
