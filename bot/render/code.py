@@ -9,7 +9,7 @@ from bot.core.reports.entry import Entry, NameEvent
 from bot.render.blocks import Inline, joined, text
 
 _NAMES_WIDTH = 70
-_VERBS = {"removed": "removed ", "feature": "removed feature ", "signature": "new signature of "}
+_VERBS = {"feature": "removed feature ", "signature": "new signature of "}
 
 
 def lines(code: Summary, paths: Collection[str] | None = None) -> str:
@@ -52,12 +52,15 @@ def _event(event: NameEvent) -> Inline:
 
 def _break(found: Break, before: Break | None) -> Inline:
     """A verb serves all the names that follow it."""
-    verb = text("" if before and (before.kind, before.now) == (found.kind, None) else _VERBS.get(found.kind, ""))
+    goes_on = before and (before.kind, not before.now) == (found.kind, not found.now)
+    verb = text("" if goes_on else _VERBS.get(found.kind, f"{found.kind} "))
     name, place = text(found.name, code=True), text(f" in {found.file}" if found.file else "")
     if found.kind == "minimum":
-        return name + text(f" is now {found.now}")
+        return name + text(f" raised to {found.now}")
     if found.now:
-        return text("feature " if found.kind == "feature" else "") + _arrow(found.name, found.now) + place
+        return (
+            text("" if goes_on or found.kind == "removed" else f"{found.kind} ") + _arrow(found.name, found.now) + place
+        )
     return verb + name + place
 
 

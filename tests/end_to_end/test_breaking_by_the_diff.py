@@ -15,6 +15,8 @@ DIP = "impl Pen {{\n    pub fn dip(&self, {}) {{}}\n}}\n"
 FOLD = "pub fn fold_sheet(\n    sheet: Sheet,\n{}) {{\n}}\n"
 DRY = "QUILL_API_EXPORT int quill_dry(\n    int sheet,\n    {});\n"
 PEN = {"quill/__init__.py": "from .pen import dip_pen\n"}
+ALIAS = 'static cl::opt<bool> old(\n    "ink-stay-wet",\n    cl::desc("Deprecated; use --ink-keep-wet instead."));\n'
+BLOT = 'Op::new(\n    "ink_blot",\n    r#"\n    Blots the page.\n    "#,\n)\n'
 GUIDE = {"docs/use.md": "Set `INK_COLOUR`, or pass `--ink-be-quick`.\n"}
 
 # Each has the files that stay, the one that changes with its old and new text, and what that breaks.
@@ -25,6 +27,46 @@ CASES = {
         OPTION.format("ink-stay-wet"),
         OPTION.format("ink-keep-wet"),
         ["removed --ink-stay-wet --ink-keep-wet"],
+    ),
+    "a flag whose old name stays for a while": (
+        {},
+        "a.cc",
+        OPTION.format("ink-stay-wet"),
+        OPTION.format("ink-keep-wet").replace("Stay", "Keep") + ALIAS.replace("(\n    ", "(", 1),
+        ["deprecated --ink-stay-wet --ink-keep-wet"],
+    ),
+    "the end of that while": (
+        {"b.cc": OPTION.format("ink-keep-wet"), "run.sh": "opt --ink-stay-wet\n"},
+        "a.cc",
+        ALIAS,
+        "",
+        ["removed --ink-stay-wet --ink-keep-wet"],
+    ),
+    "a flag that goes with its old name": (
+        {},
+        "a.cc",
+        OPTION.format("ink-keep-wet") + ALIAS,
+        "",
+        ["removed --ink-keep-wet", "removed --ink-stay-wet"],
+    ),
+    "a deprecated flag laid out anew": ({}, "a.cc", ALIAS, ALIAS.replace("    ", "  "), []),
+    "a pipeline": ({}, "a.cc", 'Registration<Wet> wet(\n    "ink-dry-all",\n', "", ["removed --ink-dry-all"]),
+    "a keyword with its description": ({"b.rs": "fn ink_blot() {}\n"}, "a.rs", BLOT, "", ["removed ink_blot"]),
+    "a keyword laid out anew": ({}, "a.rs", BLOT, 'Op::new("ink_blot", "Blots the page.")\n', []),
+    "a private member": (
+        {},
+        "include/a.h",
+        "class Pen {\nprivate:\n    void dip_it(int a);\n};\n",
+        "class Pen {\nprivate:\n};\n",
+        [],
+    ),
+    "an image's setting": (GUIDE, "Dockerfile", "ENV INK_COLOUR=red\n", "", []),
+    "one minimum in two places": (
+        {},
+        "CMakeLists.txt",
+        "find_package(Python 3.9)\nfind_package(Python3 3.9)\n",
+        "find_package(Python 3.11)\nfind_package(Python3 3.11)\n",
+        ["minimum Python 3.11"],
     ),
     "a pass that a script still names": (
         {"run.sh": "opt --ink-blot\n"},
@@ -55,6 +97,7 @@ CASES = {
     "a build tool": ({}, "scripts/a.py", 'p.add_argument("--dry-run")\n', "", []),
     "a test": ({}, "tests/a.cc", OPTION.format("ink-stay-wet"), "", []),
     "a guide for contributors": ({"CONTRIBUTING.md": "See `wet_ink`.\n"}, "a.c", "int wet_ink;\n", "", []),
+    "an internal package's guide": ({"internal/README.md": "See `wet_ink`.\n"}, "a.c", "int wet_ink;\n", "", []),
     "an installed class": ({}, "include/a.h", "class InkWell {\n};\n", "", ["removed InkWell"]),
     "an internal class": ({}, "src/a.h", "class InkWell {\n};\n", "", []),
     "a header that an example includes": (
@@ -164,6 +207,52 @@ def test_a_move_breaks_nothing(repo):
     }
     repo.write("Tidy up", {"include/a.h": "int a;\n", "a.cc": ""} | moved)
     assert listed(repo) == {}
+
+
+def test_old_names_that_stay_are_called_deprecated_once(repo):
+    def flags(text):
+        return {"a.cc": text + text.replace("wet", "dry")}
+
+    repo.write("Start", flags(OPTION.format("ink-stay-wet")))
+    repo.write("Tidy up", flags(OPTION.format("ink-keep-wet") + ALIAS.replace("(\n    ", "(", 1)))
+    listed(repo)
+    said = json.dumps(reply_to(repo.context, "breaking", now=None), ensure_ascii=False)
+    assert (said.count("deprecated "), said.count("→")) == (1, 2)
+
+
+def test_a_function_that_moves_and_changes(repo):
+    repo.write("Start", {"include/a.h": "int a;\nint dry_ink(int a);\n", "include/b.h": "int b;\n"})
+    repo.write("Tidy up", {"include/a.h": "int a;\n", "include/b.h": "int b;\nint dry_ink(int a, int b);\n"})
+    assert listed(repo) == {"Tidy up": ["signature dry_ink"]}
+
+
+def test_a_moved_module_stays_public(repo):
+    desk = {"ink/src/desk/mod.rs": "pub mod paper;\n", "ink/src/desk/paper.rs": FOLD.format("")}
+    repo.write("Start", desk | {"ink/src/lib.rs": "pub mod desk;\n"})
+    repo.write("Make room", {"ink/src/lib.rs": "pub use room::*;\n", "ink/src/room/mod.rs": "pub mod desk;\n"})
+    repo.git("mv", "ink/src/desk", "ink/src/room/desk")
+    repo.write("Move", {"a.txt": "moved\n"})
+    repo.write("Tidy up", {"ink/src/room/desk/paper.rs": ""})
+    assert listed(repo) == {"Tidy up": ["removed fold_sheet"]}
+
+
+def test_a_crate_that_was_unpublished_only_on_a_side_branch(repo):
+    repo.write("Start", CRATE | {"ink/Cargo.toml": "[package]\n", "ink/src/paper.rs": FOLD.format("")})
+    repo.git("checkout", "-qb", "side")
+    repo.write("Hold back", {"ink/Cargo.toml": "[package]\npublish = false\n"})
+    repo.write("Let go", {"ink/Cargo.toml": "[package]\n"})
+    repo.git("checkout", "-q", "main")
+    repo.merge("Merge side", "side")
+    repo.write("Tidy up", {"ink/src/paper.rs": ""})
+    assert listed(repo) == {"Tidy up": ["removed fold_sheet"]}
+
+
+def test_a_removal_that_lands_twice_is_told_once(repo):
+    for title, text in (("Start", OPTION), ("First try", ""), ("Put it back", OPTION), ("Second try", "")):
+        repo.write(title, {"a.cc": text.format("ink-stay-wet")})
+        if title == "Start":
+            repo.git("tag", "v1.0.0")
+    assert listed(repo, "breaking since v1.0.0") == {"Second try": ["removed --ink-stay-wet"]}
 
 
 @pytest.mark.parametrize("in_steps", [False, True])

@@ -14,9 +14,9 @@ _EXAMPLE = re.compile(r"(?:^|/)_?(?:examples?|samples?|tutorials?|demos?)/|^apps
 _FOREIGN = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?[^/]*|(?:third|3rd)[-_]?party|deps|dependencies|external|\.[^/]+)/")
 _INWARD = re.compile(
     r"(?:^|[/_-])(?:\w*tests?|testing|test(?:suite|utils?|case)s?|fuzz\w*|bench(?:es|marks?|marking)?|ci|scripts?"
-    r"|build[-_]?tools|xtask|hack|m4|experimental|playground)(?:[/_.-]|$)|\.(?:s?css|less|html|sh|bazel|bzl)$"
+    r"|build[-_]?tools|xtask|hack|m4|experimental|playground|dockerfile)(?:[/_.-]|$)|\.(?:s?css|less|html|sh|bazel|bzl)$"
 )
-_FOR_CONTRIBUTORS = re.compile(r"contribut|internals|(?:^|/)(?:agents|claude|hacking|todo)\.")
+_FOR_CONTRIBUTORS = re.compile(r"contribut|internal[s/]|(?:^|/)(?:agents|claude|hacking|todo)\.")
 
 
 @lru_cache(1 << 15)

@@ -13,18 +13,19 @@ from bot.core.code.declarations import (
     Style,
     around,
     declarations,
-    is_in_a_body,
+    is_out_of_reach,
     owner_in,
     still_serves,
     style_of,
 )
 from bot.core.code.names import LONGEST, looks_like_code, may_be_secret, tokens
 from bot.core.code.patches import FileDiff
+from bot.core.code.renames import aliases
 from bot.core.code.summary import Break
 from bot.core.code.surface import DEFINED, DOCUMENTED, PASSED, Surface
 
 _EXPORTS_ALL = re.compile(rb"(?:::|import |export )\*")
-_OWN_LINE = re.compile(rb'"(?<=  ")([a-z]+_\w+)",\r?\n *r?#?"')
+_OWN_LINE = re.compile(rb'"(?<=  ")([a-z]+_\w+)",\r?\n *r?#?"(\s*[A-Z][a-z]+ )?')
 _FOR_TESTS = re.compile(rb"(?i)(?:^|[-_])test(?:ing)?[-_]")
 
 
@@ -40,22 +41,19 @@ def breaks(
     files: Sequence[FileDiff], gone: Set[bytes], renames: Mapping[bytes, bytes], is_noted: Callable[[bytes], bool]
 ) -> list[Found]:
     """The most telling first. `is_noted` knows all that `made_public` has ever given."""
-    diff, found = _Diff(files, gone, renames, is_noted), dict[bytes, Found]()
+    diff, found = _Diff(files, gone, renames, is_noted), dict[object, Found]()
     for file in diff.files:
         for name, what in diff.breaks_in(file) if file.blobs[0] else ():
             if not any(map(may_be_secret, tokens(name))) and len(name) <= LONGEST and not _FOR_TESTS.search(name):
-                found.setdefault(name, Found(name, file.path, what))
+                # Several manifests may state one minimum, each in its own words.
+                found.setdefault(what.now if what.kind == "minimum" else name, Found(name, file.path, what))
     return sorted(found.values(), key=lambda each: _rank(each.what))
 
 
-def _rank(found: Break) -> tuple[bool, bool, bool, bool, str]:
-    return (
-        found.kind != "minimum",
-        not found.name.startswith("-"),
-        not found.now,
-        found.kind != "removed",
-        found.kind + found.name,
-    )
+def _rank(found: Break) -> tuple[object, ...]:
+    """Minimums, then flags and packages, then what says most without its file."""
+    kind, name, now, file = found
+    return kind != "minimum", "-" not in name, not now, kind != "removed", bool(file), kind, name
 
 
 class _Diff:
@@ -73,12 +71,13 @@ class _Diff:
         # What the added lines have may only have moved. Few diffs need to know.
         self._written = cache(lambda: _names(b"".join(file.added for file in shipped)))
         self._declarations = cache(lambda: _new_declarations(shipped))
+        self._new_keywords = cache(lambda: {name for file in shipped for name, _ in _OWN_LINE.findall(file.added)})
         self._exports = cache(lambda: {name for file in shipped for name in surface.exports(file.path, file.added)})
 
     def breaks_in(self, file: FileDiff) -> Iterator[tuple[bytes, Break]]:
-        removed, path = file.removed, file.old_path
-        yield from self._flags(removed)
-        yield from self._keywords(removed)
+        removed, added, path = file.removed, file.added, file.old_path
+        yield from self._flags(removed, added)
+        yield from self._keywords(removed, added)
         if self._known:
             yield from self._known_to_users(removed)
         style, is_manifest = style_of(path), manifests.is_manifest(path)
@@ -90,28 +89,34 @@ class _Diff:
             return
         if is_manifest:
             yield from self._of_a_manifest(file)
-        if (exported := place.exports_among(removed)) and not _EXPORTS_ALL.search(file.added):
-            yield from (self._removal(n) for n in exported - _names(file.added) if not self._is_offered_anew(n))
+        if (exported := place.exports_among(removed)) and not _EXPORTS_ALL.search(added):
+            yield from (self._removal(n) for n in exported - _names(added) if not self._is_offered_anew(n))
         if style:
             yield from self._declared(file, style, place)
 
     def _is_offered_anew(self, name: bytes) -> bool:
         return name in self._declarations() or name in self._exports()
 
-    def _removal(self, name: bytes, dashes: str = "") -> tuple[bytes, Break]:
-        now = self._renames.get(name)
+    def _removal(self, name: bytes, dashes: str = "", heir: bytes | None = None) -> tuple[bytes, Break]:
+        now = heir or self._renames.get(name)
         return name, Break("removed", dashes + name.decode(), dashes + now.decode() if now else None)
 
-    def _flags(self, removed: bytes) -> Iterator[tuple[bytes, Break]]:
+    def _flags(self, removed: bytes, added: bytes) -> Iterator[tuple[bytes, Break]]:
         """One whose definition goes is gone, even if a script or a comment still has it."""
-        for name in surface.defined_flags(removed):
-            if name in self._gone or not self._written().issuperset(tokens(name)):
-                yield self._removal(name, "--")
+        heirs = aliases(removed)
+        defined = surface.defined_flags(removed)
+        lost = {name for name in defined if name in self._gone or not self._written().issuperset(tokens(name))}
+        for name in lost:
+            yield self._removal(name, "--", None if heirs.get(name) in lost else heirs.get(name))
+        for name, heir in aliases(added).items():
+            if name not in heirs and b'%s"' % name in removed:
+                yield name, self._removal(name, "--", heir)[1]._replace(kind="deprecated")
 
-    def _keywords(self, removed: bytes) -> Iterator[tuple[bytes, Break]]:
+    def _keywords(self, removed: bytes, added: bytes) -> Iterator[tuple[bytes, Break]]:
         """A string on a line of its own defines an instruction or a key, while other code may keep the word."""
-        for name in _OWN_LINE.findall(removed):
-            if self._is_noted(DOCUMENTED + name) and not any(b'"%s"' % name in file.added for file in self.files):
+        for name, description in _OWN_LINE.findall(removed):
+            is_explained = description or self._is_noted(DOCUMENTED + name)
+            if is_explained and b'"%s"' % name not in added and name not in self._new_keywords():
                 yield self._removal(name)
 
     def _known_to_users(self, removed: bytes) -> Iterator[tuple[bytes, Break]]:
@@ -134,7 +139,7 @@ class _Diff:
     def _declared(self, file: FileDiff, style: Style, place: Surface) -> Iterator[tuple[bytes, Break]]:
         def is_public(each: Declaration, heading: bytes) -> bool:
             if each.is_a_member and not each.has_an_export_macro:
-                return not is_in_a_body(style, heading) and place.offers_member(each.name, owner_in(heading))
+                return not is_out_of_reach(style, heading) and place.offers_member(each.name, owner_in(heading))
             return each.has_an_export_macro or place.offers(each.name)
 
         def told(name: bytes, found: Break) -> tuple[bytes, Break]:
@@ -148,8 +153,7 @@ class _Diff:
                 if not is_public(old, hunk.heading):
                     continue
                 if successors := self._declarations().get(name):
-                    is_here = any(path == file.path for path, _ in successors)
-                    if is_here and not any(still_serves(style, old, new) for _, new in successors):
+                    if not any(still_serves(style, old, new) for new in successors):
                         yield told(name, Break("signature", name.decode()))
                 elif name in self._gone or (style.shows_all and self._is_withdrawn(name, file)):
                     yield told(*self._removal(name))
@@ -162,12 +166,12 @@ class _Diff:
         return bool(is_inner_now) or not looks_like_code(name) or name not in self._written()
 
 
-def _new_declarations(files: Sequence[FileDiff]) -> dict[bytes, list[tuple[str, Declaration]]]:
+def _new_declarations(files: Sequence[FileDiff]) -> dict[bytes, list[Declaration]]:
     found = defaultdict(list)
     for file in files:
         if style := style_of(file.path):
             for each in (each for hunk in file.hunks or () for each in declarations(style, hunk.added)):
-                found[each.name].append((file.path, each))
+                found[each.name].append(each)
     return found
 
 

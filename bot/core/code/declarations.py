@@ -92,9 +92,9 @@ def style_of(path: str) -> Style | None:
     return _STYLES.get(path.rpartition(".")[2])
 
 
-def is_in_a_body(style: Style, heading: bytes) -> bool:
-    """There, a header's local variable looks like a function."""
-    return style is _HEADER and b"(" in heading and not owner_in(heading)
+def is_out_of_reach(style: Style, heading: bytes) -> bool:
+    """In a header's private part, or in a body, where a local variable looks like a function."""
+    return style is _HEADER and (b"(" in heading or heading.startswith(b"private:")) and not owner_in(heading)
 
 
 def owner_in(heading: bytes) -> bytes | None:

@@ -110,6 +110,9 @@ class Reader:
             self._note_events(place, counted, *self._count(counted.changes, place))
             self._post("file", number, dict.fromkeys(map(file_key, counted.paths | unexplained.paths), 0))
             self._join_the_line(place, place.base)
+        # What a side branch notes and takes back is not in its merge's diff.
+        for mark in withdrawn(counted.sources) if place.is_on_the_default_branch or place.base is None else ():
+            self.sums[_PUBLIC + mark] = -self._past.sum_of(_PUBLIC + mark)
         self._post("base", number, unexplained.changes)
         self._post("code", number, counted.changes)
         self._post("function", number, dict.fromkeys(counted.functions, 0))
@@ -182,8 +185,6 @@ class Reader:
             self.summaries[author].breaks.append(found)
             self.sums.update({_PUBLIC + mark: 1 for mark in inherited(found)})
             self.progress.breaking.add(author)
-        for mark in withdrawn(counted.sources) if place.is_on_the_default_branch else ():
-            self.sums[_PUBLIC + mark] = -self._past.sum_of(_PUBLIC + mark)
 
     def _authors(self, name: bytes, sign: int) -> list[int]:
         """Of the commits that a merge brings, those that have changed the name's uses that way, or at all."""

@@ -13,6 +13,8 @@ _MOST_LINES = _MOST_COMPARED = 400
 # How alike two names must be if several lines show the change; if one does; and if none does.
 _RELATED, _ALIKE, _VERY_ALIKE = 0.3, 0.6, 0.75
 _PARTS = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_IN_THE_CALL = rb'(?:(?!\);?\r?\n|--[a-z]|"[a-z][\w-]*",).){0,200}?'
+_ALIAS = re.compile(rb'"(?:--)?([a-z][\w-]++)",%s[Dd]eprecated%s--([a-z][\w-]*\w)' % ((_IN_THE_CALL,) * 2), re.DOTALL)
 
 
 def renames(files: Sequence[FileDiff], gone: Set[bytes], new: Set[bytes]) -> dict[bytes, bytes]:
@@ -30,10 +32,18 @@ def renames(files: Sequence[FileDiff], gone: Set[bytes], new: Set[bytes]) -> dic
                 for old in here:
                     nearby[old] |= born
     sure = {old: heir for old, counts in votes.items() if (heir := _by_many_lines(old, counts, uses[old], new))}
+    named = (pair for file in files for pair in aliases(file.removed).items())
+    sure |= {old: heir for old, heir in named if old in gone and heir not in gone}
     taken = set(sure.values())
     likely = {old: _by_likeness(old, votes.get(old), nearby[old] - taken) for old in uses.keys() - sure.keys()}
     claims = Counter(likely.values())
     return dict(sorted((sure | {old: now for old, now in likely.items() if now and claims[now] == 1}).items()))
+
+
+def aliases(lines: bytes) -> dict[bytes, bytes]:
+    """The flags that are defined as deprecated, each with the one to use instead."""
+    found = _ALIAS.findall(lines) if b"eprecated" in lines else ()
+    return {old: heir for old, heir in found if old != heir and names_of(heir)}
 
 
 def _by_many_lines(old: bytes, votes: Counter[bytes], uses: int, new: Set[bytes]) -> bytes | None:

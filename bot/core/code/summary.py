@@ -13,7 +13,7 @@ from bot.core.commits.paths import folded
 class Break(NamedTuple):
     """What a commit does that those who upgrade must know of."""
 
-    kind: Literal["removed", "feature", "signature", "minimum"]
+    kind: Literal["removed", "deprecated", "feature", "signature", "minimum"]
     # As users write it, so a flag has its dashes.
     name: str
     # What has taken a removed name's place, or the new minimum.

@@ -26,7 +26,8 @@ _INCLUDE = re.compile(rb'#include [<"]([\w/.-]+)')
 _BOUND = re.compile(rb'\.(?:def\w*|value)\(\s*"([A-Za-z]\w+)"')
 _QUOTED_FLAG = re.compile(rb'"(?:--([a-z][\w.-]*+)|([a-z][a-z\d_]*+[.-][\w.-]*\w))["/=]')
 _DEFINES = re.compile(
-    rb'(?:\b(?:opt|list|alias)<[^;"]*|(?:[Ff]lag|[Oo]ption|Pass\b|add_argument|addArgument|Arg::new|\blong)[\w. ]*)'
+    rb'(?:(?:\b(?:opt|list|alias)|Registration)<[^;"]*'
+    rb"|(?:[Ff]lag|[Oo]ption|Pass\b|add_argument|addArgument|Arg::new|\blong)[\w. ]*)"
     rb'[(<=]\s*(?:&[\w.]+, *)?(?:"-\w", *)?$'
 )
 _LEAD = 160
@@ -204,6 +205,10 @@ def _package_of(path: str) -> str:
 
 
 def _key(mark: bytes, path: str) -> bytes:
+    """A module goes by its package's name and the end of its path, since a move adds no lines to note."""
+    if mark in (_OPEN, _EXPORTS, _HANDS_UP):
+        package, src, inner = f"/{path}".partition("/src/")
+        path = "/".join([package.rpartition("/")[2], *inner.split("/")[-2:]]) if src else path
     return b"%s%x:" % (mark, zlib.crc32(path.encode()))
 
 

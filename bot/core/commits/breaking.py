@@ -50,7 +50,7 @@ _THING = r"(?:(?!(?:in|from|for|to|with|when|if|of|on|by|after|that|since|as|usi
 _SWITCH = r"(?:(?:flag|option|setting|env(?:ironment)? var(?:iable)?)s?(?![\w-])(?: alias(?:es)?)?|[`'\"]?--[a-z]\S*)"
 _ENDS = r"(?=$|[.,;:]| (?:from|to|in|for|and|of|as|on|that|which|now|since|flags?|options?)\b| [`'\"(-])"
 _START = r"(?:^|[,;.] |\band )(?:(?:finally|fully|officially|formally|hard|soft|also)[ -])?"
-_CHOOSE = r"(?:re-?)?(?:enabl|disabl|turn|us|switch|mak|set|allow|prefer)\w*"
+_CHOOSE = r"(?:re-?|dis)?(?:enabl|disabl|deny|turn|us|switch|mak|set|allow|prefer)\w*"
 _CHANGE = r"(?:chang|switch|flip|rais|lower|increas|decreas|reduc|bump|updat|set)\w*"
 _WORDINGS: tuple[tuple[Breakage, str], ...] = (
     ("removal", rf"{_START}{_REMOVE} {_THING}(?:{_SWITCH}{_ENDS}|support(?: for |{_ENDS})|(?:\S+-)?deprecated )"),

@@ -40,7 +40,9 @@ class Upgrade:
         if found.kind == "minimum" or number not in self._span or not (came := self._events("added", found.name)):
             return True
         went = self._events("removed", found.name)
-        if found.kind != "signature" and came.max() > max([number, *went]):
+        last = max([number, *went])
+        # If it came back and went again, as in a reland, the last removal tells of it.
+        if found.kind != "signature" and came.max() > (number if last in self._breaking else last):
             return False
         if (went and went.min() < came.min()) or came.min() >= number:
             return True

@@ -15,6 +15,7 @@ TITLES = {
     "Deprecate Quill.sharpen": "deprecation",
     "Add Pen and deprecate Quill": "deprecation",
     "Mark the blotter as deprecated": "deprecation",
+    "Disallow wet ink by default": "default",
     "[Ink] Enable drying by default if the page is thin": "default",
     'Reapply "[Ink] Enable drying by default (#3)" (#5)': "default",
     "Change the default margin to 2 cm": "default",
