@@ -44,7 +44,7 @@ def _verdict(found: Suspects) -> str:
 
 
 def _method(found: Suspects) -> str:
-    said = ["Ranked by messages and paths, not by the code."]
+    said = ["Ranked by messages, paths and changed lines." if found.has_code else "Ranked by messages and paths, not by the code."]
     if found.is_cut_down and found.gist:
         said.append(f"From that text I went by: {b.clip(found.gist, 400)}.")
     elif found.is_cut_down:
@@ -66,8 +66,14 @@ def _suspect(wording: Wording, found: Suspects, suspect: Suspect) -> Inline:
 
 def why(suspect: Suspect) -> str:
     found, reasons = suspect.suspicion, []
-    if found.named_files:
+    if (near := found.near_line) and near.is_near:
+        place = f"{b.clip(near.path.rpartition('/')[2], 80)}:{near.line}"
+        beside = f"code {count(near.distance, 'line')} from " if near.distance else ""
+        reasons.append(f"it changes {beside}{place}, which the symptom names")
+    elif found.named_files:
         reasons.append(f"it changes {some(found.named_files, 2)}, which the symptom names")
+    if found.on_lines:
+        reasons.append(f"its changed lines have {quoted(found.on_lines, _WORDS_SHOWN)}")
     if found.in_title:
         reasons.append(f"its title has {quoted(found.in_title, _WORDS_SHOWN)}")
     if found.in_body:

@@ -14,7 +14,7 @@ from handlers.preview.fake_slack.model import Json
 
 _FAILURE = (
     "Made-up failure: attention_unaligned on gfx950 ```FAILED attention, sequence length 100: wrong results\n"
-    "BufferLoads.cpp:212: gather_to_lds is out of bounds```"
+    "BufferLoads.cpp:11: gather_to_lds is out of bounds```"
 )
 
 

@@ -39,6 +39,7 @@ class Suspects:
     is_cut_down: bool
     # The symptom's words that no commit of the range has.
     unmatched: list[str]
+    has_code: bool
     # What a dependency's own commits did is in no message or path here, so these are named whatever their rank.
     bumps: list[Bump]
     bumps_total: int

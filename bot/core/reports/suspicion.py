@@ -1,8 +1,8 @@
-"""How likely each commit of a range is to have caused a symptom, from messages and paths alone."""
+"""How likely each commit of a range is to have caused a symptom, from its message, its paths and its diff."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
@@ -12,28 +12,35 @@ from pyroaring import BitMap
 
 from bot.core.commits.commit import Commit
 from bot.core.commits.files import is_build_file, is_document, is_test
+from bot.core.commits.paths import folded
 from bot.core.commits.words import parts_of, tokens, words_of
 from bot.core.language.faults.symptom import forms_of, stem
+from bot.core.reports.suspect_code import NearLine, SymptomFile, nearest_lines, singled_out
 
 # What each signal adds to the logarithm of a commit's odds. docs/jobs.md says how they were chosen.
 WEIGHTS = {
-    "words": 0.35,
+    "words": 0.3,
     "message": 3.0,
-    "title": 1.5,
-    "paths": 1.25,
-    "file name": 3.0,
+    "title": 1.0,
+    "paths": 1.5,
+    "file name": 2.0,
+    "names": 3.5,
+    "near line": 3.0,
+    "named file": 1.5,
     "precedent": 0.5,
-    "size": 0.4,
-    "explanation": 0.35,
+    "size": 0.3,
+    "explanation": 0.25,
     "recency": 1.5,
-    "named file": 4.0,
     "cancelled": -1.0,
 }
 # These count by how near a commit comes to the best of the range, which must itself be worth more than this.
-_RELATIVE = ("message", "title", "paths", "file name")
+_RELATIVE = ("message", "title", "paths", "file name", "names")
 _WEAK_MATCH = 3.0
 _MOST_PATHS = 200
 _LARGE = 30
+# A name of this rarity, which one commit in twenty has, weighs 1. Commoner ones are hardly worth telling.
+_COMMON_NAME = 3.0
+_FEW_FILES = 10
 _LONG = 3000
 _RECENT = 30
 _LATEST = 10
@@ -50,6 +57,24 @@ class SymptomWord(NamedTuple):
     in_path: BitMap
 
 
+class SymptomName(NamedTuple):
+    """A name or word as the symptom spells it, and the range's commits that have it on a changed line."""
+
+    text: str
+    rarity: float
+    on_lines: BitMap
+
+
+class Evidence(NamedTuple):
+    """What the history has of a symptom."""
+
+    words: Sequence[SymptomWord]
+    names: Sequence[SymptomName]
+    files: Sequence[SymptomFile]
+    # The earlier commits that match it best, each with how well.
+    precedents: Sequence[tuple[Commit, float]]
+
+
 @dataclass(slots=True)
 class Suspicion:
     """What speaks against one commit."""
@@ -61,6 +86,8 @@ class Suspicion:
     in_title: list[str] = field(default_factory=list)
     in_body: list[str] = field(default_factory=list)
     in_paths: list[str] = field(default_factory=list)
+    on_lines: list[str] = field(default_factory=list)
+    near_line: NearLine | None = None
     # Its files that the symptom names; the one whose name is most like it; one that commits with its words changed.
     named_files: list[str] = field(default_factory=list)
     like_file: str | None = None
@@ -69,23 +96,16 @@ class Suspicion:
 
     @property
     def is_tied_to_symptom(self) -> bool:
-        return bool(self.in_title or self.in_body or self.in_paths or self.named_files or self.precedent_file)
+        has_words = self.in_title or self.in_body or self.in_paths or self.on_lines
+        return bool(has_words or self.named_files or self.precedent_file)
 
 
-def weigh(
-    commits: Sequence[Commit],
-    newer: Mapping[int, int],
-    words: Sequence[SymptomWord],
-    files: frozenset[str],
-    precedents: Sequence[tuple[Commit, float]],
-    cancelled: BitMap,
-) -> list[Suspicion]:
+def weigh(commits: Sequence[Commit], newer: Mapping[int, int], evidence: Evidence, cancelled: BitMap) -> list[Suspicion]:
     """The likeliest first. `newer` says how many of the range came after each commit.
 
-    `precedents` are the earlier commits that match the symptom best, each with how well. The `cancelled`
-    ones went in and out again within the range, or took such a change out.
+    The `cancelled` ones went in and out again within the range, or took such a change out.
     """
-    reader = _Reader(words, sum(len(commit.message) for commit in commits) / max(1, len(commits)))
+    reader = _Reader(evidence, sum(len(commit.message) for commit in commits) / max(1, len(commits)))
     found = [reader.read(commit) for commit in commits]
     for name in _RELATIVE:
         best = max((each.signals[name] for each in found), default=0)
@@ -99,8 +119,8 @@ def weigh(
         each.signals["recency"] = math.log1p(_RECENT / (newer[commit.id] + 3))
         each.is_recent = newer[commit.id] < min(_LATEST, len(commits) / 4)
         each.signals["cancelled"] = float(commit.id in cancelled)
-    _add_precedents(found, commits, precedents)
-    _add_named_files(found, commits, files)
+    _add_precedents(found, commits, evidence.precedents, reader.is_a_namesake)
+    _add_named_files(found, commits, evidence.files)
     for each in found:
         each.score = sum([WEIGHTS[name] * value for name, value in each.signals.items()])
     return sorted(found, key=lambda each: (-each.score, newer[each.commit_id]))
@@ -120,9 +140,13 @@ def _is_code(path: str) -> bool:
 class _Reader:
     """Finds the words of a symptom in one commit after another."""
 
-    def __init__(self, words: Sequence[SymptomWord], mean_length: float) -> None:
+    def __init__(self, evidence: Evidence, mean_length: float) -> None:
+        words = evidence.words
         self._words = [(word, stem(word.text), forms_of(word.text)) for word in sorted(words, key=lambda w: -w.rarity)]
         self._by_form = {form: word for word, _, forms in self._words for form in forms}
+        self._names = sorted(evidence.names, key=lambda name: -name.rarity)
+        self._named_paths = {file.path for file in evidence.files}
+        self._file_names = {file.name for file in evidence.files}
         self._mean_length = max(1.0, mean_length)
         self._likeness: dict[str, float] = {}
 
@@ -140,10 +164,22 @@ class _Reader:
                 alike.update(having)
             if number in word.in_path or number in word.in_message:
                 signals["words"] += word.rarity / math.sqrt(len(self._words))
-        names = (path.rpartition("/")[2] for path in paths if path in alike)
+        names = (path.rpartition("/")[2] for path in paths if path in alike and not self.is_a_namesake(path))
         if (name := max(names, key=self._likeness_of, default=None)) and self._likeness_of(name):
             signals["file name"], found.like_file = self._likeness_of(name), name
+        self._read_names(commit, found)
         return found
+
+    def is_a_namesake(self, path: str) -> bool:
+        """Whether the symptom names another file of its name."""
+        return (path := folded(path)).rpartition("/")[2] in self._file_names and path not in self._named_paths
+
+    def _read_names(self, commit: Commit, found: Suspicion) -> None:
+        """One rare name says more than many common ones, and a wide commit has many by chance."""
+        names = [name for name in self._names if commit.id in name.on_lines]
+        weight = sum([(name.rarity / _COMMON_NAME) ** 3 for name in names])
+        found.signals["names"] = weight / math.sqrt(1 + len(commit.paths) / _FEW_FILES)
+        found.on_lines = [name.text for name in names if name.rarity >= _COMMON_NAME or len(name.on_lines) == 1]
 
     def _read_message(
         self, commit: Commit, said: Iterable[tuple[SymptomWord, str, set[str]]], found: Suspicion
@@ -172,7 +208,10 @@ class _Reader:
 
 
 def _add_precedents(
-    found: Sequence[Suspicion], commits: Sequence[Commit], precedents: Sequence[tuple[Commit, float]]
+    found: Sequence[Suspicion],
+    commits: Sequence[Commit],
+    precedents: Sequence[tuple[Commit, float]],
+    is_ruled_out: Callable[[str], bool],
 ) -> None:
     """Earlier commits tell which files a word is about, though no file is named after it."""
     best = max((match for _, match in precedents), default=0)
@@ -180,7 +219,7 @@ def _add_precedents(
     for precedent, match in precedents:
         for path in precedent.paths if len(precedent.paths) <= _MOST_PATHS else ():
             bearing[path] += math.exp((match - best) / _PRECEDENT_SCALE) / len(precedent.paths)
-    touched = [[path for path in commit.paths if path in bearing] for commit in commits]
+    touched = [[path for path in commit.paths if path in bearing and not is_ruled_out(path)] for commit in commits]
     changes = Counter(path for paths in touched for path in paths)
     closest = [max(((bearing[p] / math.sqrt(changes[p]), p) for p in paths), default=(0.0, "")) for paths in touched]
     total = sum(value for value, _ in closest)
@@ -190,11 +229,11 @@ def _add_precedents(
         each.precedent_file = path.rpartition("/")[2] if times_the_mean > 2 else None
 
 
-def _add_named_files(found: Sequence[Suspicion], commits: Sequence[Commit], files: frozenset[str]) -> None:
-    """A file that many of the commits change, such as a build file, singles out none of them."""
+def _add_named_files(found: Sequence[Suspicion], commits: Sequence[Commit], files: Sequence[SymptomFile]) -> None:
+    named, shares, nearest = {file.path for file in files}, singled_out(files), nearest_lines(files)
     for each, commit in zip(found, commits, strict=True):
-        names = (path.rpartition("/")[2] for path in commit.paths) if files else ()
-        each.named_files = list(dict.fromkeys(name for name in names if name.casefold() in files))
-    changes = Counter(name for each in found for name in each.named_files)
-    for each in found:
-        each.signals["named file"] = max((1 / math.sqrt(changes[name]) for name in each.named_files), default=0.0)
+        paths = (path for path in commit.paths if folded(path) in named) if commit.id in shares else ()
+        each.named_files = list(dict.fromkeys(path.rpartition("/")[2] for path in paths))
+        each.near_line = nearest.get(commit.id)
+        each.signals["named file"] = 0.0 if each.near_line else shares.get(commit.id, 0.0)
+        each.signals["near line"] = each.near_line.nearness if each.near_line else 0.0

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from pyroaring import BitMap
 
-from bot.core.index.postings import IN_A_PATH, union
 from bot.core.index.ranking import best_matches, rarity
-from bot.core.language.faults.symptom import forms_of, gist, read_symptom
+from bot.core.language.faults.symptom import gist, read_symptom
 from bot.core.reports.suspect_list import SHORT_LIST, Bump, Suspect
-from bot.core.reports.suspicion import Suspicion, SymptomWord, share_of_the_odds, weigh
+from bot.core.reports.suspicion import Evidence, Suspicion, share_of_the_odds, weigh
 from bot.services.history.entries import load_entries, upstreams
 from bot.services.history.scope import Scope
+from bot.services.history.suspect_lookups import Lookups
 from bot.store.facts import commits
 
 # Of a long range, only so many of the best matches and of the latest are read. The rest follow them, newest first.
@@ -26,7 +26,7 @@ _OWN_VERSION = re.compile(
     r"(?:chore\W+|\[[^]]*\] *)?(?:(?:prepare|bump|update|set)(?: the)? )?(?:release|version)\b", re.IGNORECASE
 )
 # The share of all suspicion that the short list must draw to stand out.
-_CLEAR_SHARE = 0.5
+_CLEAR_SHARE = 0.85
 
 
 class Ranking(NamedTuple):
@@ -35,6 +35,7 @@ class Ranking(NamedTuple):
     gist: str
     ranked: list[Suspicion]
     unmatched: list[str]
+    has_code: bool
 
     @property
     def stands_out(self) -> bool:
@@ -43,33 +44,23 @@ class Ranking(NamedTuple):
 
 
 def rank(scope: Scope, found: BitMap, text: str, cancelled: BitMap) -> Ranking:
-    """Every count is taken among the commits in sight, so neither a later fix nor a hidden repository has a say."""
-
-    def is_known(word: str) -> bool:
-        scope.check_time()
-        return any(found.intersect(scope.with_label(label)) for label in (word, IN_A_PATH + word))
-
-    symptom = read_symptom(text := gist(text, is_known))
-    known = (scope.commits | found) & BitMap(range(1, found.max() + 1))
-    words = list(filter(None, (_symptom_word(scope, word, known) for word in symptom.words)))
+    lookups = Lookups(scope, found)
+    symptom = read_symptom(text := gist(text, lookups))
+    words = list(filter(None, map(lookups.word, symptom.words)))
+    names, files = list(filter(None, map(lookups.name, symptom.names))), lookups.files(symptom.places)
     having = [(word.rarity, word.in_message | word.in_path) for word in words]
-    earlier = known & BitMap(range(1, found.min()))
+    earlier = lookups.known & BitMap(range(1, found.min()))
     matches = best_matches(((weight, ids & earlier) for weight, ids in having), _PRECEDENTS, scope.timeline)
     precedents = list(zip(commits.by_id(scope.connection, matches), matches.values(), strict=True))
 
-    newer = _worth_reading(scope, found, having)
-    ranked = weigh(commits.by_id(scope.connection, newer), newer, words, symptom.files, precedents, cancelled)
-    matched = {word.text for word, (_, ids) in zip(words, having, strict=True) if ids.intersect(found)}
-    return Ranking(text, ranked, [word for word in symptom.words if word not in matched])
-
-
-def _symptom_word(scope: Scope, word: str, known: BitMap) -> SymptomWord | None:
-    scope.check_time()
-    in_message, in_path = (
-        known & union(scope.with_label(prefix + form) for form in forms_of(word)) for prefix in ("", IN_A_PATH)
-    )
-    having = in_message.union_cardinality(in_path)
-    return SymptomWord(word, rarity(having, len(known)), in_message, in_path) if having else None
+    in_code = [(name.rarity, name.on_lines) for name in names]
+    in_files = [(rarity(len(file.changed_by), len(found)), file.changed_by) for file in files]
+    newer = _worth_reading(scope, found, [*having, *in_code, *in_files])
+    evidence = Evidence(words, names, lookups.with_diffs(files, BitMap(newer)), precedents)
+    ranked = weigh(commits.by_id(scope.connection, newer), newer, evidence, cancelled)
+    matched = [word.text for word, (_, ids) in zip(words, having, strict=True) if ids.intersect(found)]
+    matched += read_symptom(" ".join(name.text for name in names)).words
+    return Ranking(text, ranked, [word for word in symptom.words if word not in matched], lookups.has_code)
 
 
 def _worth_reading(scope: Scope, candidates: BitMap, having: Sequence[tuple[float, BitMap]]) -> dict[int, int]:

@@ -45,6 +45,7 @@ def answer(question: Question, query: Query, limit: int) -> Suspects | Listing:
         gist=ranking.gist,
         is_cut_down=is_cut_down,
         unmatched=ranking.unmatched,
+        has_code=ranking.has_code,
         bumps=telling_bumps(scope, bumps, ranking),
         bumps_total=len(bumps),
         all_bumps=TypedQuestion(question.understood(every_bump), question.now, asked_by=question.typed.asked_by),
