@@ -44,7 +44,11 @@ def _verdict(found: Suspects) -> str:
 
 
 def _method(found: Suspects) -> str:
-    said = ["Ranked by messages, paths and changed lines." if found.has_code else "Ranked by messages and paths, not by the code."]
+    said = [
+        "Ranked by messages, paths and changed lines."
+        if found.has_code
+        else "Ranked by messages and paths, not by the code."
+    ]
     if found.is_cut_down and found.gist:
         said.append(f"From that text I went by: {b.clip(found.gist, 400)}.")
     elif found.is_cut_down:

@@ -65,7 +65,9 @@ def _traced(diffs: Mapping[int, FileSummary], reported: int) -> Iterator[tuple[i
     """The number is taken to be that of the range's end, and is followed back through each commit's hunks."""
     line = reported
     for number, diff in sorted(diffs.items(), reverse=True):
-        if hunks := [(max(start - line, line - start - max(count, 1) + 1, 0), old) for old, _, start, count in diff.hunks()]:
+        if hunks := [
+            (max(start - line, line - start - max(count, 1) + 1, 0), old) for old, _, start, count in diff.hunks()
+        ]:
             distance, old_start = min(hunks)
             yield number, NearLine(distance, reported, diff.path)
             line = diff.line_before(line) or old_start

@@ -100,7 +100,9 @@ class Suspicion:
         return bool(has_words or self.named_files or self.precedent_file)
 
 
-def weigh(commits: Sequence[Commit], newer: Mapping[int, int], evidence: Evidence, cancelled: BitMap) -> list[Suspicion]:
+def weigh(
+    commits: Sequence[Commit], newer: Mapping[int, int], evidence: Evidence, cancelled: BitMap
+) -> list[Suspicion]:
     """The likeliest first. `newer` says how many of the range came after each commit.
 
     The `cancelled` ones went in and out again within the range, or took such a change out.

@@ -30,9 +30,7 @@ _LINES_AFTER_AN_ALARM = 3
 _NAME = re.compile(r"[\w-]+", re.ASCII)
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 # Addresses, hashes, times, and a frame's or line's number.
-_NOISE = re.compile(
-    r"\b0x[0-9a-fA-F]+|\b[0-9a-f]{16,}\b|\b\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|:\d+|\bline \d+|#\d\d?\b"
-)
+_NOISE = re.compile(r"\b0x[0-9a-fA-F]+|\b[0-9a-f]{16,}\b|\b\d{4}-\d\d-\d\d(?:T[\d:.]+Z?)?|:\d+|\bline \d+|#\d\d?\b")
 _ALARM = re.compile(
     r"error|fail|fatal|assert|abort|panic|crash|exception|traceback|segmentation|sanitizer|timed? ?out|mismatch"
     r"|expected|undefined|not ok|warning|#\d+ +0x|File \"|^\s*(?:#\d+ |at \S|E  )",
