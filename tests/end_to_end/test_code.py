@@ -285,16 +285,24 @@ def test_a_read_that_is_cut_off_goes_on_where_it_was(repo, monkeypatch):
     assert repo.read_code() == [1, 1] and repo.found("removed:row_*").keys() == set(shas[1:])
 
 
+def test_a_lock_file_has_names_but_keeps_none_alive(repo):
+    first = repo.write("Start", {"Cargo.toml": "ink-well\n", "Cargo.lock": "ink-well 1\n"})
+    bump = repo.write("Bump", {"Cargo.lock": "ink-well 2\n"})
+    gone = repo.write("Drop", {"Cargo.toml": "\n"})
+    read_all(repo)
+    assert (repo.found("code:ink-well").keys(), repo.found("removed:ink-well").keys()) == ({first, bump, gone}, {gone})
+
+
 def test_what_cannot_be_read_is_counted_and_never_taken_for_a_removal(repo, monkeypatch):
     monkeypatch.setitem(git_diffs.SETTINGS, "core.bigFileThreshold", "2000")
     monkeypatch.setattr(git_diffs, "LARGEST_FILE", 2000)
-    repo.write("Start", {"cpu/a.c": "in_a\n", "cpu/b.c": "in_b\n", "cpu/c.c": "in_c\n", "Cargo.lock": "in_lock\n"})
+    repo.write("Start", {"cpu/a.c": "in_a\n", "cpu/b.c": "in_b\n", "cpu/c.c": "in_c\n", "a.min.js": "in_js\n"})
     lost = repo.write("Odd", {"cpu/a.c": "in_a\n" * 1000, "cpu/b.c": "in_b\0", "cpu/c.c": "in_c;", "cpu/d.c": "in_d\n"})
     repo.write("Back", {"cpu/a.c": "in_a\n", "cpu/b.c": "in_b\n", "cpu/c.c": "in_c\n"})
     gone = repo.write("End", {f"cpu/{name}.c": "\n" for name in "abcd"})
     lose(repo, f"{lost}:cpu/c.c")
     read_all(repo)
-    assert all(repo.found(f"removed:in_{name}").keys() == {gone} for name in "abcd") and not repo.found("code:in_lock")
+    assert all(repo.found(f"removed:in_{name}").keys() == {gone} for name in "abcd") and not repo.found("code:in_js")
     assert repo.found("added:in_d").keys() == {lost} and len(repo.found("added:in_*")) == 2
     assert "skipped: 2 binary, 1 generated, 2 missing, 2 too large" in said(repo, "status")
     assert "In 2 commits I could not read a file" in said(repo, "code:in_a")

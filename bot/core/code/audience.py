@@ -22,7 +22,7 @@ _FOR_CONTRIBUTORS = re.compile(r"contribut|internal[s/]|(?:^|/)(?:agents|claude|
 @lru_cache(1 << 15)
 def audience_of(path: str) -> Audience:
     role, path = role_of(path), path.lower()
-    if role in ("generated", "changelog") or _FOREIGN.search(path) or is_test(path):
+    if role not in ("source", "manual") or _FOREIGN.search(path) or is_test(path):
         return "inward"
     if _EXAMPLE.search(path):
         return "example" if role == "source" or not path.endswith((".md", ".rst")) else "guide"

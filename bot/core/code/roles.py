@@ -4,12 +4,13 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from bot.core.commits.files import is_lock_file
+
 # Only a source keeps a name in the code. A generated file is not read at all, and nor is one that holds keys.
-Role = Literal["source", "manual", "changelog", "generated"]
+Role = Literal["source", "manual", "changelog", "lock", "generated"]
 
 _GENERATED = re.compile(
-    r"[.-]lock(?:\.json|\.ya?ml|\.hcl|b|file)?$|(?:^|/)(?:npm-shrinkwrap\.json|go\.sum|\.env(?:\.\w+)*|id_[a-z\d]+)$"
-    r"|[._-](?:min|pb|pb2|generated)\.\w+$|(?:^|/)(?:node_modules|__generated__)/"
+    r"(?:^|/)(?:\.env(?:\.\w+)*|id_[a-z\d]+)$|[._-](?:min|pb|pb2|generated)\.\w+$|(?:^|/)(?:node_modules|__generated__)/"
     r"|\.(?:map|svg|snap|ipynb|csv|tsv|dat|pot?|eps|env|pem|key|crt|png|jpe?g|gif|ico|pdf|wasm|bin|zip|gz|jar|ttf|woff2?)$"
 )
 _CHANGELOG = re.compile(
@@ -28,4 +29,6 @@ def role_of(path: str) -> Role:
     path = path.lower()
     if _GENERATED.search(path):
         return "generated"
+    if is_lock_file(path):
+        return "lock"
     return "changelog" if _CHANGELOG.search(path) else "manual" if _MANUAL.search(path) else "source"

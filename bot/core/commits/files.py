@@ -11,6 +11,10 @@ _TEST = re.compile(
 )
 _BUILD_FILE = re.compile(r"(?:^|/)(?:BUILD(?:\.\w+)?|CMakeLists\.txt|Makefile|meson\.build|__init__\.py)$")
 _DOCUMENT = re.compile(r"(?:^|/)(?:docs?|documentation)/|\.(?:md|rst|adoc)$", re.IGNORECASE)
+_LOCK_FILE = re.compile(
+    r"(?:[.-]lock(?:\.json|\.ya?ml|\.hcl|b|file)?|(?:^|/)(?:npm-shrinkwrap\.json|go\.(?:work\.)?sum|package\.resolved))$",
+    re.IGNORECASE,
+)
 _GENERIC_FOLDERS = {"src", "lib", "include", "test", "tests", "main"}
 
 
@@ -25,6 +29,10 @@ def is_build_file(path: str) -> bool:
 
 def is_document(path: str) -> bool:
     return _DOCUMENT.search(path) is not None
+
+
+def is_lock_file(path: str) -> bool:
+    return _LOCK_FILE.search(path) is not None
 
 
 def source_files(paths: Sequence[str]) -> Sequence[str]:

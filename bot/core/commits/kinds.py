@@ -11,6 +11,7 @@ from bot.core.commits.conventions import (
     heading,
     plain_title,
 )
+from bot.core.commits.files import is_lock_file
 from bot.core.commits.robots import is_bot
 
 # NFC is also a radio, as in "nfc: fix the reader" and "Add NFC support".
@@ -52,9 +53,6 @@ def is_bump(title: str) -> bool:
     return _BUMP.match(title, 0, 300) is not None
 
 
-_LOCK_FILE = re.compile(
-    r"(?:^|/)(?:[^/]*[.-]lock(?:\.json|\.ya?ml|\.hcl|b|file)?|npm-shrinkwrap\.json|go\.(?:work\.)?sum|Package\.resolved)$"
-)
 _SAYS_FIX = re.compile(
     r"(?:\[[^\[\]]{1,80}\]:?\s*|\S{1,60}: )*?\[?(?:bug ?|hot)?fix(?:es|ed|ing)?\b(?!-)", re.IGNORECASE
 )
@@ -72,7 +70,7 @@ class Habits(NamedTuple):
 
 def _moves_a_dependency(commit: Commit, habits: Habits) -> bool:
     paths = commit.paths
-    if paths and len(paths) < 50 and all(path in commit.submodules or _LOCK_FILE.search(path) for path in paths):
+    if paths and len(paths) < 50 and all(path in commit.submodules or is_lock_file(path) for path in paths):
         return True
     return is_bump(commit.title) or any(re.search(form, commit.title[:500], re.IGNORECASE) for form in habits.bumps)
 

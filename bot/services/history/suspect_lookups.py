@@ -18,6 +18,9 @@ from bot.services.history.code import Code
 from bot.services.history.scope import Scope
 from bot.store.derived.cache import cached
 
+# Among fewer commits than these, no word could show that it is rare.
+_LONG_HISTORY = 1000
+
 
 class Lookups:
     """Every count is taken among the commits in sight, so neither a later fix nor a hidden repository has a say."""
@@ -52,13 +55,16 @@ class Lookups:
             for prefix in ("", IN_A_PATH)
         )
         having = in_message.union_cardinality(in_path)
-        return SymptomWord(word, rarity(having, len(self.known)), in_message, in_path) if having else None
+        return SymptomWord(word, self._rarity(having), in_message, in_path) if having else None
 
     def name(self, name: str) -> SymptomName | None:
         self._scope.check_time()
         having = self.known & union([_with_name(code, name) for code in self._codes])
         in_range = having & self._found
-        return SymptomName(name, rarity(len(having), len(self.known)), in_range) if in_range else None
+        return SymptomName(name, self._rarity(len(having)), in_range) if in_range else None
+
+    def _rarity(self, having: int) -> float:
+        return rarity(having, max(len(self.known), _LONG_HISTORY))
 
     def files(self, places: Iterable[Place]) -> list[SymptomFile]:
         lines: dict[str, list[int]] = defaultdict(list)

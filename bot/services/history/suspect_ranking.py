@@ -26,7 +26,7 @@ _OWN_VERSION = re.compile(
     r"(?:chore\W+|\[[^]]*\] *)?(?:(?:prepare|bump|update|set)(?: the)? )?(?:release|version)\b", re.IGNORECASE
 )
 # The share of all suspicion that the short list must draw to stand out.
-_CLEAR_SHARE = 0.8
+_CLEAR_SHARE = 0.75
 
 
 class Ranking(NamedTuple):

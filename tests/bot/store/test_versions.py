@@ -26,7 +26,7 @@ from tests.support.varied_history import varied_history
 PINNED = {
     "bot.core.areas.moves": (8, "8a25798a4cd5"),
     "bot.core.areas.rules": (3, "8c917e73d593"),
-    "bot.core.code.reader": (1, "71adfa1a4362"),
+    "bot.core.code.reader": (1, "0832cb228c82"),
     "bot.core.index.pairs": (1, "bd16de65e614"),
     "bot.core.index.postings": (1, "9dfd0a422186"),
     "bot.core.links.examine": (3, "985525654b57"),

@@ -139,10 +139,10 @@ def test_a_range_names_its_reverts_and_its_bumps(tmp_path):
     with Context.open(make_config(tmp_path, repo={"git": str(git.folder)})) as context:
         sync.sync(context, repo := context.config.repos[0], sync.open_source(context.config, repo), since=0)
         found = data(context, f"suspects bad {bad} good {good} blotter cache", now=None)
-        assert [each["title"] for each in found["commits"] if "in and out again" in each["why"]] == [
+        assert {each["title"] for each in found["commits"] if "in and out again" in each["why"]} == {
             'Revert "Cache the blotter, too"',
             "Cache the blotter, too",
-        ]
+        }
         compared = f"https://github.com/example/zlib/compare/{'1' * 16}...{'2' * 16}"
         assert found["bumps"] == [{"sha": bad, "upstream": {"zlib": compared}}]
         assert "reverted by" in as_text(reply_to(context, f"suspects {good}..{bad} blotter", now=None))
