@@ -36,10 +36,19 @@ class Page(NamedTuple):
     def having(self, wanted: Callable[[bytes], object]) -> Iterator[tuple[bytes, Postings]]:
         names = zlib.decompress(self.names).split()
         if places := list(compress(range(len(names)), map(wanted, names))):
-            numbers = zlib.decompress(self.numbers)
-            first = len(names) * _INTEGER
-            starts = list(accumulate(array("i", numbers[:first]), initial=first))
+            numbers, starts = self._numbers(len(names))
             yield from ((names[at], unpacked(numbers[starts[at] : starts[at + 1]])) for at in places)
+
+    def whole(self) -> dict[bytes, bytes]:
+        """Each name, with its postings still packed."""
+        names = zlib.decompress(self.names).split()
+        numbers, starts = self._numbers(len(names))
+        return dict(zip(names, map(numbers.__getitem__, map(slice, starts, starts[1:])), strict=True))
+
+    def _numbers(self, count: int) -> tuple[bytes, list[int]]:
+        """With where each name's postings start."""
+        numbers, first = zlib.decompress(self.numbers), count * _INTEGER
+        return numbers, list(accumulate(array("i", numbers[:first]), initial=first))
 
 
 def pages_of(postings: Mapping[bytes, bytearray]) -> Iterator[tuple[str, Page]]:

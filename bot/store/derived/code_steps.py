@@ -2,14 +2,15 @@
 
 import json
 import zlib
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, select
 
-from bot.core.code.pages import Index, Page, Postings, pages_of
+from bot.core.code.pages import Index, Page, Postings, pages_of, unpacked
 from bot.core.code.reader import Reader
 from bot.store.database.bitmaps import packed
 from bot.store.database.connections import Database
@@ -22,12 +23,24 @@ from bot.store.schema.derived import code_pages, code_progress, code_segments, c
 # In postings. It bounds the memory of a step, and what a kill loses.
 LARGEST_SEGMENT = 600_000
 _BUCKETS = 4096
+_PAGES_KEPT = 3000
 # Each push adds a segment, and a question looks in each.
 _JOINED_FROM = 32
 
 _SUMS = select(code_sums.c.sums).where(
     code_sums.c.derivation == bindparam("of"), code_sums.c.bucket == bindparam("bucket")
 )
+_PAGE = code_pages.c
+_KEYS = (
+    select(_PAGE.kind, _PAGE.last_name)
+    .where(
+        _PAGE.derivation == bindparam("of"),
+        _PAGE.segment == bindparam("segment"),
+        (_PAGE.kind == "code") | (_PAGE.kind == "base"),
+    )
+    .order_by(_PAGE.last_name)
+)
+_BY_KEY = select(_PAGE.names, _PAGE.numbers).where(*(key == bindparam(key.name) for key in code_pages.primary_key))
 _SEGMENTS = (
     select(code_segments.c.last, code_segments.c.size)
     .where(code_segments.c.derivation == bindparam("of"))
@@ -41,6 +54,9 @@ class Step:
     def __init__(self, connection: Connection, derivation: Derivation) -> None:
         self._connection, self._derivation, self._stored = connection, derivation, StoredCode(connection, derivation.id)
         self._buckets: dict[int, bytes] = {}
+        self._segments = dict(fetch(connection, _SEGMENTS, of=derivation.id))
+        self._keys: dict[int, dict[Index, list[str]]] = {}
+        self._pages: dict[tuple[object, ...], dict[bytes, bytes]] = {}
         self.base_of, self.progress = self._stored.base_of, self._stored.progress
 
     def _bucket(self, number: int) -> bytes:
@@ -55,9 +71,29 @@ class Step:
         return 0 if start < 0 else int(bucket[start + len(name) + 2 : bucket.index(b"\n", start + 1)])
 
     def postings(self, name: bytes, since: int) -> Iterable[Postings]:
+        """Another line than the default branch's asks for most of its names, so pages are found and kept here."""
         low = name.decode().lower()
-        pages = (page for index in ("code", "base") for page in self._stored.pages(index, low, low + "!", since))
-        return [postings for page in pages for _, postings in page.having(name.__eq__)]
+        for segment in takewhile(since.__le__, self._segments):
+            for index, keys in self._keys_of(segment).items():
+                for key in keys[bisect_left(keys, low) : bisect_left(keys, low + "!") + 1]:
+                    if found := self._page(segment, index, key).get(name):
+                        yield unpacked(found)
+
+    def _keys_of(self, segment: int) -> dict[Index, list[str]]:
+        if segment not in self._keys:
+            self._keys[segment] = defaultdict(list)
+            for index, key in fetch(self._connection, _KEYS, of=self._derivation.id, segment=segment):
+                self._keys[segment][index].append(key)
+        return self._keys[segment]
+
+    def _page(self, *key: object) -> dict[bytes, bytes]:
+        if key not in self._pages:
+            if len(self._pages) >= _PAGES_KEPT:
+                self._pages.clear()
+            values = dict(zip(code_pages.primary_key.columns.keys(), (self._derivation.id, *key), strict=True))
+            rows = list(fetch(self._connection, _BY_KEY, **values))
+            self._pages[key] = Page(*rows[0]).whole() if rows else {}
+        return self._pages[key]
 
     def _changed_buckets(self, sums: Mapping[bytes, int]) -> Iterable[tuple[int, bytes]]:
         changes: dict[int, list[tuple[bytes, int]]] = defaultdict(list)
@@ -72,7 +108,7 @@ class Step:
             yield number, b"\n".join([b"", *(b" ".join(each) for each in lines.items() if each[1] != b"0"), b""])
 
     def store(self, database: Database, reader: Reader) -> Derivation | None:
-        """None if another process has got there first."""
+        """None if another process has got there first, or has changed the pages under this step."""
         of, last = self._derivation.id, max(reader.summaries)
         pages = _page_rows(of, last, reader.postings)
         summaries = [(of, n, reader.bases.get(n), each.pack()) for n, each in reader.summaries.items()]
@@ -80,7 +116,8 @@ class Step:
         progress: dict[str, object] = {"derivation": of, "skipped": json.dumps(reader.progress.skipped)}
         progress |= {name: packed(ids) for name, ids in vars(reader.progress).items() if name != "skipped"}
         with database.write() as connection:
-            if not derivations.advance(connection, self._derivation._replace(problem=None), last):
+            were_joined = dict(fetch(connection, _SEGMENTS, of=of)) != self._segments
+            if were_joined or not derivations.advance(connection, self._derivation._replace(problem=None), last):
                 return None
             insert_rows(connection, code_segments, [(of, last, reader.size)])
             insert_rows(connection, code_pages, pages)
@@ -114,8 +151,8 @@ def join_segments(database: Database) -> bool:
         postings: dict[Index, dict[bytes, bytearray]] = defaultdict(lambda: defaultdict(bytearray))
         are_theirs = code_pages.c.derivation == derivation, code_pages.c.segment.in_(sizes)
         for row in connection.execute(select(code_pages).where(*are_theirs).order_by(code_pages.c.segment)):
-            for name, some in Page(row.names, row.numbers).having(bool):
-                postings[row.kind][name] += some.tobytes()
+            for name, some in Page(row.names, row.numbers).whole().items():
+                postings[row.kind][name] += some
     pages = _page_rows(derivation, max(sizes), postings)
     with database.write() as connection:
         if dict(fetch(connection, _SEGMENTS, of=derivation)).items() >= sizes.items():
