@@ -6,6 +6,7 @@ import time
 import pytest
 
 from bot.core.query.timespans import WEEK
+from bot.services.digests import schedule
 from bot.services.posting import channel
 from bot.store.backup import copying
 from handlers.preview.fake_slack import reading
@@ -159,8 +160,10 @@ async def test_a_digest_that_the_backup_did_not_know_has_what_is_pushed_again_at
     async with running_bot(workspace, tmp_path, repo={"areas": []}) as bot:
         await back_up(bot, tmp_path)
     async with running_bot(workspace, tmp_path) as bot:
+        await bot.settled()
         await restore(bot, tmp_path)
         await bot.push(record("Old work", "cpu/a", when=time.time() - 2 * WEEK))
+        schedule.queue_due(bot.context, time.time())  # as a worker may, that has yet to notice the restore
         await until(lambda: heard(workspace, "cpu"))
         queue_due(bot.running.context, time.time() + WEEK)
         assert "Old work" in reading(*await until(lambda: workspace.posts("cpu", "commitcast_digest")))

@@ -27,7 +27,8 @@ def queue_due(context: Context, now: float, send: bool = True) -> None:
     """Brings each feed in line with the schedule, and with `send` owes it the latest slot that it has not had."""
     with context.writing() as writer:
         subscriptions = context.subscriptions(writer)
-        wanted = [f for f in feeds.load_all(writer.connection) if f.cadence != "live" and subscriptions.behind(*f.key)]
+        in_force = (f for f in feeds.load_all(writer.connection) if f.is_in_force and f.cadence != "live")
+        wanted = [f for f in in_force if subscriptions.behind(*f.key)]
         changed = [f for f in wanted if f.repo in context.repos and _advance(f, context.config.schedule, now, send)]
         feeds.save(writer.connection, changed)
 
