@@ -8,13 +8,13 @@ import pytest
 from bot.core.query.timespans import DAY, WEEK
 from bot.services.channels import broken
 from bot.services.context import Context
-from bot.services.posting import backlog
+from bot.services.posting import backlog, dispatcher
 from bot.store.delivery import channels, holds, news
 from bot.store.delivery.holds import Hold
 from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, make_config, running_bot, until
 from tests.support.history import store
-from tests.support.observing import heard, short, status, stuck
+from tests.support.observing import heard, refuse, short, status, stuck
 from tests.support.posting import owed, queue_due
 from tests.support.process import commitcast, write_config
 from tests.support.records import record
@@ -260,3 +260,23 @@ async def test_all_that_a_channel_has_follows_it_to_its_new_id(workspace, tmp_pa
         await bot.settled()
     assert workspace.posts(channel)[0].edited
     assert set(short(waiting, configured, subscribed)) <= set(heard(workspace, channel))
+
+
+async def test_a_channel_under_a_new_name_hears_in_order_though_names_are_slow_to_come(
+    workspace, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(dispatcher, "_FIRST_LOOKUP_SECONDS", 0)
+    channel, first, later = workspace.channel("cpu"), record("Unroll loops", "cpu/a"), record("Later", "cpu/b")
+    revert = record('Revert "Unroll loops"', "docs/a", body=f"This reverts commit {first['commit']}.")
+    async with running_bot(workspace, tmp_path) as bot:
+        await bot.push(first)
+        await bot.settled()
+    channel.name = "processors"
+    refuse(workspace, "conversations.list", "ratelimited", "ratelimited")
+    areas = [{"name": "CPU", "prefixes": ["cpu"], "channels": ["#processors"]}]
+    async with running_bot(workspace, tmp_path, repo={"areas": areas}) as bot:
+        await bot.push([later, revert])
+        await until(lambda: len(workspace.posts(channel)) > 1)
+        await bot.settled()
+    told = reading(workspace.posts(channel)[1])
+    assert told.index("Later") < told.index("Revert")

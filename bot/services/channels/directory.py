@@ -26,6 +26,8 @@ class Directory:
     def __init__(self, context: Context, slack: Slack) -> None:
         self._context, self._slack = context, slack
         self._broken_since: dict[str, float] = {}
+        # Whether names have been looked up, or Slack has refused that for good.
+        self.has_answered = False
 
     async def look_up(self, waiting: list[str]) -> None:
         """Finds the id of every channel that is named. One that has been renamed keeps the id that it had."""
@@ -37,11 +39,13 @@ class Directory:
         try:
             listed = await self._slack.channels() if named or subscribed else {}
         except SlackError as error:
+            self.has_answered |= not error.may_pass
             await asyncio.to_thread(self.hold, waiting, error)
             raise
         found = {name: listed[name].id for name in named if name in listed}
         are_archived = {each.id: each.is_archived for each in listed.values() if each.id in subscribed}
         await asyncio.to_thread(self._save, found, are_archived)
+        self.has_answered = True
         if missing := sorted(named - found.keys()):
             log.warning("channels not found", channels=missing)
         not_found = [name for name in waiting if name not in found]

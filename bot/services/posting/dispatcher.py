@@ -23,6 +23,7 @@ from bot.services.subscriptions.watch_notices import WatchNotices
 from bot.slack import pace
 from bot.slack.client import Slack
 from bot.slack.failures import SlackError
+from bot.slack.ids import is_direct
 from bot.slack.pace import Pace
 from bot.store.database.leases import WORKER
 from bot.store.delivery import recalled
@@ -56,13 +57,14 @@ class Dispatcher:
         self._last_turns: dict[str, float] = {}
         self._watch_notices, self._hour = WatchNotices(context), time.time() // _HOUR
         self._state: object = None  # of the database, when notices were last looked for
-        self._unread: set[str] | None = None
+        self._following: set[str] = set()  # the channels that were known to follow something when it began
         self._recalling: set[str] = set()  # channels that a restored database has to learn from
 
     async def begin(self) -> None:
         """Until names are looked up, a channel that is named both ways would get only what is addressed to its id."""
         self.chores.start("directory", partial(self._directory.look_up, []))
         await self.chores.wait(_FIRST_LOOKUP_SECONDS)
+        self._following = await asyncio.to_thread(self._channels_posted_to)
 
     async def end(self) -> None:
         await self.chores.cancel()
@@ -87,9 +89,10 @@ class Dispatcher:
                 wait = min(wait, left)
             elif channel.startswith("#"):
                 unknown.append(channel)
-            else:
+            elif self._directory.has_answered or channel in self._following or is_direct(channel):
+                # Any other may be the one that a name now stands for, and be owed more than is known.
                 self._turns.start(channel, partial(self._take_turn, channel, ready, work.attempts.get(channel)))
-        if unknown or self._hour != time.time() // _HOUR:
+        if unknown or not self._directory.has_answered or self._hour != time.time() // _HOUR:
             self._hour = time.time() // _HOUR
             self.chores.start("directory", partial(self._directory.look_up, unknown))
         self.chores.start("notices", self._keep_up, rest=_LOOK_EVERY_SECONDS)
@@ -121,9 +124,7 @@ class Dispatcher:
 
     async def _read_ahead(self) -> None:
         """One more channel. Each is read before its first post, and Slack would keep a burst of those waiting."""
-        if self._unread is None:
-            self._unread = await asyncio.to_thread(self._channels_posted_to)
-        elif unread := self._unread - self._senders.keys():
+        if unread := self._following - self._senders.keys():
             self._recalling.add(min(unread))
             self._wake()
 
