@@ -1,8 +1,11 @@
 """Questions that are written as messages: mentions, and plain text in the DM."""
 
+import os
 import signal
+import sqlite3
 import time
 from collections import deque
+from contextlib import closing
 
 import pytest
 
@@ -97,7 +100,7 @@ async def test_the_answer_of_a_replica_that_froze_is_deleted_as_a_repeat(workspa
     async with Server(tmp_path, workspace) as server:
         workspace.bot_url = f"{server.url}/slack/events"
         # It freezes between a refusal of the answer's form and the plainer post.
-        workspace.refusals["chat.postMessage"] = refusal = Killing(server, signal.SIGSTOP, "invalid_blocks")
+        workspace.refusals["chat.postMessage"] = refusal = Freezing(server, tmp_path / "commitcast.db")
         await workspace.write("@commitcast help", team)
         await until(lambda: not refusal)
         async with running_bot(workspace, tmp_path) as bot:
@@ -109,14 +112,29 @@ async def test_the_answer_of_a_replica_that_froze_is_deleted_as_a_repeat(workspa
 
 
 class Killing(deque):
-    """Signals the bot as Slack takes the call that it refuses."""
+    """Kills the bot as Slack takes the call that it refuses."""
 
-    def __init__(self, server, sign=signal.SIGKILL, error="internal_error"):
-        super().__init__([error])
-        self._server, self._sign = server, sign
+    def __init__(self, server):
+        super().__init__(["internal_error"])
+        self._server = server
 
     def popleft(self):
-        self._server.send(self._sign)
+        self._server.send(signal.SIGKILL)
+        return super().popleft()
+
+
+class Freezing(deque):
+    """Stops the bot between two writes, since one that froze with SQLite's lock would hold up the other replica."""
+
+    def __init__(self, server, database):
+        super().__init__(["invalid_blocks"])
+        self._server, self._database = server, database
+
+    def popleft(self):
+        with closing(sqlite3.connect(self._database)) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            self._server.send(signal.SIGSTOP)
+            os.waitid(os.P_PID, self._server.process.pid, os.WSTOPPED | os.WNOWAIT)
         return super().popleft()
 
 
