@@ -32,7 +32,8 @@ class Arrivals(Scope):
 
     def __init__(self, context: Context, history: History, repo: str, news: News) -> None:
         super().__init__(context.whole.showing([repo]), history)
-        self.repo, self.news, self._named_in = repo, news, context.whole
+        self.repo, self.news = repo, news
+        self._tried: Subscription | None = None
         self.ids = news.commits - self.with_label(EMPTY_MERGE)
         self._kinds = history.findings().kinds_of(list(self.ids))
         self._areas: dict[AreaRule, BitMap] = {}
@@ -53,7 +54,7 @@ class Arrivals(Scope):
         among = self.news_to(subscription) & self.ids
         is_muting = subscription.is_configured and subscription.cadence == "live"
         muted = self.muted if is_muting else NOTHING
-        self._named_in = known_to(self.context, [subscription], self.repo)
+        self._tried = subscription
         found = self.find(self.following([subscription.filter]), among - muted)
         if promoted := found - self.news.fresh:  # these are news only to the terms that name a branch
             terms = (term for some, negated in subscription.filter if not negated for term in some)
@@ -91,7 +92,8 @@ class Arrivals(Scope):
     @property
     def people(self) -> People:
         """A name finds commits only if the subscription's channel has been shown a repository that has it."""
-        return Scope(self._named_in, self.history).people_of(self.repo)
+        known = known_to(self.context, [self._tried], self.repo) if self._tried else self.context.whole
+        return Scope(known, self.history).people_of(self.repo)
 
     def of_kind(self, kind: str) -> BitMap:
         return BitMap([number for number, kinds in self._kinds.items() if kind in kinds])
