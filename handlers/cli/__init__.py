@@ -3,6 +3,8 @@
 import gc
 import os
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 from bot.core.errors import CommitcastError, InputError
 
@@ -10,6 +12,7 @@ from bot.core.errors import CommitcastError, InputError
 def main() -> None:
     # Importing and indexing make millions of small objects and hardly a cycle.
     gc.set_threshold(1_000_000)
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="replace")  # the terminal may lack a character
     from cyclopts import CycloptsError
 
     from handlers.cli.commands import app

@@ -171,3 +171,10 @@ async def test_the_command_stores_nothing_if_one_file_is_bad_or_missing(tmp_path
         assert clue in done.errors
         assert "Traceback" not in done.errors
     assert "1 new" in (await commitcast(tmp_path, "ingest", "good.json")).output
+
+
+async def test_an_answer_is_printed_to_a_terminal_that_lacks_its_characters(tmp_path):
+    write_config(tmp_path)
+    await commitcast(tmp_path, "ingest", "-", feed=json.dumps(record("Café tables", "cpu/a")).encode())
+    done = await commitcast(tmp_path, "query", "tables", variables={"PYTHONIOENCODING": "ascii"})
+    assert (done.status, "Caf? tables" in done.output) == (0, True)
