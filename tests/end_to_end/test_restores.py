@@ -8,6 +8,7 @@ import pytest
 from bot.core.query.timespans import WEEK
 from bot.services.digests import schedule
 from bot.services.posting import channel
+from bot.services.subscriptions import routing
 from bot.store.backup import copying
 from handlers.preview.fake_slack import reading
 from tests.support.bot import AREAS, running_bot, until
@@ -195,3 +196,24 @@ async def test_what_came_and_went_before_a_restore_is_told_when_it_returns(works
         await bot.settled()
     came, _, back = (each for each in told() if "push" not in each)
     assert back == (came if what == "revert" else f"The folder move in {sequel[:7]} is back")
+
+
+async def test_a_return_is_not_told_again_while_later_commits_are_worked_out(workspace, tmp_path, source, monkeypatch):
+    async with running_bot(workspace, tmp_path, repo=POLLED) as bot:
+        await has_read(bot, source.first)
+        tip = source.commit("Work", "cpu/a")
+        await until(lambda: heard(workspace, "cpu"))
+        source.git("reset", "--hard", source.first)
+        await until(lambda: notices(workspace))
+        await bot.settled()
+        await back_up(bot, tmp_path)
+        source.git("reset", "--hard", tip)
+        await until(lambda: notices(workspace) == ["gone", "back"])
+    await restore(bot, tmp_path)
+    later = source.commit("Later", "cpu/b")
+    monkeypatch.setattr(routing, "is_derived", lambda *_: False)
+    async with running_bot(workspace, tmp_path, repo=POLLED) as bot:
+        await until(lambda: heard(workspace, "cpu") == short(tip, later))
+        monkeypatch.undo()
+        await bot.settled()
+    assert notices(workspace) == ["gone", "back"]

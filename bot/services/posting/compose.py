@@ -128,6 +128,9 @@ class Composer:
 
     def _force_push(self, repo: str, branches: dict[int, str | None], are_removed: bool) -> Iterator[Draft]:
         moved, told = commits.by_id(self._connection, branches, False), ToldForcePush(list(branches), are_removed)
+        about_them = (token for what in ("gone", "back") for token in metadata.of_each(what, moved).split())
+        if any(token in self._queue.recalled for token in about_them):
+            return  # a restored database has yet to take in what the channel was last told of them
         if len(moved) <= metadata.MOST_NAMED:
             token = metadata.of_each("gone" if are_removed else "back", moved)
         elif (token := recalled.token_of(str(are_removed), *sorted(c.sha for c in moved))) in self._queue.recalled:
