@@ -135,6 +135,8 @@ async def shared_channel(world, team):
     world.note(f"#{channel.name} is about to be shared")
     world.slack.about_to_be_shared.add(channel)
     world.slack.tally["channels shared"] += 1
+    if not team.address:
+        team.unpromised.add(world.newcomer.key)
     yield
     consent = world.rng.choice(("vault", "ledger")), channel.id
     world.note(f"consent: {consent}")

@@ -16,6 +16,8 @@ class Team:
     cadences: tuple = ()  # of their digests. The last must have each commit, and the other may.
     branches: str = ""  # what the names of its branches start with
     is_guest: bool = False  # or will become one
+    # Repositories that are newer than their subscription, if their channel is shared. Nothing private of those waits.
+    unpromised: set = field(default_factory=set)
     # Those that a running configuration may take for theirs.
     channels: list = field(default_factory=list)
     former: list = field(default_factory=list)
@@ -38,7 +40,7 @@ class Team:
         return self.sees(commit) and any(is_aloud and self.follows(name) for name, is_aloud in commit.branches.items())
 
     def sees(self, commit):
-        return commit.is_public or not self.is_guest
+        return commit.is_public or not (self.is_guest or commit.repo in self.unpromised)
 
 
 @dataclass(eq=False)
