@@ -13,6 +13,7 @@ from bot.services.posting import channel as sending
 from bot.services.posting import lists, repeats
 from bot.services.posting.dispatcher import Dispatcher
 from bot.slack.client import Slack
+from bot.slack.failures import SlackError
 from bot.store.database import leases
 from bot.store.delivery import messages
 from bot.store.delivery.holds import Hold, HoldTimer
@@ -221,3 +222,26 @@ async def test_after_a_restore_the_next_digest_has_what_the_forgotten_one_lacked
             await bot.settled()
     digests = map(reading, workspace.posts("cpu", "commitcast_digest"))
     assert [("Early" in each, "Late" in each) for each in digests] == [(True, False), (False, True)]
+
+
+async def test_a_removal_is_told_however_an_unclear_post_of_the_commit_is_found(workspace, tmp_path, monkeypatch):
+    """The next process finds the post by reading the channel, since its search for that one post always fails."""
+
+    async def refuse(*_):
+        raise SlackError("ratelimited", retry_after=0.1)
+
+    monkeypatch.setattr(Slack, "find_posts", refuse)
+    source = Repository(tmp_path / "source")
+    first, repo = source.commit("Begin", "docs/a"), {"git": "source", "poll": "100ms"}
+    async with running_bot(workspace, tmp_path, repo=repo) as bot:
+        await has_read(bot, first)
+        workspace.faults.append("stored-drop")
+        tip = source.commit("Work", "cpu/a")
+        await until(lambda: heard(workspace, "cpu"))
+        source.git("reset", "--hard", first)
+        await has_read(bot, first)
+    async with running_bot(workspace, tmp_path, repo=repo) as bot:
+        await until(lambda: workspace.posts("cpu", "commitcast_notice"))
+    (notice,) = workspace.posts("cpu", "commitcast_notice")
+    assert "removed 1 commit" in reading(notice)
+    assert heard(workspace, "cpu") == short(tip)

@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 import structlog
+from sqlalchemy import Connection
 
 from bot.core.errors import CommitcastError
 from bot.services.context import Context
@@ -36,6 +37,7 @@ class Rounds:
     def __init__(self, context: Context) -> None:
         self._context, self.checker = context, Checker()
         self._failed_at: dict[str, float] = {}
+        self._attempts: dict[str, Message] = {}
 
     def look(self) -> Work:
         """Corrections come first, so that a channel is told of a force push before it hears of what that brought."""
@@ -52,8 +54,15 @@ class Rounds:
             waiting = defaultdict(list)
             for part in backlog(scope):
                 waiting[part.channel].append(part)
-            attempts = {each.channel: each for each in messages.attempted(history.connection) if each.told}
-            return Work(waiting, attempts, holds.load(history.connection))
+            return Work(waiting, self._load_attempts(history.connection), holds.load(history.connection))
+
+    def _load_attempts(self, connection: Connection) -> dict[str, Message]:
+        """Whoever has found out since the last look that Slack has one, what it told may be untrue by now."""
+        earlier = self._attempts
+        self._attempts = {each.key: each for each in messages.attempted(connection) if each.told}
+        for key in earlier.keys() - self._attempts.keys():
+            self.checker.check_again(messages.commits_told(earlier[key]))
+        return {each.channel: each for each in self._attempts.values()}
 
     def _mark_stale(self, scope: Scope) -> None:
         if stale := self.checker.stale(scope):
