@@ -4,13 +4,10 @@ import asyncio
 import copy
 import json
 import logging
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable
 from email.utils import mktime_tz, parsedate_tz
 from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -24,6 +21,7 @@ from bot.slack import pace
 from bot.slack.failures import SlackError
 from bot.slack.ids import is_direct
 from bot.slack.pace import Budget, Pace, SharedAnswer
+from bot.slack.transport import BudgetedClient, Clock, header, proxy_for, refusal, transport_failure
 
 Json = dict[str, Any]
 
@@ -91,28 +89,6 @@ class Posted(NamedTuple):
     facts: str  # JSON
 
 
-class Clock:
-    """Slack's time, going by its last answer. Ours may be wrong, and its history is searched by its own."""
-
-    def __init__(self) -> None:
-        self._ahead, self.is_set = time.time() - time.monotonic(), False
-
-    def set(self, now: float) -> None:
-        self._ahead, self.is_set = now - time.monotonic(), True
-
-    def now(self) -> float:
-        return time.monotonic() + self._ahead
-
-
-class _BudgetedClient(AsyncWebClient):
-    budgets: dict[str, Budget]
-
-    async def api_call(self, api_method: str, **arguments: Any) -> AsyncSlackResponse:
-        if budget := self.budgets.get(api_method):
-            await budget.spend()
-        return await super().api_call(api_method, **arguments)
-
-
 class Slack:
     """Its calls go out at once, for a question. Those of `in_background` wait for their turn within Slack's tiers."""
 
@@ -124,7 +100,7 @@ class Slack:
         # The SDK logs whole requests, and its retries would post twice.
         self._silent = logging.Logger("slack_sdk", logging.CRITICAL)
         self.web = AsyncWebClient(token, url, session=self.session, retry_handlers=[], logger=self._silent)
-        self.web.proxy = _proxy_for(url)
+        self.web.proxy = proxy_for(url)
         self._on_error = on_error
         self._identity: BotIdentity | None = None
         self.clock = Clock()
@@ -136,7 +112,7 @@ class Slack:
         # Spent by the caller, since nothing may wait between a clearance and its edit.
         self.edits = Budget(_EDITS_A_MINUTE)
         self.in_background = background = copy.copy(self)
-        background.web = _BudgetedClient(token, url, session=self.session, retry_handlers=[], logger=self._silent)
+        background.web = BudgetedClient(token, url, session=self.session, retry_handlers=[], logger=self._silent)
         background.web.budgets = {method: Budget(calls) for method, calls in _BUDGETS.items()}
         background.web.proxy, background._answers = self.web.proxy, {}
 
@@ -150,11 +126,11 @@ class Slack:
         try:
             response = await request
         except SlackApiError as error:
-            failure = _refusal(error.response)
+            failure = refusal(error.response)
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            failure = _transport_failure(error)
+            failure = transport_failure(error)
         else:
-            if date := parsedate_tz(_header(response, "date")):
+            if date := parsedate_tz(header(response, "date")):
                 self.clock.set(mktime_tz(date))
             return response
         self._on_error(failure.code)
@@ -163,7 +139,7 @@ class Slack:
     async def identity(self) -> BotIdentity:
         if not self._identity:
             found = await self.call(self.web.auth_test())
-            granted = _header(found, "x-oauth-scopes")
+            granted = header(found, "x-oauth-scopes")
             scopes = None if granted is None else {scope.strip() for scope in granted.split(",")}
             self._identity = BotIdentity(
                 found["team"], found["team_id"], found["enterprise_id"], found["bot_id"], found["user_id"], scopes
@@ -308,11 +284,11 @@ class Slack:
 
     async def respond(self, url: str, message: Json) -> None:
         client = AsyncWebhookClient(url, session=self.session, retry_handlers=[], logger=self._silent)
-        client.proxy = _proxy_for(url)
+        client.proxy = proxy_for(url)
         try:
             response = await client.send_dict(message)
         except (aiohttp.ClientError, OSError) as error:
-            raise _transport_failure(error) from None
+            raise transport_failure(error) from None
         said, status = response.body or "", response.status_code
         # Slack does not document the status with which it refuses blocks here: a bare 500 has been reported.
         if status in (400, 500) or "invalid_blocks" in said or "msg_blocks_too_long" in said:
@@ -341,29 +317,3 @@ class Slack:
 
 def _by_address(channels: Iterable[Channel]) -> dict[str, Channel]:
     return {address: each for each in channels for address in (each.id, "#" + each.name.lower())}
-
-
-def _proxy_for(url: str) -> str | None:
-    """The SDK would ignore NO_PROXY, and send the proxy even what is meant for this machine."""
-    scheme, host = urlsplit(url).scheme, urlsplit(url).hostname or ""
-    return None if host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(host) else getproxies().get(scheme)
-
-
-def _header(response: Any, wanted: str) -> str | None:
-    return next((value for name, value in response.headers.items() if name.lower() == wanted), None)
-
-
-def _refusal(response: Any) -> SlackError:
-    status = getattr(response, "status_code", None) or getattr(response, "status", 0)
-    data = getattr(response, "data", None)
-    code = str(data.get("error") or "") if isinstance(data, dict) else ""
-    if status == 429 or code in ("ratelimited", "rate_limited"):
-        wait = _header(response, "retry-after") or ""
-        return SlackError("ratelimited", min(3600, max(1, int(wait))) if wait.isdecimal() else 5)
-    return SlackError(code[:80] if code.isidentifier() and status < 500 else f"http_{status}")
-
-
-def _transport_failure(error: Exception) -> SlackError:
-    if isinstance(error, aiohttp.ClientConnectorError):
-        return SlackError("unreachable")
-    return SlackError("timeout" if isinstance(error, TimeoutError) else "connection_lost")
